@@ -32,7 +32,7 @@ class Profiler:
         self._trt = sink.bindings_of(context)
         self._context = context
         self._cuda_graph = cuda_graph
-        self._has_inspector = hasattr(type(context.engine), "create_engine_inspector")
+        self._has_inspector = hasattr(self._trt, "EngineInspector")
         self._layer_information: Optional[str] = None
         self._collector = Collector(inspector.layers_per_inference(context.engine))
         self._connection = sink.connect(self._trt, context, self._collector, cuda_graph)

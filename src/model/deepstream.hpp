@@ -30,10 +30,13 @@ struct InferenceElement {
   std::string problem;        // why the nvinfer config was not read, if it was not
 
   std::int64_t batch = 1;
-  std::string precision = "fp32";  // fp32, int8, fp16 or best; empty for an unknown network-mode
+  // Both are fp32, int8, fp16 or best, and empty for an unknown network-mode. They differ where DeepStream
+  // falls back to FP16 for want of a calibration file.
+  std::string asked_precision = "fp32", precision = "fp32";
+  bool strongly_typed = false;  // the model's own types decide, whatever the mode
   std::int64_t gpu = 0;
   std::optional<std::int64_t> dla_core;
-  std::vector<std::int64_t> input_shape;  // infer-dims, without the batch
+  std::vector<std::int64_t> input_shape;  // infer-dims in the model's own order, without the batch
   std::string model_key;                  // the key that names the source model, such as "onnx-file"
   // Where DeepStream saves an engine that it builds from that model, whatever model-engine-file says.
   std::string built_engine_path;

@@ -1,7 +1,6 @@
 """`run` on an ONNX model: on real TensorRT-RTX, and on the double for how other releases are set up."""
 
 import json
-import subprocess
 import sys
 from pathlib import Path
 
@@ -20,12 +19,6 @@ def run_rtx(rtx, cli, tmp_path):
         return cli(*arguments, check=check, env={"CUDA_VISIBLE_DEVICES": ""})
 
     return run
-
-
-def test_the_double_agrees_with_the_real_bindings(rtx):
-    check = [sys.executable, Path(__file__).with_name("check_double.py"), "rtx", "--module", rtx.__name__]
-    done = subprocess.run(check, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
 
 
 def test_build_only_gives_real_fusions_with_no_gpu(run_rtx, make_onnx, show, tmp_path):

@@ -72,7 +72,7 @@ def batch_run(machine):
 def test_engine_and_batch_come_from_the_config(machine, config, text, encoding):
     done = machine.run(model=config(text, encoding=encoding), **DYNAMIC)
     assert batch_run(machine) == 4
-    saved = b"".join(path.read_bytes() for path in machine.out.iterdir())
+    saved = b"".join(path.read_bytes() for path in machine.out.glob("*"))
     assert "SECRET" not in done.stdout + done.stderr + saved.decode()
 
 
@@ -120,9 +120,43 @@ def test_a_build_follows_the_config(machine, config, make_onnx):
         "--rebuild", model=config(NVINFER.replace("network-mode=2", settings)), dla_cores=2, **DYNAMIC
     )
     notes = machine.notes()
-    assert notes["built_for"] == [{"x": [[1, 3, 16, 12], [4, 3, 16, 12], [4, 3, 16, 12]]}]
+    assert notes["built_for"] == [{"x": [[4, 3, 16, 12]] * 3}]  # the DLA takes one shape
     assert (notes["flags"], notes["dla_core"]) == (["GPU_FALLBACK", "INT8"], 1)
     assert notes["ranges"] == {"x": [-127 / 128, 127 / 128], "y": None}
+
+
+@pytest.fixture
+def rebuild(machine, config, make_onnx):
+    def build(settings, shape=(-1, 3, 8, 8), **scenario):
+        make_onnx()
+        tensors = [{"name": "x", "input": True, "shape": shape}, {"name": "y", "shape": [-1, 10]}]
+        model = config(NVINFER.replace("network-mode=2", settings))
+        return machine.run("--rebuild", "--build-only", model=model, tensors=tensors, **scenario)
+
+    return build
+
+
+@pytest.mark.parametrize("settings", ["network-mode=1", "network-mode=3\nint8-calib-file=gone.cache"])
+def test_int8_without_a_calibration_file_is_fp16(machine, rebuild, settings):
+    assert "built for FP16" in rebuild(settings).stdout
+    assert (machine.notes()["flags"], machine.notes()["ranges"]) == (["FP16"], {"x": None, "y": None})
+
+
+def test_strong_typing(machine, rebuild):
+    rebuild("network-mode=2\nstrongly-typed=1")
+    assert (machine.notes()["network_flags"], machine.notes()["flags"]) == (2, [])
+    assert "which TensorRT 8.6.0 lacks" in rebuild("strongly-typed=1", release="8.6", check=2).stderr
+
+
+def test_infer_dims_follow_the_input_order(machine, rebuild):
+    rebuild("infer-dims=3;16;12\nnetwork-input-order=1", shape=(-1, -1, -1, 3))
+    assert machine.notes()["built_for"] == [{"x": [[1, 16, 12, 3], [4, 16, 12, 3], [4, 16, 12, 3]]}]
+
+
+def test_a_fixed_batch_is_freed(machine, rebuild):
+    rebuild("network-mode=0", shape=(1, 3, 8, 8))
+    assert machine.notes()["input_shapes"] == [[-1, 3, 8, 8]]
+    assert machine.notes()["built_for"] == [{"x": [[1, 3, 8, 8], [4, 3, 8, 8], [4, 3, 8, 8]]}]
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import struct
 
 import pytest
 
-RELEASES = ["7.2", "8.0", "8.2", "8.6", "10.16", "11.1"]
+RELEASES = ["7.2", "8.0", "8.2", "8.5", "8.6", "10.16", "11.1"]
 DYNAMIC = {
     "tensors": [{"name": "in:0", "input": True, "shape": [-1, 3, 8, 8]}, {"name": "y", "shape": [-1, 10]}],
     "profiles": [
@@ -94,14 +94,39 @@ def test_padded_formats_get_room(machine, release):
     machine.run(release=release, tensors=tensors)
 
 
-@pytest.mark.parametrize(("release", "dtype"), [("8.2", "INT32"), ("8.6", "INT32"), ("10.16", "INT64")])
-def test_an_input_that_holds_a_shape_gets_values(machine, release, dtype):
+def holding_a_shape(dtype):
     tensors = [
         {"name": "size", "input": True, "shape": [2], "dtype": dtype, "holds_shape": True},
         {"name": "y", "shape": [1, 10]},
     ]
-    machine.run(release=release, tensors=tensors, profiles=[{"size": [[1, 1], [5, 7], [9, 9]]}])
+    return {"tensors": tensors, "profiles": [{"size": [[1, 1], [5, 7], [9, 9]]}]}
+
+
+def test_an_input_that_holds_a_shape_gets_the_engines_best_values(machine):
+    machine.run(**holding_a_shape("INT64"))
     assert machine.notes()["shapes"] == {"size": [5, 7]}
+
+
+@pytest.mark.parametrize("release", ["7.2", "8.2", "8.6"])
+def test_old_bindings_tell_only_the_first_value_of_a_shape(machine, release):
+    scenario = {"release": release, **holding_a_shape("INT32")}
+    assert "--shapes 'size:5x?'" in machine.run(check=2, **scenario).stderr
+    machine.run("--shapes", "size:6x8", **scenario)
+    assert machine.notes()["shapes"] == {"size": [6, 8]}
+    assert "(not 10x8)" in machine.run("--shapes", "size:10x8", check=2, **scenario).stderr
+
+
+@pytest.mark.parametrize(("release", "lowered"), [("8.4", False), ("8.5", True), ("10.16", True)])
+def test_latency_is_measured_without_detailed_ranges(machine, show, release, lowered):
+    machine.run("--layer-timer", "iprofiler", release=release, verbosity="DETAILED")
+    assert (machine.notes()["nvtx"] == "ProfilingVerbosity.LAYER_NAMES_ONLY") == lowered
+    assert any("slows its launches" in text for text in show(machine.out)["warnings"]) != lowered
+
+
+def test_the_lean_runtime_has_no_inspector(machine, show):
+    machine.run(release="lean")
+    assert show(machine.out)["total_ms"] == 1.5
+    assert "cannot list an engine's layers" in machine.run("--build-only", check=2, release="lean").stderr
 
 
 def test_an_output_of_data_dependent_size(machine, show):

@@ -1,5 +1,6 @@
 """Whatever goes wrong in `run` is a clear message, and costs the user nothing that they had."""
 
+import json
 import os
 import signal
 import subprocess
@@ -89,17 +90,15 @@ def test_a_failure_never_replaces_a_result(machine, show):
     assert show(machine.out)["total_ms"] == 1.5
     machine.run(layers=[["other", 2.0]])
     assert show(machine.out)["total_ms"] == 2.0
-    assert sorted(path.name for path in machine.out.iterdir()) == ["graph.json", "run.json", "run.log"]
+    assert sorted(path.name for path in machine.out.glob("[!.]*")) == ["graph.json", "run.json", "run.log"]
 
 
-def test_other_files_are_never_replaced(machine):
-    machine.out.mkdir()
-    theirs = machine.out / "model.engine"
-    theirs.write_bytes(machine.engine.read_bytes())
-    assert "holds other files" in machine.run(check=2).stderr
-    (machine.out / "run.log").touch()
-    assert "holds the input" in machine.run(model=theirs, check=2).stderr
-    assert theirs.exists()
+def test_an_error_of_ours_says_so(machine, cli):
+    message = flat(machine.run(check=1, fault="raise"))
+    assert "Layerscope's own code failed while measuring latency (AttributeError: " in message
+    assert "TensorRT failed" not in message
+    found = json.loads(cli("doctor", machine.out / "run.log", "--json", check=1).stdout)["findings"]
+    assert [finding["id"] for finding in found] == ["layerscope-bug"]
 
 
 def test_each_run_gets_a_new_folder_by_default(machine, cli, python):

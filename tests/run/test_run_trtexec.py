@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-COMMON = "loadEngine onnx saveEngine shapes warmUp iterations duration dumpProfile exportProfile exportTimes"
+COMMON = "loadEngine onnx saveEngine shapes warmUp iterations duration dumpProfile exportProfile exportTimes verbose"
 # Those that `run` may use, from each release's sampleOptions.cpp.
 FLAGS = {
     "7.0": "plugins explicitBatch workspace fp16 int8 useCudaGraph buildOnly batch",
@@ -29,6 +29,11 @@ for flag in set(given) - set(known):
     sys.exit("[E] Unknown option: --" + flag)
 if {error!r}:
     sys.exit({error!r})
+if "loadEngine" in given and not open(given["loadEngine"], "rb").read().startswith(b"ftrt"):
+    sys.exit("[E] Magic tag does not match")
+print({says!r})
+if "exportProfile" not in given:
+    sys.exit()
 rows = [{{"count": 10}}, {{"name": "conv1", "timeMs": 20, "averageMs": 2, "percentage": 100}}]
 json.dump(rows, open(given["exportProfile"], "w"))
 """
@@ -36,12 +41,12 @@ json.dump(rows, open(given["exportProfile"], "w"))
 
 @pytest.fixture
 def trtexec(tmp_path):
-    def install(release, error=""):
+    def install(release, error="", says=""):
         path = tmp_path / "bin" / "trtexec"
         path.parent.mkdir()
         known = f"{COMMON} {FLAGS[release]}".split()
         record = str(tmp_path / "given.json")
-        path.write_text(STAND_IN.format(python=sys.executable, known=known, record=record, error=error))
+        path.write_text(STAND_IN.format(python=sys.executable, known=known, record=record, error=error, says=says))
         path.chmod(0o755)
         return path
 
@@ -83,3 +88,36 @@ def test_it_is_the_fallback_and_its_failures_are_diagnosed(cli, trtexec, tmp_pat
     done = cli("run", engine, env={"PATH": program.parent, "PYTHONPATH": tmp_path}, check=1, cwd=tmp_path)
     assert "No Python bindings" in done.stderr
     assert "missing-plugin" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("release", "says", "wanted"),
+    [
+        ("8.2", "", {"batch": "4"}),
+        ("8.2", "[E] [TRT] Note: Batch size was: 4, but engine max batch size was: 1", {}),
+        ("8.2", "[V] Using enqueueV3.", {}),
+        (
+            "8.2",
+            "[W] Dynamic dimensions required for input: in:0, but no shapes were provided."
+            " Automatically overriding shape to: 1x3x8x8",
+            {"shapes": "'in:0':4x3x8x8"},
+        ),
+        (
+            "10.0",
+            "[W] Shape missing for input with dynamic shape: xAutomatically setting shape to: 1x3x8x8",
+            {"shapes": "x:4x3x8x8"},
+        ),
+    ],
+)
+def test_a_batch_is_given_in_the_way_that_the_engine_takes(cli, trtexec, write, tmp_path, release, says, wanted):
+    engine = write(b"ftrt" + bytes(28), "net.engine")
+    done = cli("run", engine, "--trtexec", trtexec(release, says=says), "--batch", 4, cwd=tmp_path)
+    given = json.loads((tmp_path / "given.json").read_text())
+    assert {flag: given[flag] for flag in ("batch", "shapes") if flag in given} == wanted
+    assert ("cannot be given a batch of 4" in done.stderr) == (not wanted)
+
+
+def test_an_exporters_prefix_is_stripped(cli, show, trtexec, write, tmp_path):
+    engine = write(b"\x02\0\0\0{}ftrt" + bytes(28), "net.engine")
+    cli("run", engine, "--trtexec", trtexec("10.0"), "-o", tmp_path / "out")
+    assert show(tmp_path / "out")["total_ms"] == 2

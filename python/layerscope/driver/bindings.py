@@ -31,13 +31,14 @@ def find(job: Job) -> Any:
         names = _FULL + _RTX
     else:
         with open(job.engine, "rb") as file:
+            file.seek(job.engine_offset)
             is_rtx = file.read(4) == _RTX_ENGINE_MAGIC
         names = _RTX + _FULL if is_rtx else _FULL + _RUNTIME_ONLY + _RTX
     broken = []
     for name in names:
         try:
             module = importlib.import_module(name)
-        except (ImportError, OSError) as error:
+        except Exception as error:
             if not (isinstance(error, ModuleNotFoundError) and error.name == name):
                 broken.append(f"cannot import {name}: {error}")
             continue

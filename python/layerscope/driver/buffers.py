@@ -5,6 +5,7 @@ import random
 import struct
 from typing import Any, Dict, Tuple
 
+from . import shapes
 from .cuda import Cuda
 from .shapes import Shape
 from .tensors import Layout
@@ -20,9 +21,7 @@ def size_in_bytes(layout: Layout, dtype: str) -> int:
     if layout.vector_dimension >= 0:
         length = layout.vector_length
         sizes[layout.vector_dimension] = -(-sizes[layout.vector_dimension] // length)
-    count = 1
-    for size in sizes:
-        count *= size
+    count = shapes.count(sizes)
     if count:
         count = max([count] + [size * stride for size, stride in zip(sizes, layout.strides)])
     return count * length * _ELEMENT_BYTES.get(dtype, 1)

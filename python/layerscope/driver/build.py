@@ -20,8 +20,7 @@ def build(bindings: Bindings, job: Job, gpu: Dict[str, Any], events: Events) -> 
     trt = bindings.trt
     events.stage("Reading the ONNX model")
     builder = _new_builder(bindings, gpu)
-    explicit_batch = getattr(trt.NetworkDefinitionCreationFlag, "EXPLICIT_BATCH", None)
-    network = builder.create_network(0 if explicit_batch is None else 1 << int(explicit_batch))
+    network = builder.create_network(_network_flags(trt, job))
     parser = trt.OnnxParser(network, bindings.logger)  # owns the weights until the build ends
     _parse(parser, str(job.onnx))
 
@@ -74,6 +73,18 @@ def _new_builder(bindings: Bindings, gpu: Dict[str, Any]) -> Any:
         ) from error
 
 
+def _network_flags(trt: Any, job: Job) -> int:
+    flags = trt.NetworkDefinitionCreationFlag
+    if job.strongly_typed:
+        if not hasattr(flags, "STRONGLY_TYPED"):
+            raise RefusedError(
+                f"the config sets strongly-typed, which TensorRT {trt.__version__} lacks. Give --python"
+                " the interpreter that has DeepStream's own TensorRT"
+            )
+        return 1 << int(flags.STRONGLY_TYPED)
+    return 1 << int(flags.EXPLICIT_BATCH) if hasattr(flags, "EXPLICIT_BATCH") else 0
+
+
 def _parse(parser: Any, path: str) -> None:
     if hasattr(parser, "parse_from_file"):  # which also finds external weights
         parsed = parser.parse_from_file(os.fsencode(path))
@@ -99,11 +110,14 @@ def _fix_shapes(builder: Any, network: Any, config: Any, job: Job, events: Event
             if name not in job.shapes:
                 raise RefusedError(
                     f"the values of input '{name}' decide shapes inside the model: give them as"
-                    f" {shapes.flag(name, [-1] * max(declared[0] if declared else 1, 1))}"
+                    f" {shapes.flag(name, [-1] * max(shapes.count(declared), 1))}"
                 )
             profile.set_shape_input(name, *[job.shapes[name]] * 3)
             needs_profile = True
             continue
+        if job.frees_batch and declared and name not in job.shapes:
+            declared[0] = -1
+            tensor.shape = declared
         shape = shapes.requested(job, name, declared, tensor is inputs[0])
         if shape and shape[0] < 0:
             shape[0] = 1
@@ -111,8 +125,9 @@ def _fix_shapes(builder: Any, network: Any, config: Any, job: Job, events: Event
         if any(size < 0 for size in shape):
             missing.append(shapes.flag(name, shape))
         elif shape != declared:
-            # As DeepStream builds, so that the engine can also take a batch that is not full.
-            is_batched = job.batch and declared[0] < 0 and name not in job.shapes
+            # As DeepStream builds, so that the engine can also take a batch that is not full. The DLA
+            # takes only one shape.
+            is_batched = job.batch and declared[0] < 0 and name not in job.shapes and job.dla_core is None
             profile.set_shape(name, [1, *shape[1:]] if is_batched else shape, shape, shape)
             needs_profile = True
     if missing:

@@ -4,8 +4,8 @@ from typing import Any, Optional
 
 
 def layer_information(trt: Any, engine: Any, context: Any = None) -> Optional[str]:
-    """The inspector's JSON, or None before TensorRT 8.2. A context fills in dynamic shapes."""
-    if not hasattr(type(engine), "create_engine_inspector"):
+    """The inspector's JSON, or None before 8.2 and in the lean runtime. A context fills in shapes."""
+    if not hasattr(trt, "EngineInspector"):
         return None
     inspector = engine.create_engine_inspector()
     if inspector is None:

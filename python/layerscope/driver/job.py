@@ -11,11 +11,14 @@ class Job(NamedTuple):
     folder: str
     model: str  # as the user named it
     engine: str  # to load; when `onnx` is set, to write first
+    engine_offset: int  # some exporters, Ultralytics among them, put metadata before the plan
     onnx: Optional[str]
     plugins: List[str]
     shapes: Dict[str, List[int]]
     batch: Optional[int]  # for a free first dimension, or an implicit batch
     item_shape: List[int]  # DeepStream's infer-dims: the first input's shape without the batch
+    frees_batch: bool  # as DeepStream builds: even a fixed first dimension takes the batch
+    strongly_typed: bool
     precision: Optional[str]
     precision_is_advice: bool  # from a config, so a strongly typed build may ignore it
     calibration_cache: Optional[str]

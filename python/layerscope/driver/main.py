@@ -4,6 +4,7 @@ import faulthandler
 import json
 import os
 import signal
+import traceback
 import warnings
 
 from . import bindings
@@ -35,6 +36,15 @@ def main(step: str, job_file: str, descriptor: str) -> int:
         return 1
     except FailedError as failure:
         bindings.log("E", str(failure))
+        return 1
+    except MemoryError:
+        events.send("refused", "this machine has too little free memory for the model")
+        return 1
+    except Exception as error:
+        summary = f"{type(error).__name__}: {error}".splitlines()[0]
+        bindings.log("E", "Layerscope's own code failed: " + summary)
+        traceback.print_exc()
+        events.send("own-fault", summary)
         return 1
     events.send("done")
     return 0

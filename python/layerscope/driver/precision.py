@@ -24,8 +24,9 @@ def configure(trt: Any, network: Any, config: Any, job: Job, events: Events) -> 
         config.DLA_core = job.dla_core
         config.set_flag(trt.BuilderFlag.GPU_FALLBACK)
 
-    if not hasattr(trt.BuilderFlag, "FP16"):
-        reason = f"TensorRT {trt.__version__} takes each layer's precision from the model's types"
+    if job.strongly_typed or not hasattr(trt.BuilderFlag, "FP16"):
+        subject = "A strongly typed network" if job.strongly_typed else f"TensorRT {trt.__version__}"
+        reason = f"{subject} takes each layer's precision from the model's types"
         if precision and not job.precision_is_advice:
             raise RefusedError(
                 f"{reason}. Drop --precision, and export the model in the precision that you want"

@@ -1,7 +1,6 @@
 """An engine loaded on the GPU, with shapes set and buffers bound: ready to run."""
 
 import ctypes
-import struct
 from typing import Any, Callable, Dict, List, NamedTuple, Optional
 
 from . import buffers, shapes
@@ -21,7 +20,10 @@ class _Transfer(NamedTuple):
 
 def load_engine(bindings: Bindings, job: Job) -> Any:
     """The bindings do not all keep the runtime alive for its engine, so `bindings` does."""
-    runtime = bindings.runtime = bindings.trt.Runtime(bindings.logger)
+    try:
+        runtime = bindings.runtime = bindings.trt.Runtime(bindings.logger)
+    except TypeError as error:  # how the bindings say that the library gave them no runtime
+        raise FailedError("Engine deserialization failed") from error
     if job.dla_core is not None and hasattr(type(runtime), "DLA_core"):
         check_dla_core(job.dla_core, runtime.num_DLA_cores)
         runtime.DLA_core = job.dla_core
@@ -30,13 +32,8 @@ def load_engine(bindings: Bindings, job: Job) -> Any:
     if job.allow_host_code and hasattr(type(runtime), "engine_host_code_allowed"):
         runtime.engine_host_code_allowed = True
     with open(job.engine, "rb") as file:
-        plan = memoryview(file.read())
-    # Some exporters, Ultralytics among them, put a length and that much JSON before the plan.
-    if bytes(plan[4:5]) == b"{":
-        end = 4 + struct.unpack_from("<I", plan)[0]
-        if bytes(plan[end - 1 : end]) == b"}":
-            plan = plan[end:]
-    engine = runtime.deserialize_cuda_engine(plan)
+        file.seek(job.engine_offset)
+        engine = runtime.deserialize_cuda_engine(file.read())
     if engine is None:
         raise FailedError("Engine deserialization failed")
     return engine
@@ -93,6 +90,17 @@ class Session:
             return None
         return self.cuda.capture(lambda: self._tensors.enqueue(self.cuda.stream))
 
+    def shorten_ranges(self) -> bool:
+        """Detailed NVTX ranges slow every enqueue. False if the engine has them and must keep them."""
+        verbosity = getattr(self._trt, "ProfilingVerbosity", None)
+        detailed = getattr(verbosity, "DETAILED", None)
+        if detailed is None or getattr(self._engine, "profiling_verbosity", None) != detailed:
+            return True
+        if not hasattr(type(self.context), "nvtx_verbosity"):
+            return False
+        self.context.nvtx_verbosity = self._trt.ProfilingVerbosity.LAYER_NAMES_ONLY
+        return True
+
     def _new_context(self) -> Any:
         strategies = getattr(self._trt, "DynamicShapesKernelSpecializationStrategy", None)
         if strategies is None:
@@ -119,11 +127,16 @@ class Session:
             chosen = {tensor.name: tensor.shape for tensor in inputs}
             for tensor in filter(_is_dynamic, inputs):
                 low, best, high = self._tensors.limits(tensor, profile)
+                size = shapes.count(tensor.shape) if tensor.holds_shape else len(best)
                 wanted = asked[tensor.name] or best
-                shape = [b if w < 0 else w for w, b in zip(wanted, best)]
-                if len(wanted) != len(best) or any(
-                    not a <= size <= b for a, size, b in zip(low, shape, high)
-                ):
+                if len(wanted) < size and not asked[tensor.name]:
+                    raise RefusedError(
+                        f"the values of input '{tensor.name}' decide shapes inside the engine, and these"
+                        " bindings do not tell them all. Replace each ? in: "
+                        + shapes.flag(tensor.name, best + [-1] * (size - len(best)))
+                    )
+                shape = [best[axis] if value < 0 else value for axis, value in enumerate(wanted[:size])]
+                if len(wanted) != size or any(not a <= value <= b for a, value, b in zip(low, shape, high)):
                     misfits.append(
                         f"'{tensor.name}' from {shapes.spell(low)} to {shapes.spell(high)}"
                         f" (not {shapes.spell(wanted)})"

@@ -1,5 +1,7 @@
 """Decides the shape of each input, from the flags and from what the model leaves free."""
 
+import functools
+import operator
 import shlex
 from typing import List, Optional, Sequence
 
@@ -10,6 +12,10 @@ Shape = List[int]
 
 def spell(shape: Sequence[int]) -> str:
     return "x".join("?" if size < 0 else str(size) for size in shape) or "scalar"
+
+
+def count(shape: Sequence[int]) -> int:
+    return functools.reduce(operator.mul, shape, 1)
 
 
 def flag(name: str, shape: Sequence[int]) -> str:

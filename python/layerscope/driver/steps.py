@@ -50,14 +50,24 @@ class Steps:
         """For --build-only."""
         if self._cuda is not None:
             self._events.stage("Loading the engine")
-            self._save_layers(load_engine(self._bindings, self._job), None)
+            if not self._save_layers(load_engine(self._bindings, self._job), None) and not self._job.onnx:
+                raise RefusedError(
+                    f"{self._trt.__name__} {self._trt.__version__} cannot list an engine's layers."
+                    " Drop --build-only, and they are named as they run"
+                )
         self._save()
 
     def latency(self) -> None:
         job, events = self._job, self._events
         session = self._open_session()
         self._save_layers(session.context.engine, session.context)
+        plain_ranges = session.shorten_ranges()
         graph = session.capture() if job.cuda_graph else None
+        if not plain_ranges and graph is None:
+            events.warn(
+                "The engine was built with detailed profiling verbosity, which slows its launches, and"
+                " before TensorRT 8.5 that cannot be turned off. --cuda-graph avoids the cost."
+            )
         if job.cuda_graph and graph is None:
             events.warn("The engine cannot be captured as a CUDA graph, so it ran without one.")
         launch = graph or session.enqueue
@@ -90,6 +100,7 @@ class Steps:
 
     def iprofiler(self) -> None:
         session, events = self._open_session(), self._events
+        session.shorten_ranges()
         events.stage("Timing layers with IProfiler")
         measure.warm_up(session, session.enqueue, self._job.warm_up_ms, events)
         times = measure.layer_times(self._trt, session, self._run["cuda_graph"], self._iterations(), events)
@@ -116,12 +127,13 @@ class Steps:
     def _iterations(self) -> int:
         return len(self._document["latency"]["gpu_ms"])
 
-    def _save_layers(self, engine: Any, context: Any) -> None:
+    def _save_layers(self, engine: Any, context: Any) -> bool:
         text = inspector.layer_information(self._trt, engine, context)
         if text:
             saved.write_atomically(self._job.path("graph.json"), text.encode("utf-8", "replace"))
             if os.path.exists(self._job.path("layers.txt")):
                 os.remove(self._job.path("layers.txt"))
+        return bool(text)
 
     def _save(self) -> None:
         warnings = self._document["warnings"]

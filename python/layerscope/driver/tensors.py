@@ -1,7 +1,7 @@
 """An engine's inputs and outputs, by name (from TensorRT 8.5) or by binding index (up to 9)."""
 
 import abc
-from typing import Any, Dict, List, NamedTuple, Optional
+from typing import Any, Dict, List, NamedTuple, Optional, Tuple
 
 from .shapes import Shape
 
@@ -44,7 +44,10 @@ class Tensors(abc.ABC):
 
     @abc.abstractmethod
     def limits(self, tensor: Tensor, profile: int) -> List[Shape]:
-        """An input's smallest, best and largest shape, or values if it holds a shape."""
+        """An input's smallest, best and largest shape, or values if it holds a shape.
+
+        Before TensorRT 10 the bindings give only as many values as the tensor has dimensions.
+        """
 
     @abc.abstractmethod
     def set_input(self, tensor: Tensor, shape: Shape) -> bool: ...
@@ -67,6 +70,10 @@ def _type_name(dtype: Any) -> str:
     return str(dtype).rpartition(".")[2]
 
 
+def _vectors_of_binding(engine: Any, index: int) -> Tuple[int, int]:
+    return engine.get_binding_vectorized_dim(index), engine.get_binding_components_per_element(index)
+
+
 class _ByName(Tensors):
     def describe(self) -> List[Tensor]:
         trt, engine = self._trt, self._engine
@@ -86,11 +93,8 @@ class _ByName(Tensors):
             limits = engine.get_tensor_profile_shape(tensor.name, profile)
         elif not hasattr(engine, "get_tensor_profile_values"):
             limits = engine.get_profile_shape_input(profile, tensor.name)
-        else:
-            try:  # the bindings take these in the opposite order to the one that they document
-                limits = engine.get_tensor_profile_values(profile, tensor.name)
-            except TypeError:
-                limits = engine.get_tensor_profile_values(tensor.name, profile)
+        else:  # the bindings take these in the opposite order to the one that they document
+            limits = engine.get_tensor_profile_values(profile, tensor.name)
         return [list(limit) for limit in limits]
 
     def set_input(self, tensor: Tensor, shape: Shape) -> bool:
@@ -101,11 +105,15 @@ class _ByName(Tensors):
         shape = list(self._context.get_tensor_shape(name))
         if any(size < 0 for size in shape):
             return Layout(shape, [], -1, 1)
+        engine, strides = self._engine, list(self._context.get_tensor_strides(name))
+        if hasattr(engine, "get_binding_index"):  # before 8.6.1 only an index can name the profile
+            index = engine.get_binding_index(name) + self._profile * engine.num_io_tensors
+            return Layout(shape, strides, *_vectors_of_binding(engine, index))
         return Layout(
             shape,
-            list(self._context.get_tensor_strides(name)),
-            self._engine.get_tensor_vectorized_dim(name, self._profile),
-            self._engine.get_tensor_components_per_element(name, self._profile),
+            strides,
+            engine.get_tensor_vectorized_dim(name, self._profile),
+            engine.get_tensor_components_per_element(name, self._profile),
         )
 
     def bind(self, tensor: Tensor, address: int) -> None:
@@ -161,8 +169,7 @@ class _ByIndex(Tensors):
         return Layout(
             list(self._context.get_binding_shape(index)),
             list(self._context.get_strides(index)) if has_strides else [],
-            self._engine.get_binding_vectorized_dim(index),
-            self._engine.get_binding_components_per_element(index),
+            *_vectors_of_binding(self._engine, index),
         )
 
     def bind(self, tensor: Tensor, address: int) -> None:

@@ -9,6 +9,8 @@ namespace {
 // Causes and fixes follow the maintainers' answers in the threads that the signs cite, where there is one.
 const std::vector<Failure>& failures() {
   static const std::vector<Failure> table = {
+      {"layerscope-bug", "Layerscope's own code failed. That is no fault of the model or of TensorRT.",
+       "Please report it with this log. Until it is fixed, `layerscope run --trtexec PATH` or `layerscope record` may do the job."},
       {"missing-plugin", "The engine uses a plugin that this process has not loaded.",
        "Load the plugin's library before the engine: --plugins=LIB for trtexec (--staticPlugins from 8.6) "
        "and `layerscope run`, ctypes.CDLL in Python, LD_PRELOAD for Triton. In DeepStream it is the config's "

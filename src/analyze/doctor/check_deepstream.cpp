@@ -51,6 +51,7 @@ class ElementCheck {
     check_files();
     check_engine_file();
     check_engine_name();
+    check_calibration();
     advise_on_model();
     advise_on_library();
     advise_on_detail();
@@ -59,6 +60,7 @@ class ElementCheck {
  private:
   [[nodiscard]] bool can_load() const { return engine_ != nullptr && engine_->exists; }
   [[nodiscard]] bool can_build() const { return model_ != nullptr ? model_->exists : builds_in_library(); }
+  [[nodiscard]] bool asks_for_int8() const { return element_.asked_precision == "int8" || element_.asked_precision == "best"; }
   [[nodiscard]] bool builds_in_library() const { return element_.find("engine-create-func-name") != nullptr; }
 
   Finding& report(std::string_view id, Severity severity, std::string_view message, std::string fix,
@@ -92,7 +94,7 @@ class ElementCheck {
         {"proto-file", for_build},
         {"labelfile-path", Severity::kError},
         {"mean-file", Severity::kError},
-        {element_.precision == "int8" ? "int8-calib-file" : "", Severity::kWarning},
+        {asks_for_int8() ? "int8-calib-file" : "", Severity::kWarning},
     }};
     for (const auto& [key, severity] : needs) {
       const ConfigSetting* setting = element_.find(key);
@@ -149,14 +151,28 @@ class ElementCheck {
                               : "It can load, but its kernels were chosen for the larger batch."),
           formatted("Set batch-size={}, or {}", *name.batch, rename), {"model-engine-file", "batch-size"});
     }
-    if (!name.precision.empty() && !element_.precision.empty() && name.precision != element_.precision) {
+    const bool differs = name.precision != element_.precision && name.precision != element_.asked_precision;
+    if (!name.precision.empty() && !element_.precision.empty() && !element_.strongly_typed && differs) {
       report("precision-mismatch", Severity::kWarning,
              formatted("The engine's name says {}, and network-mode asks for {}. An engine that exists is "
                        "loaded as it is, whatever the mode.",
-                       name.precision, element_.precision),
+                       name.precision, element_.asked_precision),
              formatted("Correct network-mode (0 is FP32, 1 is INT8, 2 is FP16), or {}", rename),
              {"model-engine-file", "network-mode"});
     }
+  }
+
+  // An INT8 engine that was built elsewhere loads as it is, and needs no calibration file.
+  [[nodiscard]] bool loads_own_int8() const {
+    return can_load() && element_.precision != element_.asked_precision && parse_engine_name(engine_->value).precision != "fp16";
+  }
+
+  void check_calibration() {
+    if (element_.precision == element_.asked_precision || element_.strongly_typed || loads_own_int8()) return;
+    report("precision-fallback", Severity::kWarning,
+           "network-mode asks for INT8, but there is no calibration file, so DeepStream builds an FP16 engine.",
+           "Set int8-calib-file to a calibration cache of this model, or set network-mode=2.",
+           {"network-mode", "int8-calib-file"});
   }
 
   void advise_on_model() {
@@ -194,13 +210,28 @@ class ElementCheck {
              {"model-engine-file"});
       return;
     }
-    UserCommand build({"trtexec", "--onnx=" + model_->path,
-                       "--saveEngine=" + (engine_ != nullptr ? engine_->path : element_.built_engine_path),
-                       "--profilingVerbosity=detailed"});
-    if (element_.precision != "fp32" && !element_.precision.empty()) build.append("--" + element_.precision);
-    const ConfigSetting* calibration = element_.find("int8-calib-file");
-    if (element_.precision == "int8") build.append("--fp16");
-    if (element_.precision == "int8" && calibration != nullptr) build.append("--calib=" + calibration->path);
+    if (loads_own_int8()) {
+      report("detailed-engine", Severity::kInfo, "An engine holds its layers' types, shapes and tactics only if it was built to.",
+             "DeepStream cannot build this engine as INT8. Add --profilingVerbosity=detailed to the command that did.",
+             {"model-engine-file"});
+      return;
+    }
+    // An engine that exists is in use, so the new one goes beside it.
+    std::string path = engine_ != nullptr ? engine_->path : element_.built_engine_path;
+    if (can_load()) path += ".detailed";
+    UserCommand build({"trtexec", "--onnx=" + model_->path, "--saveEngine=" + path, "--profilingVerbosity=detailed"});
+    const std::string& precision = element_.precision;
+    if (element_.strongly_typed) {
+      build.append("--stronglyTyped");
+    } else if (precision == "int8" || precision == "best") {
+      const ConfigSetting* calibration = element_.find("int8-calib-file");
+      if (calibration == nullptr || !calibration->exists) return;  // only its library knows the scales
+      build.append("--int8");
+      if (precision == "best") build.append("--fp16");
+      build.append("--calib=" + calibration->path);
+    } else if (precision == "fp16" || element_.dla_core) {
+      build.append("--fp16");
+    }
     if (library_ != nullptr) build.append("--plugins=" + library_->path);
     if (element_.gpu != 0) build.append(formatted("--device={}", element_.gpu));
     if (element_.dla_core) {
@@ -208,10 +239,9 @@ class ElementCheck {
       build.append("--allowGPUFallback");
     }
     report("detailed-engine", Severity::kInfo, kNamesOnly,
-           formatted("Build it with --profilingVerbosity=detailed at the path in model-engine-file, using "
-                     "DeepStream's own TensorRT, and DeepStream will load it. If the model's batch is "
-                     "dynamic, add --minShapes, --optShapes and --maxShapes up to batch {}.",
-                     element_.batch),
+           formatted("Build one with --profilingVerbosity=detailed, using DeepStream's own TensorRT{}. If the model's batch is dynamic, add --minShapes, --optShapes and --maxShapes {} batch {}.",
+                     can_load() || engine_ == nullptr ? ", and point model-engine-file at it" : "",
+                     element_.dla_core ? "all at" : "up to", element_.batch),
            {"model-engine-file", "onnx-file"})
         .command = build.text();
   }

@@ -30,6 +30,7 @@ struct Sequel {
 
 constexpr auto kSequels = std::to_array<Sequel>({
     {"no-network-output", ""},
+    {"removed-api", "layerscope-bug", true},  // the program that called it is ours
     {"driver-too-old", ""},  // TensorRT-RTX needs no driver to build, but asks it after every error
     {"no-gpu", "driver-too-old"},
     {"workspace-too-small", "out-of-memory",

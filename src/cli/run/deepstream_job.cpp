@@ -74,8 +74,12 @@ void build_from_model(const DeepStreamConfig& config, const InferenceElement& el
   }
   if (!onnx->exists) refuse_absent(*onnx, "onnx-file", "Relative paths start at the config's own folder");
   job.onnx = job.source_model;
-  const ConfigSetting* typed = element.find("strongly-typed");
-  if (typed == nullptr || typed->integer == 0) job.precision = element.precision;
+  job.frees_batch = true;
+  job.strongly_typed = element.strongly_typed;
+  if (!element.strongly_typed) job.precision = element.precision;
+  if (!element.strongly_typed && element.precision != element.asked_precision) {
+    job.warnings.emplace_back("The config asks for INT8 and has no calibration file, so the engine was built for FP16, as DeepStream does.");
+  }
   job.precision_is_advice = true;
   if (const ConfigSetting* cache = element.find("int8-calib-file"); cache != nullptr && cache->exists) {
     job.calibration_cache = cache->path;

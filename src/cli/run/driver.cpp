@@ -45,6 +45,10 @@ class StepWatcher {
     } else if (kind == "refused") {
       ending_ = RunOutcome::Kind::kRefused;
       reason_ = text;
+    } else if (kind == "own-fault") {
+      ending_ = RunOutcome::Kind::kOwnFault;
+      reason_ = formatted("Layerscope's own code failed while {} ({}). That is a bug of ours, and no fault of "
+                          "your model or of TensorRT: please report it with the log", activity(), text);
     } else if (kind == "passed" || kind == "failed" || kind == "skipped") {
       checks_.push_back({std::string(kind), text});
     }
@@ -59,15 +63,17 @@ class StepWatcher {
           RunOutcome::Kind::kNoBindings,
           formatted("{} {} before it could start (Python 3.6 or later is needed)", python, end.describe())};
     }
-    std::string stage = stage_;
-    stage.front() = to_lower(stage.front());
     const bool exited = end.kind == ProcessEnd::Kind::kExited;
-    std::string message = formatted("TensorRT {} while {}", exited ? "failed" : end.describe(), stage);
+    std::string message = formatted("TensorRT {} while {}", exited ? "failed" : end.describe(), activity());
     if (end.kind == ProcessEnd::Kind::kHung) message += ". If it is only slow, raise --timeout";
     return {RunOutcome::Kind::kFailed, message, checks_};
   }
 
  private:
+  [[nodiscard]] std::string activity() const {
+    return stage_.empty() ? "starting" : to_lower(stage_.front()) + stage_.substr(1);
+  }
+
   std::string stage_, reason_;
   double share_ = 0;
   std::optional<Progress> bar_;

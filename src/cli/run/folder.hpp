@@ -18,7 +18,8 @@ inline constexpr std::string_view kFailed = "failed";  // a folder, which `show`
 // by a whole one, and an interrupted run leaves nothing.
 class RunFolder {
  public:
-  // An empty `path` picks an unused name. Throws for a folder with files that `run` did not write.
+  // An empty `path` picks an unused name. Throws for a folder that holds an input, or files that `run` did
+  // not write or that have changed since.
   RunFolder(const std::string& path, const std::string& model, const std::vector<std::string>& inputs);
   RunFolder(const RunFolder&) = delete;
   RunFolder& operator=(const RunFolder&) = delete;
@@ -33,7 +34,7 @@ class RunFolder {
   std::string keep_failure();
 
  private:
-  void move_work_to(const std::string& folder) const;
+  void move_work_to(std::string_view subfolder) const;
 
   std::string path_, work_;
   bool made_ = false;

@@ -78,6 +78,12 @@ void take_model_file(const Input& model, RunJob& job) {
 
 }  // namespace
 
+std::vector<std::string> RunJob::inputs() const {
+  std::vector<std::string> paths = plugins;
+  paths.insert(paths.end(), {model, engine, onnx, source_model, calibration_cache});
+  return paths;
+}
+
 RunJob make_job(const Input& model, const Arguments& arguments) {
   RunJob job;
   job.model = model.name();
@@ -89,6 +95,9 @@ RunJob make_job(const Input& model, const Arguments& arguments) {
       if (arguments.has(flag)) throw Error(formatted("{} applies only to a DeepStream config.", flag));
     }
     take_model_file(model, job);
+  }
+  if (job.onnx.empty()) {
+    if (const auto header = read_engine_header(Input::open(job.engine))) job.engine_offset = header->prefix_bytes;
   }
   for (const char* flag : {"--precision", "--timing-cache"}) {
     if (job.onnx.empty() && arguments.has(flag)) {
@@ -122,6 +131,7 @@ std::string job_json(const RunJob& job, const std::string& folder) {
   json.field("folder", folder);
   json.field("model", job.model);
   json.field("engine", job.onnx.empty() ? job.engine : formatted("{}/{}", folder, run_files::kEngine));
+  json.field("engine_offset", job.engine_offset);
   json.field_or_null("onnx", job.onnx);
   json.field("plugins", job.plugins);
   json.key("shapes").begin_object();
@@ -129,6 +139,8 @@ std::string job_json(const RunJob& job, const std::string& folder) {
   json.end_object();
   json.field("batch", job.batch);
   json.field("item_shape", job.item_shape);
+  json.field("frees_batch", job.frees_batch);
+  json.field("strongly_typed", job.strongly_typed);
   json.field_or_null("precision", job.precision);
   json.field("precision_is_advice", job.precision_is_advice);
   json.field_or_null("calibration_cache", job.calibration_cache);

@@ -11,15 +11,19 @@
 
 namespace layerscope {
 
+using InputShapes = std::vector<std::pair<std::string, std::vector<std::int64_t>>>;  // by name
+
 // What `run` is to do. python/layerscope/driver/job.py receives it and explains the fields.
 struct RunJob {
   std::string model;
   std::string engine, onnx;  // exactly one is set; both are absolute
+  std::uint64_t engine_offset = 0;
   std::string source_model;  // an ONNX file that the engine should have come from
   std::vector<std::string> plugins;
-  std::vector<std::pair<std::string, std::vector<std::int64_t>>> shapes;
+  InputShapes shapes;
   std::optional<std::int64_t> batch;
   std::vector<std::int64_t> item_shape;
+  bool frees_batch = false, strongly_typed = false;
   std::string precision;
   bool precision_is_advice = false;
   std::string calibration_cache, timing_cache;
@@ -31,6 +35,8 @@ struct RunJob {
   std::optional<int> timeout_s;
   std::vector<std::string> warnings;
 
+  // Every file of the user's that the run reads.
+  [[nodiscard]] std::vector<std::string> inputs() const;
   // How long a child may show no sign of life. Old builders are silent throughout.
   [[nodiscard]] int silence_limit_s(bool building) const { return timeout_s.value_or(building ? 3600 : 300); }
 };

@@ -18,6 +18,7 @@ struct RunOutcome {
     kNoBindings,
     kRefused,  // the request cannot be met, and `message` says what to change
     kFailed,   // the cause is in the log
+    kOwnFault,  // an error in Layerscope's code
   };
   Kind kind = Kind::kDone;
   std::string message{};  // a sentence without its full stop

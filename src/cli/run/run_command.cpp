@@ -50,7 +50,7 @@ void print_end_of_log(const std::string& log) {
 }
 
 int report_failed_run(const RunOutcome& outcome, RunFolder& folder) {
-  const int status = outcome.kind == RunOutcome::Kind::kFailed ? kExitFound : kExitBadInput;
+  const int status = outcome.kind == RunOutcome::Kind::kFailed || outcome.kind == RunOutcome::Kind::kOwnFault ? kExitFound : kExitBadInput;
   write_stderr(formatted("layerscope: {}.\n", printable(outcome.message)));
   if (std::error_code ignored; std::filesystem::is_empty(folder.work_file(run_files::kLog), ignored))
     return status;
@@ -112,9 +112,9 @@ int measure_and_show(const Arguments& arguments) {
   RunJob job = make_job(model, arguments);
   const bool self_test = arguments.has("--self-test");
   job.cuda_graph = job.cuda_graph || self_test;
-  std::vector<std::string> inputs = job.plugins;
-  inputs.insert(inputs.end(), {model.name(), job.engine, job.onnx});
+  std::vector<std::string> inputs = job.inputs();
   if (!job.timing_cache.empty()) refuse_overwriting(job.timing_cache, inputs);
+  inputs.push_back(job.timing_cache);
   RunFolder folder(arguments.text("--output"), model.name(), inputs);
 
   RunOutcome outcome;

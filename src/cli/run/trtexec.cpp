@@ -12,6 +12,9 @@
 #include "base/strings.hpp"
 #include "cli/process.hpp"
 #include "read/input.hpp"
+#include <array>
+#include <fstream>
+#include "read/doctor/pattern.hpp"
 
 namespace layerscope {
 namespace {
@@ -47,9 +50,9 @@ class TrtexecLine {
   std::string help_;
 };
 
-std::string trtexec_shapes(const RunJob& job) {
+std::string trtexec_shapes(const InputShapes& shapes) {
   std::vector<std::string> items;
-  for (const auto& [name, shape] : job.shapes) {
+  for (const auto& [name, shape] : shapes) {
     std::vector<std::string> sizes;
     sizes.reserve(shape.size());
     for (const std::int64_t size : shape) sizes.push_back(std::to_string(size));
@@ -81,6 +84,8 @@ void add_build_flags(const RunJob& job, const RunFolder& folder, TrtexecLine& li
   if (!line.knows("--memPoolSize")) line.add("--workspace", "1024");  // its default is 16 MiB
   if (!job.timing_cache.empty()) line.add_if_known("--timingCacheFile", job.timing_cache);
   if (job.dla_core) line.add("--allowGPUFallback");
+  if (job.strongly_typed && !line.add_if_known("--stronglyTyped") && line.knows("--fp16"))
+    throw Error("the config sets strongly-typed, which this trtexec lacks. Give --trtexec DeepStream's own.");
   add_precision_flags(job, line);
 }
 
@@ -103,20 +108,77 @@ void add_timing_flags(const RunJob& job, const RunFolder& folder, TrtexecLine& l
   line.add("--exportTimes", folder.work_file(run_files::kTimes));
 }
 
+// trtexec cannot skip an exporter's metadata, so it gets a copy without it.
+std::string plain_engine(const RunJob& job, const RunFolder& folder) {
+  if (job.engine_offset == 0) return job.engine;
+  const std::string path = folder.work_file(".plain.engine");
+  std::ifstream from(job.engine, std::ios::binary);
+  std::ofstream to(path, std::ios::binary);
+  if (!(to << from.seekg(static_cast<std::streamoff>(job.engine_offset)).rdbuf()).flush())
+    throw Error(path, "", "cannot write a copy of the engine", "Free some disk space, or give -o another folder");
+  return path;
+}
+
+// The inputs that trtexec had to give a shape, each with 1 for every free size.
+InputShapes dynamic_inputs(std::string_view log) {
+  // From its sampleInference.cpp: up to 8.4, and later.
+  constexpr std::array<std::string_view, 2> kPatterns{
+      "required for input: {name}, but no shapes were provided. Automatically overriding shape to: {shape}",
+      "with dynamic shape: {name}Automatically setting shape to: {shape}"};
+  InputShapes inputs;
+  for (const std::string_view text : split(log, "\n")) {
+    for (const std::string_view pattern : kPatterns) {
+      std::vector<Capture> found;
+      if (!match_pattern(pattern, text, &found)) continue;
+      std::vector<std::int64_t>& shape = inputs.emplace_back(found[0].value, 0).second;
+      for (const std::string_view size : split(found[1].value, "x")) shape.push_back(parse_integer(size).value_or(1));
+      break;
+    }
+  }
+  return inputs;
+}
+
+// --batch suits only an engine with an implicit batch: on any other it fails, or only multiplies the
+// throughput. No flag tells which kind an engine is, so one inference is tried.
+void add_engine_batch(const RunJob& job, const RunFolder& folder, TrtexecLine& line) {
+  const std::string batch = std::to_string(job.batch.value_or(1));
+  TrtexecLine trial = line;
+  const bool has_flag = trial.add_if_known("--batch", batch);
+  for (const char* flag : {"--warmUp=0", "--duration=0", "--iterations=1", "--verbose"}) trial.add(flag);
+  const std::string log_path = folder.work_file(".trial.log");
+  const ProcessEnd end = run_process({.command = trial.words(), .log_path = log_path, .silence_limit_s = job.silence_limit_s(false)});
+  const std::string log = Input::open(log_path).read_all();
+
+  InputShapes inputs = dynamic_inputs(log);
+  for (auto& [name, shape] : inputs) {
+    if (shape.empty()) continue;
+    if (shape.front() == 1) shape.front() = job.batch.value_or(1);
+    if (name == inputs.front().first && shape.size() == job.item_shape.size() + 1)
+      std::copy(job.item_shape.begin(), job.item_shape.end(), shape.begin() + 1);
+  }
+  if (!inputs.empty()) {
+    line.add("--shapes", trtexec_shapes(inputs));
+  } else if (has_flag && end.succeeded() && !contains(log, "[E]") && !contains(log, "Using enqueueV3")) {
+    line.add("--batch", batch);
+  } else {
+    write_stderr(formatted("Warning: this engine cannot be given a batch of {}, so it runs at its own.\n", batch));
+  }
+}
+
 void add_all_flags(const RunJob& job, const RunFolder& folder, TrtexecLine& line) {
-  job.onnx.empty() ? line.add("--loadEngine", job.engine) : add_build_flags(job, folder, line);
+  job.onnx.empty() ? line.add("--loadEngine", plain_engine(job, folder)) : add_build_flags(job, folder, line);
   for (const std::string& plugin : job.plugins) {
     if (!line.add_if_known("--staticPlugins", plugin)) line.add("--plugins", plugin);
   }
-  if (!job.shapes.empty()) {
-    line.add("--shapes", trtexec_shapes(job));
-  } else if (job.batch > 1 &&
-             !(job.onnx.empty() && line.add_if_known("--batch", std::to_string(*job.batch)))) {
-    write_stderr(
-        formatted("trtexec cannot set a batch of {} without the input's name: give --shapes.\n", *job.batch));
-  }
   if (job.device != 0) line.add("--device", std::to_string(job.device));
   if (job.dla_core) line.add("--useDLACore", std::to_string(*job.dla_core));
+  if (!job.shapes.empty()) {
+    line.add("--shapes", trtexec_shapes(job.shapes));
+  } else if (job.batch > 1 && !job.onnx.empty()) {
+    write_stderr(formatted("trtexec cannot build for a batch of {} without the input's name: give --shapes.\n", *job.batch));
+  } else if (job.batch > 1 && !job.build_only) {
+    add_engine_batch(job, folder, line);
+  }
   line.add_if_known("--profilingVerbosity", "detailed");
   // With no inspector, only a verbose build lists the layers.
   if (!line.add_if_known("--exportLayerInfo", folder.work_file(run_files::kGraph)) && job.build_only) {

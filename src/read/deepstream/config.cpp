@@ -79,7 +79,18 @@ std::vector<std::int64_t> input_shape_of(const InferenceElement& element) {
     if (!is_config_count(size)) refuse_setting(*dims, "infer-dims", "Write it as 3;640;640");
     shape.push_back(size.value_or(0));
   }
+  // infer-dims is always C;H;W, and order 1 is NHWC.
+  if (shape.size() == 3 && count_in(element.settings, "network-input-order", 0) == 1)
+    std::rotate(shape.begin(), shape.begin() + 1, shape.end());
   return shape;
+}
+
+// A library that builds the engine itself, as for a TAO model, may set its own scales.
+bool lacks_int8_scales(const InferenceElement& element) {
+  const ConfigSetting* calibration = element.find("int8-calib-file");
+  return (element.asked_precision == "int8" || element.asked_precision == "best") &&
+         (calibration == nullptr || !calibration->exists) && element.find("engine-create-func-name") == nullptr &&
+         element.find("tlt-encoded-model") == nullptr;
 }
 
 void interpret(InferenceElement& element) {
@@ -87,7 +98,9 @@ void interpret(InferenceElement& element) {
   element.batch = std::max<std::int64_t>(count_in(settings, "batch-size", 1), 1);
   element.gpu = count_in(settings, "gpu-id", 0);
   const auto mode = static_cast<std::size_t>(count_in(settings, "network-mode", 0));
-  element.precision = mode < kNetworkModes.size() ? kNetworkModes.at(mode) : "";
+  element.asked_precision = mode < kNetworkModes.size() ? kNetworkModes.at(mode) : "";
+  element.precision = lacks_int8_scales(element) ? "fp16" : element.asked_precision;
+  element.strongly_typed = count_in(settings, "strongly-typed", 0) != 0;
   if (count_in(settings, "enable-dla", 0) != 0) element.dla_core = count_in(settings, "use-dla-core", 0);
   element.input_shape = input_shape_of(element);
   for (const std::string_view key : kModelKeys) {

@@ -9,6 +9,8 @@ std::span<const Sign> known_signs() {
   using enum Weight;
   using namespace topic;
   static const std::vector<Sign> signs = {
+    {"layerscope-bug", kFatal, "Layerscope's own code failed", "the driver behind `run`"},
+
     // Loading an engine
     {"missing-plugin", kFatal, "IPluginCreator*not found in Plugin Registry", "263, 1913; RTX"},
     {"missing-plugin", kFatal, "Cannot deserialize plugin", "263"},

@@ -1,81 +1,99 @@
-"""What the parts of the TensorRT double share: the scenario, and which release has which name."""
+"""What the parts of the TensorRT double share: the scenario, and what each real release accepts."""
 
+import functools
+import inspect
 import json
 import os
 
 SCENARIO = json.loads(os.environ.get("TENSORRT_DOUBLE", "{}"))
 RELEASE = SCENARIO.get("release", "10.16")
-RELEASES = ["7.2", "8.0", "8.2", "8.4", "8.5", "8.6", "10.0", "10.16", "11.1", "rtx"]
+DECLARED = []
 
-# Names that some releases lack, with the first and last that have them. check_double.py holds every
-# name of the double, present or absent, against the real bindings.
-SPANS = {
-    ("7.2", "8.6"): """
-        ICudaEngine.num_bindings ICudaEngine.get_binding_name ICudaEngine.binding_is_input
-        ICudaEngine.get_location ICudaEngine.is_shape_binding ICudaEngine.get_binding_dtype
-        ICudaEngine.get_binding_shape ICudaEngine.get_profile_shape ICudaEngine.max_batch_size
-        ICudaEngine.get_profile_shape_input ICudaEngine.get_binding_vectorized_dim
-        ICudaEngine.get_binding_components_per_element IExecutionContext.set_binding_shape
-        IExecutionContext.get_binding_shape IExecutionContext.set_shape_input
-        IExecutionContext.get_strides IExecutionContext.execute IExecutionContext.execute_async
-        IExecutionContext.execute_async_v2 Builder.build_engine IBuilderConfig.max_workspace_size
-        ProfilingVerbosity.VERBOSE""",
-    ("7.2", "10.16"): """
-        ICudaEngine.has_implicit_batch_dimension BuilderFlag.FP16 BuilderFlag.INT8
-        NetworkDefinitionCreationFlag.EXPLICIT_BATCH ITensor.dynamic_range
-        IPluginRegistry.plugin_creator_list""",
-    ("8.0", "rtx"): """
-        ILogger.log IProfiler.report_layer_time Builder.build_serialized_network Builder.num_DLA_cores
-        Runtime.DLA_core Runtime.num_DLA_cores IBuilderConfig.create_timing_cache ITimingCache
-        IBuilderConfig.set_timing_cache LayerType.QUANTIZE LayerType.DEQUANTIZE""",
-    ("8.2", "rtx"): """
-        ICudaEngine.create_engine_inspector EngineInspector LayerInformationFormat
-        IExecutionContext.enqueue_emits_profile IExecutionContext.report_to_profiler
-        ProfilingVerbosity.DETAILED""",
-    ("8.4", "rtx"): "IBuilderConfig.set_memory_pool_limit",
-    ("8.5", "rtx"): """
-        ICudaEngine.num_io_tensors ICudaEngine.get_tensor_name ICudaEngine.get_tensor_mode
-        ICudaEngine.get_tensor_location ICudaEngine.is_shape_inference_io ICudaEngine.get_tensor_dtype
-        ICudaEngine.get_tensor_shape ICudaEngine.get_tensor_profile_shape TensorIOMode
-        ICudaEngine.get_tensor_vectorized_dim ICudaEngine.get_tensor_components_per_element
-        IExecutionContext.set_input_shape IExecutionContext.get_tensor_shape IOutputAllocator
-        IExecutionContext.get_tensor_strides IExecutionContext.set_tensor_address
-        IExecutionContext.get_tensor_address IExecutionContext.execute_async_v3
-        IExecutionContext.set_output_allocator""",
-    ("8.6", "rtx"): """
-        ICudaEngine.num_aux_streams Runtime.engine_host_code_allowed IPluginRegistry.load_library""",
-    ("10.0", "10.16"): "BuilderFlag.BF16",
-    ("10.0", "rtx"): """
-        ICudaEngine.get_tensor_profile_values IProgressMonitor IBuilderConfig.progress_monitor
-        IPluginRegistry.all_creators DataType.INT64""",
-    ("10.16", "rtx"): "ICudaEngine.create_runtime_config IRuntimeConfig",
-    ("rtx", "rtx"): """
-        DynamicShapesKernelSpecializationStrategy
-        IRuntimeConfig.dynamic_shapes_kernel_specialization_strategy""",
+# Taken from the real bindings by ../bindings.py.
+with open(os.path.join(os.path.dirname(__file__), "signatures.json")) as _file:
+    _SIGNATURES = json.load(_file)
+
+_PLAIN_KINDS = {
+    "any": object,
+    "str": (str, bytes),
+    "int": int,
+    "float": (int, float),
+    "bool": bool,
+    "list": (list, tuple),
+    "buffer": (bytes, bytearray, memoryview),
 }
 
 
-def offers(name, release=RELEASE):
-    for span, names in SPANS.items():
-        if name in names.split():
-            return RELEASES.index(span[0]) <= RELEASES.index(release) <= RELEASES.index(span[1])
-    return True
+def uses(name):
+    return [use for use, releases in _SIGNATURES[name].items() if RELEASE in releases.split()]
+
+
+def offers(name):
+    return RELEASE == "every name" or bool(uses(name))
+
+
+def _is_a(value, kind):
+    if isinstance(value, Member):
+        return kind in ("any", value.label.partition(".")[0])
+    if kind in _PLAIN_KINDS:
+        return isinstance(value, _PLAIN_KINDS[kind])
+    return value is None or kind in [cls.__name__ for cls in type(value).__mro__]
+
+
+def _check_call(name, arguments):
+    for use in uses(name):
+        kinds = use.strip("()").replace(",", " ").split()
+        if use[0] == "(" and len(kinds) == len(arguments) and all(map(_is_a, arguments, kinds)):
+            return
+    raise TypeError(f"{name}(): incompatible function arguments: {arguments}, in TensorRT {RELEASE}")
+
+
+def checked(function, name=None):
+    """Lets through only the calls that the real function takes. None may name its arguments."""
+    is_method = name is not None
+    DECLARED.append(name or function.__name__)
+
+    @functools.wraps(function)
+    def call(*arguments):
+        if not _is_double(inspect.currentframe().f_back):
+            _check_call(name or function.__name__, arguments[is_method:])
+        return function(*arguments)
+
+    return call
+
+
+def _is_double(frame):
+    return frame.f_globals["__name__"].startswith("double_")
 
 
 class Bound:
-    """As with a pybind11 class, an attribute that it does not declare cannot be set."""
+    """Has only the members that the real class has in this release, and takes only what they take."""
 
     def __init_subclass__(cls):
-        cls._declared = [name for name in vars(cls) if not name.startswith("_")]
-        for name in cls._declared:
-            if not offers(cls.__name__ + "." + name):
-                delattr(cls, name)
+        if not cls.__module__.startswith("double_"):
+            return
+        DECLARED.append(cls.__name__)
+        for member, value in list(vars(cls).items()):
+            name = cls.__name__ + "." + member
+            if member.startswith("_") and not (member == "__init__" and vars(cls).get("_constructible")):
+                continue
+            if inspect.isfunction(value):
+                setattr(cls, member, checked(value, name))
+            else:
+                DECLARED.append(name)
+            if member != "__init__" and not offers(name):
+                delattr(cls, member)
 
-    def __setattr__(self, name, value):
-        in_double = type(self).__module__.startswith(("double_", "tensorrt"))
-        if in_double and not name.startswith("_") and not hasattr(type(self), name):
-            raise AttributeError(f"'{type(self).__name__}' object has no attribute '{name}'")
-        object.__setattr__(self, name, value)
+    def __setattr__(self, member, value):
+        owner = type(self)
+        is_guarded = owner.__module__.startswith(("double_", "tensorrt")) and not member.startswith("_")
+        if is_guarded and not _is_double(inspect.currentframe().f_back):
+            name = owner.__name__ + "." + member
+            if not hasattr(owner, member):
+                raise AttributeError(f"'{owner.__name__}' object has no attribute '{member}'")
+            if not any(use[0] == "=" and _is_a(value, use[1:]) for use in uses(name)):
+                raise TypeError(f"{name} cannot be set to {value!r} in TensorRT {RELEASE}")
+        object.__setattr__(self, member, value)
 
 
 class Member(int):
@@ -88,7 +106,7 @@ def enumeration(name, members):
     for number, member in enumerate(members.split()):
         values[member] = Member(number)
         values[member].label = name + "." + member
-    return type(name, (Bound,), values)
+    return type(name, (Bound,), {**values, "__module__": __name__})
 
 
 def note(**facts):

@@ -9,8 +9,7 @@ from double_runtime import TENSORS, ICudaEngine
 BuilderFlag = enumeration("BuilderFlag", "FP16 INT8 GPU_FALLBACK BF16")
 DeviceType = enumeration("DeviceType", "GPU DLA")
 LayerType = enumeration("LayerType", "CONVOLUTION QUANTIZE DEQUANTIZE")
-NetworkDefinitionCreationFlag = enumeration("NetworkDefinitionCreationFlag", "EXPLICIT_BATCH")
-ProfilingVerbosity = enumeration("ProfilingVerbosity", "NONE DETAILED VERBOSE")
+NetworkDefinitionCreationFlag = enumeration("NetworkDefinitionCreationFlag", "EXPLICIT_BATCH STRONGLY_TYPED")
 
 
 class ITensor(Bound):
@@ -22,7 +21,7 @@ class ITensor(Bound):
 
 
 class ILayer(Bound):
-    type = getattr(LayerType, SCENARIO.get("layer_type", "CONVOLUTION"))
+    type = getattr(LayerType, SCENARIO.get("layer_type", "CONVOLUTION"), None)
     num_outputs = 1
 
     def __init__(self):
@@ -49,6 +48,8 @@ class INetworkDefinition(Bound):
 
 
 class OnnxParser(Bound):
+    _constructible = True
+
     def __init__(self, network, logger):
         pass
 
@@ -110,6 +111,7 @@ class IBuilderConfig(Bound):
 
 
 class Builder(Bound):
+    _constructible = True
     num_DLA_cores = SCENARIO.get("dla_cores", 0)
 
     def __init__(self, logger):
@@ -134,6 +136,7 @@ class Builder(Bound):
         tensors = [*network._inputs, network._layer._output]
         note(
             network_flags=network._flags,
+            input_shapes=[list(tensor.shape) for tensor in network._inputs],
             flags=sorted(config._flags),
             built_for=config._profiles,
             verbosity=str(config.profiling_verbosity),

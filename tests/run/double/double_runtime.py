@@ -7,9 +7,11 @@ import signal
 import time
 import weakref
 
-from double_base import SCENARIO, Bound, enumeration, note, offers
+from double_base import RELEASE, SCENARIO, Bound, Member, enumeration, note, offers
 
-if SCENARIO.get("real_gpu"):
+if RELEASE == "every name":
+    device = None
+elif SCENARIO.get("real_gpu"):
     import double_gpu as device
 else:
     import double_device as device
@@ -17,6 +19,7 @@ else:
 DataType = enumeration("DataType", "FLOAT HALF INT8 INT32 INT64")
 TensorIOMode = enumeration("TensorIOMode", "NONE INPUT OUTPUT")
 TensorLocation = enumeration("TensorLocation", "DEVICE HOST")
+ProfilingVerbosity = enumeration("ProfilingVerbosity", "LAYER_NAMES_ONLY NONE DETAILED VERBOSE")
 LayerInformationFormat = enumeration("LayerInformationFormat", "ONELINE JSON")
 DynamicShapesKernelSpecializationStrategy = enumeration(
     "DynamicShapesKernelSpecializationStrategy", "LAZY EAGER"
@@ -51,7 +54,9 @@ class ILogger(Bound):
 
 
 class Logger(ILogger):
-    INFO = 3
+    _constructible = True
+    INFO = Member(3)
+    INFO.label = "Severity.INFO"
 
     def __init__(self, min_severity=2):
         pass
@@ -101,6 +106,7 @@ class EngineInspector(Bound):
 
 class IExecutionContext(Bound):
     enqueue_emits_profile = True
+    nvtx_verbosity = None
 
     def __init__(self, engine):
         self._engine = engine
@@ -230,6 +236,8 @@ class IExecutionContext(Bound):
         fault = SCENARIO.get("fault")
         if fault == "crash" or (fault == "crash when profiled" and self.profiler):
             os.kill(os.getpid(), signal.SIGSEGV)
+        if fault == "raise":
+            raise AttributeError("'tensorrt.tensorrt.IExecutionContext' object has no attribute 'run'")
         if fault == "hang":
             note(hanging=os.getpid())
             time.sleep(600)
@@ -238,6 +246,7 @@ class IExecutionContext(Bound):
                 self._check_memory(tensor, addresses.get(tensor["name"], 0), batch or 1)
         if not self._runs:
             note(shapes=self._shapes, profile=self._profile, batch=batch)
+            note(nvtx=str(getattr(self, "nvtx_verbosity", None)))
         emits = stream is None or getattr(self, "enqueue_emits_profile", True)
         if stream is not None and device.capturing(stream):
             if fault == "no capture" or not self._runs or (self.profiler and emits):
@@ -262,6 +271,7 @@ class ICudaEngine(Bound):
     num_bindings = len(TENSORS) * len(PROFILES)
     num_io_tensors = len(TENSORS)
     num_aux_streams = 0
+    profiling_verbosity = getattr(ProfilingVerbosity, SCENARIO.get("verbosity", "LAYER_NAMES_ONLY"), None)
     has_implicit_batch_dimension = "implicit_batch" in SCENARIO
     max_batch_size = SCENARIO.get("implicit_batch", 1)
 
@@ -280,6 +290,9 @@ class ICudaEngine(Bound):
 
     def get_tensor_name(self, index):
         return TENSORS[index]["name"]
+
+    def get_binding_index(self, name):
+        return list(_BY_NAME).index(name)
 
     def get_binding_name(self, index):
         return _bound_tensor(index)["name"]
@@ -326,15 +339,16 @@ class ICudaEngine(Bound):
 
     def get_profile_shape_input(self, profile_index, binding):
         name = binding if isinstance(binding, str) else _bound_tensor(binding)["name"]
-        return PROFILES[profile_index][name]
+        # The real ones take the number of dimensions for the number of values.
+        return [values[: len(_BY_NAME[name]["shape"])] for values in PROFILES[profile_index][name]]
 
-    def get_tensor_vectorized_dim(self, name, profile_index):
+    def get_tensor_vectorized_dim(self, name, profile_index=0):
         return 1 if "vector" in _BY_NAME[name] else -1
 
     def get_binding_vectorized_dim(self, index):
         return 1 if "vector" in _bound_tensor(index) else -1
 
-    def get_tensor_components_per_element(self, name, profile_index):
+    def get_tensor_components_per_element(self, name, profile_index=0):
         return _BY_NAME[name].get("vector", -1)
 
     def get_binding_components_per_element(self, index):
@@ -342,6 +356,7 @@ class ICudaEngine(Bound):
 
 
 class Runtime(Bound):
+    _constructible = True
     DLA_core = -1
     num_DLA_cores = SCENARIO.get("dla_cores", 0)
     engine_host_code_allowed = False

@@ -6,9 +6,9 @@ real TensorRT-RTX.
 
 import double_builder
 import double_runtime
-from double_base import RELEASE, Bound, offers
+from double_base import DECLARED, RELEASE, Bound, checked, offers  # noqa: F401 (bindings.py reads DECLARED)
 
-__version__ = RELEASE + ".0"
+__version__ = {"lean": "11.4.0", "8.6.1": "8.6.1"}.get(RELEASE, RELEASE + ".0")
 CLASSES = {
     name: value
     for module in (double_runtime, double_builder)
@@ -19,12 +19,18 @@ globals().update({name: value for name, value in CLASSES.items() if offers(name)
 double_runtime.IExecutionContext.__module__ = __name__
 
 
+@checked
 def init_libnvinfer_plugins(logger, namespace):
     return True
 
 
+@checked
 def get_plugin_registry():
     return double_builder.IPluginRegistry()
+
+
+if not offers("init_libnvinfer_plugins"):
+    del init_libnvinfer_plugins
 
 
 if RELEASE == "rtx":

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+
+namespace layerscope {
+
+// A hidden file in a run's folder that lists what `run` wrote there, each with its size and checksum. A name
+// proves nothing: users have a model.onnx and a run.log of their own.
+class Receipt {
+ public:
+  explicit Receipt(std::filesystem::path folder);
+
+  // Paths are relative to the folder.
+  [[nodiscard]] bool proves(const std::filesystem::path& file) const;
+  [[nodiscard]] bool lists(const std::filesystem::path& file) const { return entries_.contains(file.string()); }
+  void add(const std::filesystem::path& file);
+  void save();  // without the files that are gone
+
+ private:
+  std::filesystem::path folder_;
+  std::map<std::string, std::string> entries_;
+};
+
+}  // namespace layerscope
