@@ -33,7 +33,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
-     src/base/*.cpp src/model/*.cpp src/read/*.cpp src/analyze/*.cpp src/present/*.cpp src/cli/*.cpp)
+     src/base/*.cpp src/model/*.cpp src/tensorrt/*.cpp src/read/*.cpp src/analyze/*.cpp src/present/*.cpp src/cli/*.cpp)
 set(program_sources "${PROJECT_SOURCE_DIR}/src/cli/main.cpp" "${PROJECT_SOURCE_DIR}/src/cli/command_line.cpp")
 list(REMOVE_ITEM core_sources ${program_sources})
 

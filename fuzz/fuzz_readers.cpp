@@ -48,6 +48,7 @@ constexpr auto kTargets = std::to_array<Target>({
     {"trace-text", "nsys-stats nvprof-text"},
     {"sqlite", "nsys-sqlite nvprof-sqlite"},
     {"onnx", "onnx"},
+    {"xplane", "tensorflow-xplane"},
     {"recording", "recording"},
     {"doctor-file", "doctor-file"},
 });

@@ -7,9 +7,6 @@ import sys
 from pathlib import Path
 
 import pytest
-from jsonschema import Draft202012Validator
-from referencing import Registry, Resource
-from referencing.jsonschema import DRAFT202012
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -103,6 +100,11 @@ def times_of(show):
 @pytest.fixture(scope="session")
 def check_schema():
     """Checks the result of `show --json`."""
+
+    # Imported here, so that the GPU tests need no more than pytest.
+    from jsonschema import Draft202012Validator
+    from referencing import Registry, Resource
+    from referencing.jsonschema import DRAFT202012
 
     def retrieve(uri):
         return Resource.from_contents(json.loads((ROOT / "schema" / uri).read_text()), DRAFT202012)

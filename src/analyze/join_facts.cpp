@@ -95,6 +95,7 @@ void fill(RunFacts& kept, const RunFacts& other) {
                            &GpuFacts::memory_bus_bits, &GpuFacts::memory_bytes}) {
     fill(kept.gpu.*field, other.gpu.*field);
   }
+  if (kept.host == Host::kUnknown) kept.host = other.host;
   fill(kept.gpu.name, other.gpu.name);
   fill(kept.gpu.compute_capability, other.gpu.compute_capability);
   fill(kept.gpu.throttling, other.gpu.throttling);

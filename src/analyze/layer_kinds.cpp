@@ -40,9 +40,10 @@ Kind kind_of_operation(std::string_view operation) {
   return found == kKinds.end() ? Kind::kUnknown : found->second;
 }
 
-// "__myl_CastReshCast_myl5_6" lists its operations, each cut to three or four letters.
+// "__myl_CastReshCast_myl5_6" and "__myl_bb0_2_CasResCas" list their operations, each cut to three or four letters.
 Kind kind_of_generated(std::string_view name) {
-  const std::string_view list = before(after(name, "__myl_"), "_");
+  name = after(name, "__myl_");
+  const std::string_view list = before(name.starts_with("bb") ? after(after(name, "_"), "_") : name, "_");
   if (list.empty()) return Kind::kUnknown;
   if (contains(list, "Fc")) return Kind::kMatMul;
   if (contains(list, "Exp") && contains(list, "Sum")) return Kind::kSoftmax;

@@ -37,6 +37,14 @@ bool starts_with_any(std::string_view name, std::initializer_list<std::string_vi
                      [&](std::string_view prefix) { return name.starts_with(prefix); });
 }
 
+// TF-TRT: TRTEngineOp_000_000/PartitionedCall/stem/Conv2D-conv:CONVOLUTION is the node stem/Conv2D.
+std::string_view tensorflow_node(std::string_view part) {
+  part = after(part, "/");
+  while (consume(part, "PartitionedCall/") || consume(part, "StatefulPartitionedCall/")) {
+  }
+  return part.substr(0, part.find_first_of("-:", part.rfind('/') + 1));
+}
+
 // The user's node behind one part of a name; empty if TensorRT made the part up.
 std::string_view own_node(std::string_view part) {
   static constexpr std::array kHelpers{"copied_", "reshape_before_", "reshape_after_", "squeeze_after_",
@@ -49,6 +57,7 @@ std::string_view own_node(std::string_view part) {
   consume(part, "2-layer MLP: ");
   if (consume_numbered(part, "_clone_")) consume_numbered(part, "_output_");
   if (starts_with_any(part, {"ONNXTRT_", "shuffle_between_"})) return {};
+  if (part.starts_with("TRTEngineOp_") && contains(part, "/")) return tensorflow_node(part);
   // Torch-TensorRT: [RELU]-[aten_ops.relu.default]-[/features/1/relu]
   if (part.starts_with('[') && contains(after(part, "]-["), "]-[")) {
     const std::string_view node = after(after(part, "]-["), "]-[");

@@ -6,6 +6,7 @@
 #include "analyze/operator_names.hpp"
 #include "base/format.hpp"
 #include "base/strings.hpp"
+#include "model/trace_summary.hpp"
 
 namespace layerscope {
 namespace {
@@ -63,7 +64,15 @@ void add_measurement_notes(const Profile& profile, std::vector<Note>& notes) {
                                      "inferences can be twice as slow. Measure again with more.",
                                      counted(*profile.iterations, "iteration"))});
   }
-  if (profile.trace) return;
+  if (profile.trace) {
+    const auto mostly_idle = [](const EngineTiming& timing) {
+      return timing.ledger && 4 * timing.ledger->host_ms >= timing.ledger->wall_ms && timing.ledger->host_ms > 0 && timing.work_between.empty();
+    };
+    if (profile.latency.includes_profiler && std::any_of(profile.trace->timings.begin(), profile.trace->timings.end(), mostly_idle)) {
+      notes.push_back({"time-between-inferences", "The time between inferences is your own code or a wait for input, which a trace cannot tell apart. Put NVTX ranges around your pre- and post-processing to see."});
+    }
+    return;
+  }
   const bool said = std::any_of(profile.findings.begin(), profile.findings.end(),
                                 [](const Finding& finding) { return finding.id == "profiler-overhead"; });
   if (profile.run.method == "iprofiler" && !said) {

@@ -10,6 +10,7 @@
 #include "base/temp_file.hpp"
 #include "present/profile_text.hpp"
 #include "read/formats.hpp"
+#include "tensorrt/setup.hpp"
 
 namespace layerscope {
 
@@ -51,10 +52,7 @@ void require_layers(const Profile& profile) {
   }
   if (any_is("trtexec-log")) {
     throw Error(files, "", "this trtexec log has no profile table",
-                formatted("Run trtexec again with --dumpProfile{}",
-                          profile.run.tensorrt_before(7, 2) || profile.run.tensorrt_major() >= 11
-                              ? ""
-                              : " --separateProfileRun"));
+                tensorrt::Setup(profile.run).advise("Run trtexec again with --dumpProfile[[ <separate-profile-run>]]"));
   }
   if (profile.model) {
     throw Error(files, "", "a model alone holds no times",

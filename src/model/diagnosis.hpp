@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "model/run.hpp"
+
 namespace layerscope {
 
 // How much a message says by itself, from most to least.
@@ -57,13 +59,14 @@ struct LogRun {
   enum class Outcome : std::uint8_t { kUnknown, kPassed, kFailed };
   Outcome outcome = Outcome::kUnknown;
   std::vector<std::string> command;            // its words, without secrets
-  int tensorrt_major = 0, tensorrt_minor = 0;  // zero when unknown
+  std::string tensorrt;  // "8.5.2"; empty when unknown
   std::vector<Sighting> sightings;
 };
 
 // The known messages that a log holds. Its size has a bound, whatever the log's.
 struct LogScan {
   std::vector<LogRun> runs;
+  Host host = Host::kUnknown;  // by the form of its lines
 };
 
 }  // namespace layerscope

@@ -17,7 +17,22 @@ struct GpuFacts {
   std::vector<std::string> throttling;  // reasons seen while measuring
 };
 
+// The program around TensorRT, in whose terms advice is given.
+enum class Host : std::uint8_t {
+  kUnknown,
+  kTrtexec,
+  kLayerscope,  // `layerscope run`
+  kProgram,     // the user's own Python or C++
+  kTfTrt,
+  kOnnxRuntime,
+  kTorchTensorRt,
+  kDeepStream,
+  kTriton,
+  kPolygraphy,
+};
+
 struct RunFacts {
+  Host host = Host::kUnknown;
   GpuFacts gpu;
   std::string tensorrt;                        // "8.5.2"
   std::string command;                         // trtexec's command line
@@ -28,11 +43,11 @@ struct RunFacts {
   std::optional<std::int64_t> requested_iterations;
   std::optional<std::int64_t> dla_core;
   std::optional<std::int64_t> auxiliary_streams;
-
-  // Zero when the version is unknown.
-  [[nodiscard]] int tensorrt_major() const;
-  [[nodiscard]] bool tensorrt_before(int major, int minor = 0) const;  // false when unknown
 };
+
+// GPU time that varies more than this is unstable. It is trtexec's limit from 10.14; its earlier 1% is passed
+// by an idle GPU with free clocks.
+inline constexpr double kUnstableVariation = 0.025;
 
 // One whole inference, as opposed to its layers.
 struct Latency {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/string_pool.hpp"
@@ -47,6 +48,9 @@ enum class RangeKind : std::uint8_t {
   kFree,      // NVTX start and end, which need not nest
   kOperator,  // a framework's operator, timed on the host
 };
+
+// How the domain of an operator begins if it computes on the CPU, as in ONNX Runtime's "CPUExecutionProvider".
+inline constexpr std::string_view kCpuDomain = "CPU";
 
 struct Range {
   Nanoseconds start = 0, end = 0;

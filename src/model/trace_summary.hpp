@@ -65,7 +65,7 @@ struct KernelTotal {
 struct Ledger {
   double kernels_ms = 0;
   double copies_ms = 0;      // copies and memsets with no kernel beside them
-  double operators_ms = 0;   // a framework's operators, in a trace with no GPU work
+  double operators_ms = 0;   // a framework's operators on the CPU; all of them, in a trace with no GPU work
   double other_work_ms = 0;  // the GPU ran something else of this process, such as another engine
   double launch_ms = 0;      // the GPU was idle and its next work had not been launched yet
   double gaps_ms = 0;  // idle inside the inference with the work already queued, or for an unknown reason
@@ -113,11 +113,21 @@ struct EngineTiming {
   std::int64_t inferences = 0;
   bool graph = false;
   Spread latency, gpu, enqueue;  // first launch to last work; first to last GPU work; the host's launching
+  double launches = 0;  // kernels in one inference
+  double idle_between_kernels_ms = 0;  // the median, from its first kernel to its last
+  std::int32_t first_layer = kNoId;
+  std::string work_between;  // the call or range that fills most of the time between inferences, if one does
   std::optional<Ledger> ledger;  // absent where start times are too coarse
   std::vector<SlowInference> slowest;
   std::vector<IdleGap> gaps;  // the longest
   CopyCost to_device, to_host, pageable, synchronous;
   CopyCost unattributed;  // copies on the GPU and memsets that no layer launched
+};
+
+// A framework's node that ran on the CPU, in a trace that also has GPU work.
+struct CpuOperator {
+  std::string name, type;
+  double mean_ms = 0;  // per inference
 };
 
 struct TraceSummary {
@@ -134,6 +144,7 @@ struct TraceSummary {
   std::vector<Inference> inferences;  // in order of their start
   std::vector<KernelTotal> kernels;   // costliest first
   std::vector<EngineTiming> timings;
+  std::vector<CpuOperator> cpu_operators;  // costliest first
   std::int64_t opaque_graph_launches = 0;  // CUDA graphs recorded without their nodes
   TensorRtUse tensorrt;
 };

@@ -61,13 +61,13 @@ void print_phases(Terminal& terminal, const TraceSummary& trace) {
 
 void print_ledger(Terminal& terminal, const EngineTiming& timing) {
   const Ledger& ledger = *timing.ledger;
-  const bool on_host = ledger.operators_ms > 0;
+  const bool on_host = ledger.operators_ms > 0 && ledger.kernels_ms <= 0;
   const std::string_view gaps =
       timing.enqueue.mean ? "GPU idle with work queued" : "GPU idle inside the inference";
   const std::array<std::pair<std::string_view, double>, 8> parts{{
       {"Kernels", ledger.kernels_ms},
       {"Copies", ledger.copies_ms},
-      {"Operators", ledger.operators_ms},
+      {on_host ? "Operators" : "Operators on the CPU", ledger.operators_ms},
       {on_host ? "Other operators" : "Other work on the GPU", ledger.other_work_ms},
       {"GPU idle while the host launches", ledger.launch_ms},
       {on_host ? "Between operators" : gaps, ledger.gaps_ms},

@@ -20,6 +20,7 @@ const std::array kFormats{
     &kNsysReport,
     &kNsysSqlite,
     &kNvprofSqlite,
+    &kXPlane,
     &kOnnxModel,
     &kSavedProfile,
     &kPerfettoExport,
@@ -75,7 +76,27 @@ bool says_nothing(const Evidence& file) {
   return file.file.format == "text" && !latency && !file.log;
 }
 
-void read_folder(const std::string& folder, const Options& options, std::vector<Evidence>& files) {
+// TensorFlow's profiler writes LOGDIR/plugins/profile/DATE/HOST.xplane.pb. Gives the latest of those folders.
+std::optional<std::string> latest_tensorflow_profile(const std::filesystem::path& folder, std::vector<std::string>& warnings) {
+  std::error_code ignored;
+  for (const std::filesystem::path& profiles : {folder / "plugins/profile", folder / "profile", folder}) {
+    const std::filesystem::path real = std::filesystem::canonical(profiles, ignored);
+    if (real.filename() != "profile" || real.parent_path().filename() != "plugins") continue;
+    std::vector<std::string> runs;
+    for (const auto& entry : std::filesystem::directory_iterator(profiles, ignored)) {
+      if (entry.is_directory(ignored)) runs.push_back(entry.path().string());
+    }
+    if (runs.empty()) continue;
+    const std::string latest = *std::max_element(runs.begin(), runs.end());
+    if (runs.size() > 1) warnings.push_back(formatted("{} holds {} profiles, and the latest is shown: {}", folder.string(), runs.size(), latest));
+    return latest;
+  }
+  return std::nullopt;
+}
+
+void read_folder(std::string folder, const Options& options, std::vector<Evidence>& files) {
+  std::vector<std::string> warnings;
+  folder = latest_tensorflow_profile(folder, warnings).value_or(folder);
   std::vector<std::string> paths;
   std::error_code error;
   for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
@@ -85,6 +106,12 @@ void read_folder(const std::string& folder, const Options& options, std::vector<
   }
   if (error) throw Error(folder, "", "cannot list: " + error.message(), "Check its permissions");
   std::sort(paths.begin(), paths.end());
+  // Older releases put digests of the same events beside it, each named after the host.
+  for (const std::string& path : std::vector(paths)) {
+    std::string_view host = path;
+    if (!consume_suffix(host, "xplane.pb")) continue;
+    std::erase_if(paths, [&](const std::string& other) { return other != path && other.starts_with(host) && (other.ends_with(".pb") || other.ends_with(".json.gz")); });
+  }
   const std::size_t first = files.size();
   std::vector<std::string> skipped;
   for (const std::string& path : paths) {
@@ -103,6 +130,7 @@ void read_folder(const std::string& folder, const Options& options, std::vector<
     throw Error(folder, "", "the folder holds no file of a known format",
                 "Give trtexec's output or exports, a profiler's times or a GPU trace");
   }
+  files[first].warnings.insert(files[first].warnings.end(), warnings.begin(), warnings.end());
   if (!skipped.empty()) {
     files[first].warnings.push_back(
         formatted("{}: not recognised, so skipped: {}", folder, join(skipped, ", ")));
@@ -125,6 +153,8 @@ Evidence read_input(const Input& input, const Options& options) {
   Evidence evidence;
   evidence.file = {input.name(), std::string(format->name)};
   format->read(input, options, evidence);
+  if (evidence.file.format.starts_with("trtexec")) evidence.run.host = Host::kTrtexec;
+  if (evidence.file.format.starts_with("profiler")) evidence.run.host = Host::kProgram;
   for (std::string& warning : input.warnings()) evidence.warnings.push_back(std::move(warning));
   for (std::string& warning : evidence.warnings) {
     if (!warning.starts_with(input.name())) warning = formatted("{}: {}", input.name(), warning);

@@ -141,6 +141,9 @@ std::string Cupti::describe(CUptiResult result) const {
   if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED || result == CUPTI_ERROR_MAX_LIMIT_REACHED) {
     return "another profiler or a debugger is using CUPTI, which serves one at a time";
   }
+  if (result == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES) {
+    return "CUPTI needs root here, as it does on a Jetson (error 35), so run layerscope itself under sudo -E";
+  }
   const char* name = nullptr;
   get_result_string(result, &name);
   return path + " answered " + (name == nullptr ? std::to_string(result) : name) +

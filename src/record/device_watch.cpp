@@ -4,11 +4,31 @@
 
 #include "record/schedule.hpp"
 #include "record/shared_library.hpp"
+#include <cstdio>
+#include <cstring>
 
 namespace layerscope::recording {
 namespace {
 
 constexpr Time kReadingPeriod = kSecond;
+
+// By now work has run, so the host is loaded. The loader's own list is behind a lock that a fork may copy.
+void note_host(ThreadLog& log) {
+  std::FILE* const maps = std::fopen("/proc/self/maps", "re");
+  if (maps == nullptr) return;
+  const char* host = nullptr;
+  for (std::array<char, 4352> line{}; host == nullptr && std::fgets(line.data(), line.size(), maps) != nullptr;) {
+    const char* const slash = std::strrchr(line.data(), '/');
+    for (const char* name : kHostNames) {
+      if (slash != nullptr && std::strncmp(slash + 1, name, std::strlen(name)) == 0)
+        host = name;
+    }
+  }
+  std::fclose(maps);
+  if (host == nullptr) return;
+  ThreadLog::Writer writer(log);
+  writer.add(Host{writer.text(host)});
+}
 
 }  // namespace
 
@@ -26,6 +46,7 @@ void DeviceWatch::note(std::uint64_t devices, ThreadLog& log) {
     const auto [entry, is_new] = watched_.try_emplace(device);
     Watched& watched = entry->second;
     if (is_new) {
+      if (watched_.size() == 1) note_host(log);
       describe(device, log);
       watched.nvml_handle = nvml_handle(device);
     }

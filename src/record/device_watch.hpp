@@ -11,7 +11,7 @@
 namespace layerscope::recording {
 
 // Notes what each GPU in use is, from the driver, and its clocks and throttling, from NVML. Jetsons have no
-// NVML, and get only the first.
+// NVML, and get only the first. With the first GPU it notes the host.
 class DeviceWatch {
  public:
   DeviceWatch();

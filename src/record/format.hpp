@@ -40,6 +40,7 @@ enum class Type : std::uint8_t {
   kDropped,
   kProblem,
   kEnd,
+  kHost,
 };
 
 // Each record follows a 32-bit tag: its type in the low byte, its size in the rest.
@@ -172,6 +173,16 @@ struct Problem {
   static constexpr Type kType = Type::kProblem;
   Text message;
 };
+
+// A program or library that is known to drive TensorRT, so that advice can be in its terms.
+struct Host {
+  static constexpr Type kType = Type::kHost;
+  Text name;  // one of kHostNames
+};
+
+// How such files' names begin. Nothing else about the process's files is recorded.
+inline constexpr std::array<const char*, 5> kHostNames{
+    "trtexec", "libnvds_infer", "tritonserver", "libonnxruntime_providers_tensorrt", "libtorchtrt"};
 
 // Without it, the process ended before its last records were written.
 struct End {

@@ -64,9 +64,11 @@ int domain_pop(Handle domain) {
   return NVTX_NO_PUSH_POP_TRACKING;
 }
 
+// Not inside the template, where each kind of message would count for itself.
+std::atomic<nvtxRangeId_t> last_id{0};
+
 template <typename Message>
 nvtxRangeId_t domain_start(Handle domain, Message message) {
-  static std::atomic<nvtxRangeId_t> last_id{0};
   nvtxRangeId_t id = 0;
   while_recording([&](Recorder& recorder, ThreadState& thread) {
     if (!recorder.is_on()) return;

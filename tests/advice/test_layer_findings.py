@@ -139,7 +139,7 @@ def test_an_images_channels_and_the_classes_are_not_unaligned(advise):
 @pytest.mark.parametrize(
     ("narrow", "build", "advice"),
     [
-        ("int8", "[TensorRT v8601] # trtexec --onnx=m.onnx --int8", "Pass --fp16 along with --int8"),
+        ("int8", "[TensorRT v8601] # trtexec --onnx=m.onnx --int8", "Allow FP16 along with INT8 (--fp16)"),
         ("fp16", "[TensorRT v8601] # trtexec --onnx=m.onnx --fp16", "Drop any precision constraint"),
         ("fp16", "[TensorRT v110000] # trtexec --onnx=m.onnx", "cast or quantise them there"),
     ],

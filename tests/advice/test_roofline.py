@@ -54,6 +54,10 @@ def tera(roofline, math, tensor_cores=True):
         ("RTX 4090", 82.6, 330, 661),
         ("GTX 1660 Ti", 5.4, 0, 0),
         ("AGX Orin 64GB", 5.3, 42.5, 85),
+        ("Orin NX Super 16GB", 2.4, 19.2, 38.4),
+        ("H20", 39.5, 148, 296),
+        ("T1000", 2.5, 0, 0),
+        ("L40", 90.5, 181, 362),
     ],
 )
 def test_peaks_are_the_published_ones(peaks, gpu, fp32, fp16, int8):
@@ -108,11 +112,25 @@ def test_an_unlisted_gpu_takes_its_device_block_before_the_flag(peaks):
     [
         (("Orin", "8.7", 16, 1.3, 62841, 256, 1.3), "Jetson AGX Orin 64GB"),
         (("Orin", "8.7", 8, 0.918, 15388, 128, 0.918), "Jetson Orin NX 16GB"),
+        (("Orin", "8.7", 8, 1.173, 15536, 256, 0.408), "Jetson Orin NX Super 16GB"),
+        (("Orin", "8.7", 8, 0.624, 7620, 128, 0.624), "Jetson Orin Nano 8GB"),
+        (("Orin", "8.7", 8, 0.765, 7620, 128, 0.765), "Jetson Orin NX 8GB"),
+        (("Orin", "8.7", 8, 1.02, 7620, 128, 1.02), "Jetson Orin Nano Super"),
         (("Xavier", "7.2", 6, 1.109, 7765, 256, 1.109), "Jetson Xavier NX"),
     ],
 )
 def test_a_jetson_is_told_by_its_memory_and_multiprocessors(peaks, device, module):
     assert peaks(device=device)["gpu"] == module
+
+
+def test_blackwell_ultra_trades_int8_for_fp4(peaks):
+    roofline = peaks("B300")
+    assert [tera(roofline, math) / tera(roofline, "fp16") for math in ("int8", "fp4")] == approx([1 / 15, 6], rel=0.01)
+
+
+def test_an_unlisted_turing_card_has_tensor_cores_only_if_it_is_an_rtx(peaks):
+    found = [tera(peaks(device=(name, "7.5", 16, 1.5, 4000, 128, 5)), "fp16") > 0 for name in ("Quadro T2000", "RTX 2065")]
+    assert found == [False, True]
 
 
 def test_a_convolutions_work_and_limit(show, tmp_path):

@@ -6,6 +6,7 @@ Each row is the id, the message, and what the diagnosis must take from it.
 # ruff: noqa: E501 - log lines are kept whole
 
 ERRORS = [
+    ("layerscope-bug", "Layerscope's own code failed: TypeError: no such overload", "report it"),
     (
         "version-mismatch",
         'bool nvinfer1::rt::Engine::deserialize(const void*): Assertion `size >= bsize && "Mismatch between allocated memory size and expected size of serialized engine."\' failed.',

@@ -266,10 +266,11 @@ CORRECTIONS = [
     ),
     (
         "8601",
-        "--onnx=a",
+        "--onnx=a --memPoolSize=workspace:512",
         "[E] due to insufficient workspace",
         "trtexec --onnx=a --memPoolSize=workspace:2048",
     ),
+    ("8601", "--onnx=a", "[E] due to insufficient workspace", None),  # any limit would lower the default
     ("8601", "--onnx=a --shapes=x:1x3", "[E] Static model does not take explicit shapes", "trtexec --onnx=a"),
     (
         "8601",
@@ -433,3 +434,41 @@ def test_a_real_engine_refused_on_hopper(doctor, shared):
     found = doctor(shared / "recorded/tensorrt-rtx-on-hopper.log")
     assert found.ids == found.errors == ["unsupported-gpu"]
     assert "capability 9.0" in found["unsupported-gpu"]["message"]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_output_and_error_output_as_two_files(doctor, write, order):
+    banner = "&&&& {} TensorRT.trtexec [TensorRT v8601] # trtexec --loadEngine=a.engine\n"
+    output = write(banner.format("RUNNING") + "[I] Loading\n" + banner.format("FAILED"), "out.log")
+    errors = write("[E] IPluginCreator not found in Plugin Registry\n[E] Engine set up failed\n", "err.log")
+    found = doctor(*[output, errors][::order])
+    assert found.ids == ["missing-plugin"]
+    assert found["missing-plugin"]["command"].startswith("trtexec --loadEngine=a.engine --staticPlugins=")
+
+
+@pytest.mark.parametrize(("percent", "found"), [("1.83", []), ("4.2", ["unstable-timing"])])
+def test_small_variation_is_no_finding(diagnose, percent, found):
+    line = f"[W] * GPU compute time is unstable, with coefficient of variance = {percent}%."
+    assert diagnose(line).ids == found
+
+
+def test_advice_never_repeats_a_flag_of_the_command(diagnose):
+    found = diagnose(
+        "&&&& RUNNING TensorRT.trtexec [TensorRT v8601] # trtexec --onnx=a --useCudaGraph --useSpinWait --best",
+        "[W] * Throughput may be bound by Enqueue Time rather than GPU Compute",
+        "[W] * GPU compute time is unstable, with coefficient of variance = 9%.",
+        "[W] [TRT] Missing scale and zero-point for tensor a",
+    )
+    assert len(found.findings) == 3
+    assert not [finding for finding in found.findings if "--" in finding["fix"] or finding["command"]]
+
+
+@pytest.mark.parametrize(("capability", "upgrades"), [("5.3", False), ("8.6", True)])
+def test_no_upgrade_is_advised_past_a_devices_last_release(diagnose, capability, upgrades):
+    found = diagnose(
+        "&&&& RUNNING TensorRT.trtexec [TensorRT v8201] # trtexec --onnx=a",
+        "[I] === Device Information ===",
+        f"[I] Compute Capability: {capability}",
+        "[E] [TRT] Could not find any implementation for node a.",
+    )
+    assert ("upgrade" in found["no-implementation"]["fix"]) == upgrades

@@ -34,7 +34,7 @@ def test_a_sound_config_gets_only_advice(doctor, config, tmp_path):
     assert (found.errors, found.warnings) == ([], [])
     plugins = f"--plugins={tmp_path}/lib hive.so"
     assert plugins in shlex.split(found["plugin-library"]["command"])
-    wanted = {plugins, "--profilingVerbosity=detailed", "--fp16", f"--saveEngine={tmp_path / ENGINE}"}
+    wanted = {plugins, "--profilingVerbosity=detailed", "--fp16", f"--saveEngine={tmp_path / ENGINE}.detailed"}
     assert wanted <= set(shlex.split(found["detailed-engine"]["command"]))
 
 
@@ -48,7 +48,10 @@ def test_a_sound_config_gets_only_advice(doctor, config, tmp_path):
         ({}, [ENGINE, "bees.onnx"], ["missing-file", "engine-not-found"], []),
         ({"batch-size": 4}, [], [], ["batch-mismatch"]),
         ({"batch-size": 4}, ["bees.onnx"], ["batch-mismatch"], ["missing-file"]),
-        ({"network-mode": 1}, [], [], ["precision-mismatch"]),
+        ({"network-mode": 0}, [], [], ["precision-mismatch"]),
+        ({"network-mode": 0, "strongly-typed": 1}, [], [], []),
+        ({"network-mode": 1}, [], [], ["precision-fallback"]),
+        ({"network-mode": 1, "int8-calib-file": "labels.txt"}, [], [], ["precision-mismatch"]),
         ({"model-engine-file": "infer.txt"}, [], ["corrupt-engine"], []),
     ],
 )
@@ -80,3 +83,23 @@ def test_the_config_names_the_library_that_a_log_lacks(doctor, config, tmp_path)
     log = "$ trtexec --loadEngine=a.engine\n[E] IPluginCreator not found in Plugin Registry\n"
     found = doctor("-", config(), stdin=log)
     assert shlex.split(found.findings[0]["command"])[-1] == f"--plugins={tmp_path}/lib hive.so"
+
+
+@pytest.mark.parametrize(
+    ("changes", "flags"),
+    [
+        ({"network-mode": 1}, {"--fp16"}),
+        ({"network-mode": 3, "int8-calib-file": "labels.txt"}, {"--int8", "--fp16", "--calib"}),
+        ({"network-mode": 2, "strongly-typed": 1}, {"--stronglyTyped"}),
+    ],
+)
+def test_the_advised_build_is_the_one_that_deepstream_makes(doctor, config, changes, flags):
+    words = shlex.split(doctor(config(changes))["detailed-engine"]["command"])
+    assert {word.partition("=")[0] for word in words} & {"--int8", "--fp16", "--calib", "--stronglyTyped"} == flags
+
+
+def test_an_int8_engine_built_elsewhere_is_left_alone(doctor, config, tmp_path):
+    path = config({"network-mode": 1, "model-engine-file": "qat_int8.engine"})
+    (tmp_path / ENGINE).rename(tmp_path / "qat_int8.engine")
+    found = doctor(path)
+    assert (found.warnings, found["detailed-engine"]["command"]) == ([], None)

@@ -37,6 +37,13 @@ WRAPPERS = {
 }
 
 
+OTHER_HOSTS = set(WRAPPERS) - {"none", "trtexec", "quoted"}
+
+
+def is_trtexecs(advice):
+    return advice.startswith("--") or advice == "CUDA graph"
+
+
 def said(finding):
     return f"{finding['message']} {finding['fix']} {finding['command']}"
 
@@ -46,7 +53,7 @@ def test_error(diagnose, wanted, message, detail):
     for name, (wrapper, _) in WRAPPERS.items():
         found = diagnose("starting", wrapper.format(message))
         assert found.errors == [wanted], name
-        assert detail in said(found[wanted]), name
+        assert detail in said(found[wanted]) or (is_trtexecs(detail) and name in OTHER_HOSTS), name
         assert found[wanted]["evidence"][0].startswith("line 2: "), name
 
 
@@ -55,7 +62,7 @@ def test_warning_is_no_error(diagnose, wanted, message, detail):
     for name, (_, wrapper) in WRAPPERS.items():
         found = diagnose(wrapper.format(message))
         assert (found.ids, found.errors) == ([wanted], []), name
-        assert detail in said(found[wanted]), name
+        assert detail in said(found[wanted]) or (is_trtexecs(detail) and name in OTHER_HOSTS), name
 
 
 def test_every_id_is_tried_and_documented(root):
@@ -74,6 +81,24 @@ def test_every_id_is_tried_and_documented(root):
     assert ids_in("docs/doctor.md", r"^\| `([a-z][a-z0-9-]+)` \|") == catalogue | checks
 
 
-def test_the_shared_catalogue_is_covered(shared):
-    failures = (shared / "formats/failures.md").read_text().split("## Performance findings")[0]
-    assert set(re.findall(r"^\| `([a-z0-9-]+)`", failures, re.MULTILINE)) <= {row[0] for row in ERRORS + MILD}
+@pytest.mark.parametrize(
+    ("host", "plugins", "workspace"),
+    [
+        ("trtexec", "--plugins=LIB", "--memPoolSize"),
+        ("python", "ctypes.CDLL", "set_memory_pool_limit"),
+        ("deepstream", "custom-lib-path", "workspace-size"),
+        ("triton", "LD_PRELOAD", "trtexec --memPoolSize"),
+        ("onnxruntime", "trt_extra_plugin_lib_paths", "trt_max_workspace_size"),
+        ("tf-trt", "", "max_workspace_size_bytes"),
+    ],
+)
+def test_advice_is_in_the_hosts_own_terms(diagnose, host, plugins, workspace):
+    error, warning = WRAPPERS[host]
+    found = diagnose(
+        error.format("IPluginCreator not found in Plugin Registry"),
+        warning.format("Some tactics do not have sufficient workspace memory to run"),
+    )
+    assert plugins in found["missing-plugin"]["fix"]
+    assert workspace in found["workspace-too-small"]["fix"]
+    if host in ("python", "onnxruntime"):
+        assert "--" not in found["missing-plugin"]["fix"] + found["workspace-too-small"]["fix"]

@@ -24,6 +24,7 @@ LAYOUTS = {
     15: ("dropped", "Q", "count"),
     16: ("problem", "I", "message"),
     17: ("end", "q", "time"),
+    18: ("host", "I", "name"),
 }
 
 

@@ -26,7 +26,27 @@ def test_parts_of_a_known_loop(program, analysed):
     assert (parts["kernels_ms"], parts["copies_ms"]) == approx((total_ms(A), 0.23))
     assert (parts["host_ms"], parts["sync_ms"], parts["launch_ms"]) == approx((1.001, 0.002, 0.004))
     assert (result["latency"]["h2d_ms"], result["latency"]["d2h_ms"]) == approx((0.2, 0.03))
-    assert findings(result)["idle-gaps"]["at_stake_ms"] == approx(1.001)
+    assert "idle-gaps" not in findings(result)  # it may be waiting for input
+    assert "time-between-inferences" in [note["id"] for note in result["notes"]]
+
+
+@pytest.mark.parametrize(("name", "blamed"), [("preprocess", True), ("wait for request", False)])
+def test_time_between_inferences_is_blamed_only_if_it_is_seen_to_be_work(program, analysed, name, blamed):
+    host = program.thread()
+    for _ in range(10):
+        host.infer(A)
+        with host.range(name):
+            host.pause(3000)
+    assert ("idle-gaps" in findings(analysed())) == blamed
+
+
+def test_launches_that_only_tracing_makes_slow(program, analysed):
+    host = program.thread(launch_us=12)
+    for _ in range(10):
+        host.infer([(f"layer{n}", [(f"kernel{n}", 6)]) for n in range(30)])
+    result = analysed()
+    assert ledger(result)["launch_ms"] > ledger(result)["kernels_ms"]
+    assert not {"enqueue-bound", "idle-gaps"} & set(findings(result))
 
 
 def test_overlap_is_counted_once(program, analysed):
@@ -54,7 +74,9 @@ def test_slow_launches(program, analysed):
     for _ in range(5):
         host.infer([(f"layer{n}", [(f"kernel{n}", 5)]) for n in range(30)])
     result = analysed()
-    assert findings(result)["enqueue-bound"]["at_stake_ms"] == approx(ledger(result)["launch_ms"])
+    assert findings(result)["enqueue-bound"]["at_stake_ms"] == pytest.approx(
+        ledger(result)["launch_ms"] - 30 * 0.01, abs=0.1
+    )
     assert ledger(result)["launch_ms"] > 0.9 * ledger(result)["wall_ms"]
 
 

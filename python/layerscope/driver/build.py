@@ -115,7 +115,7 @@ def _fix_shapes(builder: Any, network: Any, config: Any, job: Job, events: Event
             profile.set_shape_input(name, *[job.shapes[name]] * 3)
             needs_profile = True
             continue
-        if job.frees_batch and declared and name not in job.shapes:
+        if job.deepstream and declared and name not in job.shapes:
             declared[0] = -1
             tensor.shape = declared
         shape = shapes.requested(job, name, declared, tensor is inputs[0])

@@ -17,7 +17,7 @@ class Job(NamedTuple):
     shapes: Dict[str, List[int]]
     batch: Optional[int]  # for a free first dimension, or an implicit batch
     item_shape: List[int]  # DeepStream's infer-dims: the first input's shape without the batch
-    frees_batch: bool  # as DeepStream builds: even a fixed first dimension takes the batch
+    deepstream: bool  # from its config, so a build frees even a fixed batch, as its own do
     strongly_typed: bool
     precision: Optional[str]
     precision_is_advice: bool  # from a config, so a strongly typed build may ignore it

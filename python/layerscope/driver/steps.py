@@ -35,7 +35,7 @@ class Steps:
             if not (job.build_only and job.onnx):
                 raise
         self._gpu = self._cuda.facts() if self._cuda else {}
-        self._run.update(self._gpu, dla_core=job.dla_core)
+        self._run.update(self._gpu, dla_core=job.dla_core, deepstream=job.deepstream)
         self._bindings = Bindings(trt, job, events)
 
     def build(self) -> None:

@@ -12,9 +12,7 @@ const std::vector<Failure>& failures() {
       {"layerscope-bug", "Layerscope's own code failed. That is no fault of the model or of TensorRT.",
        "Please report it with this log. Until it is fixed, `layerscope run --trtexec PATH` or `layerscope record` may do the job."},
       {"missing-plugin", "The engine uses a plugin that this process has not loaded.",
-       "Load the plugin's library before the engine: --plugins=LIB for trtexec (--staticPlugins from 8.6) "
-       "and `layerscope run`, ctypes.CDLL in Python, LD_PRELOAD for Triton. In DeepStream it is the config's "
-       "custom-lib-path. For NVIDIA's own plugins, call initLibNvInferPlugins first."},
+       "Load the plugin's library before the engine: [[<known-host><plugins>||--plugins=LIB for trtexec (--staticPlugins from 8.6) and `layerscope run`, ctypes.CDLL in Python, LD_PRELOAD for Triton, custom-lib-path in DeepStream]]. For NVIDIA's own plugins, call initLibNvInferPlugins first."},
       {"device-mismatch", "The engine was built for another kind of GPU.",
        "Rebuild the engine on the GPU that will run it. With several GPUs, set the same CUDA_VISIBLE_DEVICES "
        "for building and running.",
@@ -73,11 +71,9 @@ const std::vector<Failure>& failures() {
       {"unsupported-op",
        "The parser has no code for an operator of the model. It looks for a plugin only as a last resort, so "
        "\"plugin not found\" misleads.",
-       "For a standard operator, upgrade TensorRT, fold constants, or rewrite that part of the model. For a "
-       "custom one, load its plugin library before parsing. `layerscope doctor MODEL.onnx` lists all such "
-       "operators at once."},
+       "For a standard operator, [[<upgrade>upgrade TensorRT, ]]fold constants, or rewrite that part of the model. For a custom one, load its plugin library before parsing[[ (<known-host><plugins>)]]. `layerscope doctor MODEL.onnx` lists all such operators at once."},
       {"non-constant-input", "The parser needs an input of a node as a constant, but the graph computes it.",
-       "Fold constants with `polygraphy surgeon sanitize --fold-constants`, or upgrade TensorRT."},
+       "Fold constants with `polygraphy surgeon sanitize --fold-constants`[[<upgrade>, or upgrade TensorRT]]."},
       {"unsupported-dtype", "A tensor has a type that TensorRT does not take there.",
        "Cast it in the model, to float or int32, and export again."},
       {"asymmetric-quantization",
@@ -110,18 +106,14 @@ const std::vector<Failure>& failures() {
        "does not help.",
        "The GPU lacked the free memory to try some kernels, so the engine may be slower than it could be."},
       {"workspace-too-small", "The builder's limit on scratch memory excluded every kernel for a layer.",
-       "Raise the limit: --workspace=MiB through 8.2, --memPoolSize=workspace:MiB from 8.4, or "
-       "set_memory_pool_limit. If that changes nothing, no kernel fits the node at all: see "
-       "no-implementation.",
+       "[[Raise the limit: <workspace>. If that changes nothing, no kernel fits the node at all: see no-implementation.||No limit was set, and this release's default is all of the GPU's memory. Free the GPU or lower the largest shape; failing that, see no-implementation.]]",
        "The builder's limit on scratch memory excluded some kernels, so the engine may be slower than it "
        "could be."},
       {"no-implementation",
        "No kernel fits a node's types, shapes or forced precision. At times this is a bug in TensorRT.",
-       "Raise the workspace once, relax precision constraints, and upgrade. Then cut the model down to that "
-       "node with `polygraphy debug reduce`."},
+       "[[Raise the workspace once (<workspace>). ]]Relax precision constraints[[<upgrade>, and upgrade]]. Then cut the model down to that node with `polygraphy debug reduce`."},
       {"missing-profile", "A dynamic input has no valid range of shapes.",
-       "Give --minShapes, --optShapes and --maxShapes to the build (an optimization profile, in code), and "
-       "--shapes to the run. `layerscope doctor MODEL.onnx` writes the flags.",
+       "Give each dynamic input its range of shapes[[: <shape-ranges>]]. `layerscope doctor MODEL.onnx` lists the inputs.",
        "A dynamic input was given no shape, so the times describe a default one, which is usually far "
        "smaller than yours."},
       {"shape-out-of-profile",
@@ -161,20 +153,20 @@ const std::vector<Failure>& failures() {
        "Some layers cannot run on the DLA and run on the GPU instead. Each crossing costs a copy and a "
        "wait."},
       {"dla-unavailable", "The device has no DLA core of that number.",
-       "Choose a core that exists, or drop --useDLACore. Xavier, AGX Orin and Orin NX have a DLA; Orin Nano "
+       "Choose a core that exists, or drop the DLA[[ (<dla-core>)]]. Xavier, AGX Orin and Orin NX have a DLA; Orin Nano "
        "and discrete GPUs have none."},
       {"precision-fallback", "Some layers run in a wider type than was asked for.",
-       "Pass --fp16 along with --int8, or the rest runs in FP32, and supply the missing scales."},
+       "[[Allow FP16 along with INT8 (<fp16-beside-int8>), or the rest runs in FP32. ]]Supply the missing scales."},
       {"enqueue-bound", "Launching the work takes about as long as running it, so the GPU waits for the CPU.",
-       "Use a CUDA graph (--useCudaGraph) or a larger batch."},
+       "Use [[a CUDA graph (<cuda-graph>) or ]]a larger batch."},
       {"transfer-bound", "Copies between host and GPU take as long as the inference.",
        "Use pinned memory and narrower types, overlap copies with compute, and keep pre- and post-processing "
        "on the GPU."},
       {"profiler-overhead", "Timing each layer slows the run, so this run gives no true latency.",
-       "Take shares from the table, and the latency from --separateProfileRun."},
+       "Take shares from the table, and the latency from [[<separate-profile-run>||a run with no profiler]]."},
       {"unstable-timing",
        "GPU time varies between inferences, so small differences between runs mean nothing.",
-       "Lock the clocks, warm up, use --useSpinWait, and clear the GPU of other work. On Windows, use TCC "
+       "Lock the clocks, warm up, [[use <spin-wait>, ]]and clear the GPU of other work. On Windows, use TCC "
        "mode."},
       {"default-stream", "Inference runs on the default CUDA stream, which costs extra synchronization.",
        "Pass a stream of your own."},
@@ -185,11 +177,10 @@ const std::vector<Failure>& failures() {
        "Mend the failure that came first; often it is a missing library. ONNX Runtime has its TensorRT "
        "provider only in onnxruntime-gpu."},
       {"low-tensorrt-coverage", "TensorRT runs the model only in part, and each cut costs a hand-over.",
-       "Replace the operators at the cuts, or move them out of the model. Raise the smallest segment size "
-       "(minimum_segment_size, trt_min_subgraph_size or min_block_size) so that tiny engines go."},
+       "Replace the operators at the cuts, or move them out of the model. Raise the smallest segment size ([[<smallest-engine>||minimum_segment_size, trt_min_subgraph_size or min_block_size]]) so that tiny engines go."},
       {"build-in-timed-region",
        "Engines were built after inference had begun, so times around those calls include the build.",
-       "Build ahead for every shape (converter.build), cache the engines, and leave the first calls out of "
+       "Build ahead for every shape[[ (<build-ahead>)]], cache the engines, and leave the first calls out of "
        "the timing."},
       {"unknown-error",
        "This is the first error in the log. Its cause is unknown: it is none of the known failures.",

@@ -53,14 +53,15 @@ std::string some_names(const std::vector<std::string>& names) {
   return join(listed, ", ") + (names.size() > kNamesListed ? " and more" : "");
 }
 
-Finding explain_verdict(const Verdict& verdict, const LogRun& run, std::string_view file) {
+Finding explain_verdict(const Verdict& verdict, const LogRun& run, const RunFacts& facts, std::string_view file) {
+  const tensorrt::Setup setup(facts);
   const Failure& failure = *find_failure(verdict.topic);
   const bool mild = verdict.severity != Severity::kError && !failure.as_warning.empty();
   Finding finding{.id = std::string(failure.id.empty() ? failure.topic : failure.id),
                   .severity = verdict.severity,
                   .message = std::string(mild ? failure.as_warning : failure.message),
-                  .fix = std::string(failure.fix),
-                  .command = next_command(verdict, run)};
+                  .fix = setup.advise(failure.fix),
+                  .command = next_command(verdict, run, setup)};
   Verdict named = verdict;
   if (verdict.details.contains("plugin")) named.details.try_emplace("operator", verdict.values("plugin"));
   for (const Particular& particular : particulars()) {

@@ -18,24 +18,19 @@ constexpr std::array<std::string_view, 4> kShapeFlags = {"--minShapes", "--optSh
 
 // Corrections that only add a flag to trtexec.
 struct AddedFlag {
-  std::string_view topic, flag;
-  bool default_in_11 = false;
+  std::string_view topic, flag;  // for tensorrt::Setup::advise
 };
 constexpr auto kAddedFlags = std::to_array<AddedFlag>({
     {"dla-fallback", "--allowGPUFallback"},
-    {"enqueue-bound", "--useCudaGraph", true},
-    {"profiler-overhead", "--separateProfileRun", true},
-    {"unstable-timing", "--useSpinWait", true},
+    {"enqueue-bound", "[[<cuda-graph>]]"},
+    {"profiler-overhead", "[[<separate-profile-run>]]"},
+    {"unstable-timing", "[[<spin-wait>]]"},
     {"no-implementation", "--verbose"},
     {"unknown-error", "--verbose"},
     {"unknown-cause", "--verbose"},
 });
 
-bool is_at_least(const LogRun& run, int major, int minor) {
-  return std::pair(run.tensorrt_major, run.tensorrt_minor) >= std::pair(major, minor);
-}
-
-void raise_workspace(const Verdict& verdict, const LogRun& run, UserCommand& command) {
+void raise_workspace(const Verdict& verdict, const tensorrt::Setup& setup, UserCommand& command) {
   constexpr double kMiB = 1 << 20;
   constexpr double kMostMiB = 1 << 20;
   const std::string given = command.has("--workspace")
@@ -47,7 +42,7 @@ void raise_workspace(const Verdict& verdict, const LogRun& run, UserCommand& com
   int mib = 2048;
   while (mib < std::min(needed, kMostMiB)) mib *= 2;
   // The banner has had a version since 8.0, so a log with none is older.
-  if (is_at_least(run, 8, 4) || command.has("--memPoolSize")) {
+  if (setup.release().has(tensorrt::Feature::kMemoryPools) || command.has("--memPoolSize")) {
     command.remove("--workspace");
     command.replace("--memPoolSize", formatted("--memPoolSize=workspace:{}", mib));
   } else {
@@ -66,16 +61,15 @@ void add_shapes(const Verdict& verdict, UserCommand& command) {
   }
 }
 
-void correct_trtexec(const Verdict& verdict, const LogRun& run, UserCommand& command) {
+void correct_trtexec(const Verdict& verdict, const tensorrt::Setup& setup, UserCommand& command) {
   const std::string_view topic = verdict.topic;
   const std::string engine = command.value("--loadEngine");
   if (topic == "missing-plugin") {
-    command.append(
-        formatted("{}={}", is_at_least(run, 8, 6) ? "--staticPlugins" : "--plugins", kPluginPlaceholder));
+    command.append(replace_all(setup.advise("[[<plugins>]]"), "LIB", kPluginPlaceholder));
   } else if (topic == "unknown-option") {
     mend_options(verdict.values("option"), command);
-  } else if (topic == "workspace-too-small" && engine.empty()) {
-    raise_workspace(verdict, run, command);
+  } else if (topic == "workspace-too-small" && engine.empty() && setup.limits_workspace()) {
+    raise_workspace(verdict, setup, command);
   } else if (topic == "missing-profile") {
     add_shapes(verdict, command);
   } else if (topic == "bad-input-name" && verdict.details.contains("static")) {
@@ -85,15 +79,15 @@ void correct_trtexec(const Verdict& verdict, const LogRun& run, UserCommand& com
     command.remove("--allowGPUFallback");
   } else if ((topic == "out-of-memory" && verdict.severity == Severity::kError) ||
              (topic == "precision-fallback" && verdict.details.contains("tensor"))) {
-    if (engine.empty() && !command.has("--fp16") && !command.has("--best") && !is_at_least(run, 11, 0))
-      command.append("--fp16");
+    if (const std::string flag = setup.advise("[[<fp16>]]"); engine.empty() && !flag.empty()) command.append(flag);
   } else if (topic.ends_with("-mismatch") && verdict.severity == Severity::kError && !engine.empty()) {
     command.replace("--loadEngine", "--onnx=/path/to/model.onnx");
     command.replace("--saveEngine", "--saveEngine=" + engine);
   }
   for (const AddedFlag& row : kAddedFlags) {
-    if (row.topic == topic && !(row.default_in_11 && is_at_least(run, 11, 0)) && !command.has(row.flag))
-      command.append(std::string(row.flag));
+    const std::string flag = row.topic == topic ? setup.advise(row.flag) : "";
+    if (flag.starts_with("--") && !command.has(flag)) command.append(flag);
+    if (flag.starts_with("drop ")) command.remove(after(flag, "drop "));
   }
 }
 
@@ -107,7 +101,7 @@ void correct_other_program(const Verdict& verdict, UserCommand& command) {
   }
 }
 
-std::string inquiry(const Verdict& verdict, const LogRun& run, const UserCommand& command) {
+std::string inquiry(const Verdict& verdict, const tensorrt::Release& release, const UserCommand& command) {
   const std::string_view topic = verdict.topic;
   const std::string model = command.value("--onnx");
   const std::string engine = command.value("--loadEngine");
@@ -124,23 +118,23 @@ std::string inquiry(const Verdict& verdict, const LogRun& run, const UserCommand
   const bool parser = topic == "unsupported-op" || topic == "unsupported-dtype" ||
                       topic == "unreadable-onnx" || topic == "asymmetric-quantization";
   if (!parser) return "";
-  const bool versioned = run.tensorrt_major >= 7;
-  return "layerscope doctor " + path_operand(model) +
-         (versioned ? formatted(" --tensorrt {}.{}", run.tensorrt_major, run.tensorrt_minor) : "");
+  const tensorrt::Version version = release.version();
+  const std::string checked = release.is_rtx() ? "rtx" : formatted("{}.{}", version.major, version.minor);
+  return "layerscope doctor " + path_operand(model) + (version.major >= 7 ? " --tensorrt " + checked : "");
 }
 
 }  // namespace
 
-std::string next_command(const Verdict& verdict, const LogRun& run) {
+std::string next_command(const Verdict& verdict, const LogRun& run, const tensorrt::Setup& setup) {
   const UserCommand given(run.command);
   UserCommand corrected = given;
-  if (given.runs("trtexec") || given.runs("tensorrt_rtx")) {
-    correct_trtexec(verdict, run, corrected);
+  if (setup.host() == Host::kTrtexec && !given.words().empty()) {
+    correct_trtexec(verdict, setup, corrected);
   } else {
     correct_other_program(verdict, corrected);
   }
   if (corrected.words() != given.words()) return corrected.text();
-  return inquiry(verdict, run, given);
+  return inquiry(verdict, setup.release(), given);
 }
 
 }  // namespace layerscope

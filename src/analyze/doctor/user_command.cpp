@@ -20,13 +20,14 @@ bool is_assignment(std::string_view word) {
 
 }  // namespace
 
-bool UserCommand::runs(std::string_view program) const {
+std::string_view UserCommand::program() const {
   const auto first = std::find_if(words_.begin(), words_.end(), [](const std::string& word) {
     return word != "sudo" && !is_assignment(word);
   });
-  return first != words_.end() &&
-         std::string_view(*first).substr(first->find_last_of("/\\") + 1).starts_with(program);
+  return first == words_.end() ? std::string_view() : std::string_view(*first).substr(first->find_last_of("/\\") + 1);
 }
+
+bool UserCommand::runs(std::string_view name) const { return program().starts_with(name); }
 
 bool UserCommand::has(std::string_view flag) const {
   return std::any_of(words_.begin(), words_.end(), is_flag(flag));

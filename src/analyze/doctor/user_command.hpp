@@ -15,7 +15,8 @@ class UserCommand {
  public:
   explicit UserCommand(std::vector<std::string> words) : words_(std::move(words)) {}
 
-  [[nodiscard]] bool runs(std::string_view program) const;
+  [[nodiscard]] std::string_view program() const;  // without its folder; empty if there is none
+  [[nodiscard]] bool runs(std::string_view name) const;
   [[nodiscard]] bool has(std::string_view flag) const;
   [[nodiscard]] std::string value(std::string_view flag) const;
   [[nodiscard]] const std::vector<std::string>& words() const { return words_; }

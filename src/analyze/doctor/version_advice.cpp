@@ -6,6 +6,7 @@
 #include "analyze/doctor/trtexec_options.hpp"
 #include "base/format.hpp"
 #include "base/strings.hpp"
+#include "tensorrt/release.hpp"
 
 namespace layerscope {
 namespace {
@@ -57,8 +58,6 @@ struct GpuSupport {
 
 // NVIDIA/TensorRT 2332, 2727, 3826 and 4359, and the support matrix.
 constexpr auto kGpuSupport = std::to_array<GpuSupport>({
-    {50, 62, "TensorRT 10 dropped Pascal and older GPUs: use 8.6."},
-    {70, 72, "Later releases of TensorRT 10 need Turing or newer: for Volta use 8.6."},
     {80, 87, "Ampere needs a build of TensorRT for CUDA 11 or later: use 8.4 or later."},
     {89, 90, "Ada and Hopper need TensorRT 8.5 or later."},
     {100, 129, "Blackwell needs TensorRT 10.8 or later, built for CUDA 12.8 or later."},
@@ -80,6 +79,8 @@ void advise_on_gpu(const Verdict& verdict, Finding& finding) {
   if (sm == 0) return;
   finding.message += formatted(" The GPU has compute capability {}.{}.", sm / 10, sm % 10);
   if (verdict.details.contains("supported")) return;
+  if (const auto last = tensorrt::last_release_for(formatted("{}.{}", sm / 10, sm % 10)))
+    finding.fix = formatted("TensorRT {} is the last release for this GPU: use that one.", last->text());
   for (const GpuSupport& row : kGpuSupport) {
     if (sm >= row.least_sm && sm <= row.most_sm) finding.fix = row.advice;
   }

@@ -6,28 +6,20 @@
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "model/trace_summary.hpp"
+#include "tensorrt/setup.hpp"
 
 namespace layerscope {
 namespace {
 
 struct FrameworkAdvice {
-  std::string_view integration, enable, smallest_engine;
+  std::string_view integration, enable;
 };
 
 constexpr auto kFrameworkAdvice = std::to_array<FrameworkAdvice>({
-    {"TF-TRT",
-     "Run the converted graph, not the original, and read the conversion's log for a missing libnvinfer, "
-     "0 candidate segments or \"native segment\".",
-     "minimum_segment_size"},
-    {"Torch-TensorRT",
-     "Call the module that torch_tensorrt.compile returns. Compile with require_full_compilation=True to "
-     "learn what cannot be converted.",
-     "min_block_size"},
-    {"ONNX Runtime",
-     "Put TensorrtExecutionProvider first in providers, and check session.get_providers(): the session "
-     "falls back if TensorRT's libraries do not load.",
-     "trt_min_subgraph_size"},
-    {"", "Read the program's log for the failure that made it fall back.", ""},
+    {"TF-TRT", "Run the converted graph, not the original, and read the conversion's log for a missing libnvinfer, 0 candidate segments or \"native segment\"."},
+    {"Torch-TensorRT", "Call the module that torch_tensorrt.compile returns. Compile with require_full_compilation=True to learn what cannot be converted."},
+    {"ONNX Runtime", "Put TensorrtExecutionProvider first in providers, and check session.get_providers(): the session falls back if TensorRT's libraries do not load."},
+    {"", "Read the program's log for the failure that made it fall back."},
 });
 
 const FrameworkAdvice& advice_for(std::string_view integration) {
@@ -44,7 +36,8 @@ Finding tensorrt_not_used(const TensorRtUse& use, bool framework_trace) {
           .fix = formatted("{} Give that log to layerscope doctor.", advice_for(use.integration).enable)};
 }
 
-Finding low_coverage(const TensorRtUse& use, double share) {
+Finding low_coverage(const Profile& profile, double share) {
+  const TensorRtUse& use = profile.trace->tensorrt;
   Finding finding{.id = "low-tensorrt-coverage", .at_stake_ms = use.outside_ms};
   finding.message = formatted("TensorRT has {} of the time", format_percent(share));
   if (use.engines > 1) finding.message += formatted(", cut into {} engines", *use.engines);
@@ -55,10 +48,35 @@ Finding low_coverage(const TensorRtUse& use, double share) {
   }
   finding.fix =
       "Replace the operators at the cuts with ones that TensorRT has, or move them out of the model.";
-  if (const std::string_view option = advice_for(use.integration).smallest_engine;
-      !option.empty() && use.engines > 1) {
-    finding.fix += formatted(" Raise {} so that tiny engines go.", option);
+  if (use.engines > 1) finding.fix += tensorrt::Setup(profile.run).advise(".[[ Raise <smallest-engine> so that tiny engines go.]]").substr(1);
+  return finding;
+}
+
+// A framework runs on the CPU what has no GPU kernel, and copies its tensors there and back.
+std::optional<Finding> operators_on_cpu(const Profile& profile) {
+  constexpr double kLeastShareOnCpu = 0.1;
+  constexpr std::size_t kListed = 5;
+  const TraceSummary& trace = *profile.trace;
+  if (trace.cpu_operators.empty() || trace.timings.empty() || !trace.timings.front().ledger) return std::nullopt;
+  double cpu_ms = 0;
+  for (const CpuOperator& one : trace.cpu_operators) cpu_ms += one.mean_ms;
+  const double whole_ms = std::max(trace.timings.front().latency.mean.value_or(0), cpu_ms);
+  if (cpu_ms < kLeastShareOnCpu * whole_ms) return std::nullopt;
+  const bool has_engines = trace.tensorrt.verdict == TensorRtUse::Verdict::kYes;
+  Finding finding{.id = has_engines ? "low-tensorrt-coverage" : "cpu-operators", .at_stake_ms = 0};
+  for (const CpuOperator& one : trace.cpu_operators) {
+    if (one.mean_ms < cpu_ms / 100 || finding.evidence.size() == kListed) break;
+    *finding.at_stake_ms += one.mean_ms;
+    finding.evidence.push_back(formatted("{} ms {} ({})", format_ms(one.mean_ms), quoted_name(one.name), printable(one.type)));
   }
+  if (finding.evidence.empty()) return std::nullopt;
+  const CpuOperator& top = trace.cpu_operators.front();
+  finding.message = formatted("{} ms of a {} ms inference is in {} on the CPU, such as {}.", format_ms(*finding.at_stake_ms), format_ms(whole_ms),
+                              counted(std::ssize(finding.evidence), "operator"), printable(top.type));
+  if (has_engines && trace.tensorrt.inside_ms)
+    finding.message += formatted(" TensorRT has only {} ms, so faster engines cannot help.", format_ms(*trace.tensorrt.inside_ms));
+  finding.fix = formatted("Replace them with operators that {}, or move them out of the model. The copies to and from the CPU then go too.",
+                          has_engines ? "TensorRT converts" : "have a GPU kernel");
   return finding;
 }
 
@@ -71,12 +89,16 @@ void find_framework_problems(const Profile& profile, std::vector<Finding>& findi
     const bool framework_trace = profile.trace->events && !profile.trace->events->framework.empty();
     findings.push_back(tensorrt_not_used(use, framework_trace));
   }
+  if (std::optional<Finding> on_cpu = operators_on_cpu(profile)) {
+    findings.push_back(std::move(*on_cpu));
+    return;
+  }
   constexpr double kLeastShare = 0.5;
   constexpr int kManyEngines = 5;
   // A program that runs five models of its own has not been cut up by a framework.
   const bool cut_up = !use.integration.empty() && use.engines >= kManyEngines;
   if (use.verdict == TensorRtUse::Verdict::kYes && use.share && (*use.share < kLeastShare || cut_up)) {
-    findings.push_back(low_coverage(use, *use.share));
+    findings.push_back(low_coverage(profile, *use.share));
   }
 }
 

@@ -3,14 +3,10 @@
 #include <algorithm>
 
 #include "base/format.hpp"
+#include "tensorrt/setup.hpp"
 
 namespace layerscope {
 namespace {
-
-bool option_is(const RunFacts& run, const std::string& name, std::string_view value) {
-  const auto found = run.options.find(name);
-  return found != run.options.end() && found->second.starts_with(value);
-}
 
 void find_extra_iterations(const Profile& profile, std::vector<Finding>& findings) {
   constexpr std::int64_t kDefaultIterations = 10;
@@ -34,14 +30,13 @@ void find_extra_iterations(const Profile& profile, std::vector<Finding>& finding
 void find_profiler_overhead(const Profile& profile, std::vector<Finding>& findings) {
   constexpr double kThreshold = 1.1;
   const auto gpu_ms = profile.latency.gpu.central();
-  if (!profile.total_ms || !gpu_ms || *gpu_ms <= 0 || profile.run.method == "cupti") return;
+  if (!profile.total_ms || !gpu_ms || *gpu_ms <= 0 || profile.trace) return;
   Finding finding{.id = "profiler-overhead", .severity = Severity::kInfo};
   if (profile.latency.includes_profiler) {
     finding.message =
         "The latency was measured while every layer was being timed, so it is higher than in normal use.";
-    finding.fix = profile.run.tensorrt_before(7, 2)
-                      ? "Run trtexec again without --dumpProfile for the latency."
-                      : "Add --separateProfileRun, so that the latency comes from a run with no profiler.";
+    finding.fix = tensorrt::Setup(profile.run).advise(
+        "[[Add <separate-profile-run>, so that the latency comes from a run with no profiler.||Measure the latency again with no profiler: in trtexec, without --dumpProfile.]]");
   } else if (*profile.total_ms >= kThreshold * *gpu_ms) {
     finding.message = formatted(
         "The layers add up to {} ms, {:.0f}% more than the {} ms that an inference takes on the GPU. "
@@ -65,7 +60,7 @@ void find_enqueue_bound(const Profile& profile, std::vector<Finding>& findings) 
   // A profiler makes enqueue wait for the GPU, and so does the DLA.
   if (!enqueue_ms || !gpu_ms || *enqueue_ms <= kThreshold * *gpu_ms || profile.latency.includes_profiler)
     return;
-  const bool graph_in_use = option_is(profile.run, "CUDA Graph", "Enabled");
+  const tensorrt::Setup setup(profile.run);
   findings.push_back({
       .id = "enqueue-bound",
       .message = formatted("Launching an inference takes the CPU {} ms, against {} ms on the GPU, so the GPU "
@@ -73,11 +68,8 @@ void find_enqueue_bound(const Profile& profile, std::vector<Finding>& findings) 
                            format_ms(*enqueue_ms), format_ms(*gpu_ms)),
       .evidence = {"Layers that wait for the GPU inside enqueue (data-dependent shapes, loops, some plugins) "
                    "give the same sign."},
-      .fix = graph_in_use ? "A CUDA graph was already asked for: check that its capture succeeded, then use "
-                            "a larger batch."
-             : profile.run.tensorrt_major() >= 11
-                 ? "Launch it as a CUDA graph (drop --noCudaGraph), or use a larger batch."
-                 : "Launch it as a CUDA graph (--useCudaGraph), or use a larger batch.",
+      .fix = setup.uses_cuda_graph() ? "A CUDA graph was already asked for: check that its capture succeeded, then use a larger batch."
+                                     : setup.advise("[[Launch it as a CUDA graph (<cuda-graph>), or use||Use]] a larger batch."),
       .at_stake_ms = *enqueue_ms > *gpu_ms ? std::optional(*enqueue_ms - *gpu_ms) : std::nullopt,
   });
 }
@@ -101,17 +93,16 @@ void find_transfer_bound(const Profile& profile, std::vector<Finding>& findings)
 }
 
 void find_unstable_timing(const Profile& profile, std::vector<Finding>& findings) {
-  const double threshold = profile.run.tensorrt_before(10, 14) ? 0.01 : 0.025;  // trtexec's own
   const Latency& latency = profile.latency;
-  if (latency.gpu_variation.value_or(0) <= threshold) return;
+  if (latency.gpu_variation.value_or(0) <= kUnstableVariation) return;
   Finding finding{
       .id = "unstable-timing",
       .message =
           formatted("GPU time varies by {} between inferences, so distrust any difference smaller than that.",
                     format_percent(*latency.gpu_variation)),
-      .fix =
-          "Lock the clocks (nvidia-smi -lgc, or jetson_clocks), warm up longer, add --useSpinWait, and clear "
-          "the GPU of other work. On Windows use TCC mode.",
+      .fix = tensorrt::Setup(profile.run).advise(tensorrt::is_jetson(profile.run.gpu.compute_capability)
+ ? "Lock the clocks (jetson_clocks), warm up longer, [[add <spin-wait>, ]]and clear the GPU of other work."
+ : "Lock the clocks (nvidia-smi -lgc), warm up longer, [[add <spin-wait>, ]]and clear the GPU of other work. On Windows use TCC mode."),
   };
   if (latency.gpu.min && latency.gpu.max) {
     finding.evidence = {formatted("Inferences took from {} to {} ms.", format_ms(*latency.gpu.min),
@@ -122,8 +113,13 @@ void find_unstable_timing(const Profile& profile, std::vector<Finding>& findings
 
 }  // namespace
 
+bool has_untraced_latency(const Profile& profile) {
+  return profile.latency.gpu.typical() && !profile.latency.includes_profiler && profile.run.host != Host::kTrtexec;
+}
+
 void find_measurement_problems(const Profile& profile, std::vector<Finding>& findings) {
-  if (profile.trace) return;  // a timeline shows these directly
+  // A timeline shows these directly, unless the latency was measured apart from it.
+  if (profile.trace && !has_untraced_latency(profile)) return;
   for (const auto find : {find_enqueue_bound, find_transfer_bound, find_unstable_timing,
                           find_profiler_overhead, find_extra_iterations}) {
     find(profile, findings);

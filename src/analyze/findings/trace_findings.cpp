@@ -5,6 +5,9 @@
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "model/trace_summary.hpp"
+#include "analyze/findings/measurement_findings.hpp"
+#include "base/strings.hpp"
+#include "tensorrt/setup.hpp"
 
 namespace layerscope {
 namespace {
@@ -16,6 +19,8 @@ constexpr double kOneGapShare = 0.1;
 constexpr double kBetweenShare = 0.25;
 constexpr double kCopyShare = 0.02;
 constexpr double kShortestGapMs = 0.1;
+// What tracing adds to a launch: 4 to 10 microseconds under `record` and Nsight Systems (docs/benchmarks.md).
+constexpr double kTracingMsPerLaunch = 0.01;
 
 // The findings of one engine.
 class LedgerReview {
@@ -99,9 +104,10 @@ class LedgerReview {
     Finding finding{.id = "idle-gaps"};
     double inside = 0;
     for (const IdleGap& gap : timing_.gaps) {
-      // A graph's launch precedes its first layer, and a profiler makes that call many times slower.
-      const bool is_graph_launch = timing_.graph && gap.call.find("GraphLaunch") != std::string::npos;
-      if (gap.median_ms < std::max(kShortestGapMs, kOneGapShare * inside_ms_) || is_graph_launch) continue;
+      // Tracing makes a launch many times slower. Before the first layer that is all there is to wait for,
+      // unless another call is seen.
+      const bool launching = contains(gap.call, "Launch") || (gap.call.empty() && gap.layer == timing_.first_layer);
+      if (gap.median_ms < std::max(kShortestGapMs, kOneGapShare * inside_ms_) || launching) continue;
       inside += gap.median_ms;
       finding.layers.push_back(gap.layer);
       finding.evidence.push_back(
@@ -110,13 +116,13 @@ class LedgerReview {
                     gap.call.empty() ? "" : ", while the host is in " + gap.call));
     }
     inside = std::min(inside, ledger_.launch_ms + ledger_.gaps_ms + ledger_.sync_ms);
-    const bool between = ledger_.host_ms >= std::max(kShortestGapMs, kBetweenShare * ledger_.wall_ms);
+    // Where the trace shows no work between inferences, the program may be waiting for a request or a frame.
+    const bool between = ledger_.host_ms >= std::max(kShortestGapMs, kBetweenShare * ledger_.wall_ms) && !timing_.work_between.empty();
     if (inside <= 0 && !between) return 0;
     if (between)
       finding.evidence.push_back(
-          formatted("{} ms of host time between inferences", format_ms(ledger_.host_ms)));
+          formatted("{} ms between inferences, mostly in {}", format_ms(ledger_.host_ms), quoted_name(timing_.work_between)));
     finding.at_stake_ms = inside + (between ? ledger_.host_ms : 0);
-    // Time between inferences may be a wait for the next frame or request.
     finding.severity = inside > 0 ? Severity::kWarning : Severity::kInfo;
     finding.message =
         formatted("The GPU stands idle {} for {}.", inside > 0 ? "at fixed places" : "between inferences",
@@ -126,7 +132,7 @@ class LedgerReview {
           "Move the synchronisation, allocation or host work at those places out of the inference. ";
     if (between)
       finding.fix +=
-          "Unless the program is waiting for input, prepare the next input while the GPU runs this one. ";
+          "Do that work while the GPU runs the inference before, or once and for all. ";
     finding.fix.pop_back();
     add(std::move(finding));
     return inside;
@@ -134,7 +140,9 @@ class LedgerReview {
 
   void review_launches(double already_priced) {
     if (timing_.graph) return;
-    const double waiting = (has_calls_ ? ledger_.launch_ms : ledger_.gaps_ms) - already_priced;
+    const double idle = std::min(has_calls_ ? ledger_.launch_ms : ledger_.gaps_ms, timing_.idle_between_kernels_ms);
+    const double tracing = kTracingMsPerLaunch * timing_.launches;
+    const double waiting = idle - tracing - already_priced;
     if (waiting <= (has_calls_ ? kLaunchShare : kUnexplainedIdleShare) * inside_ms_) return;
     add({.id = "enqueue-bound",
          .message =
@@ -147,9 +155,8 @@ class LedgerReview {
                              of_wall(waiting)),
          .evidence = {formatted("Kernels run for {} ms of an inference that takes {} ms",
                                 format_ms(ledger_.kernels_ms), format_ms(inside_ms_)),
-                      "Tracing slows each launch, so the wait is shorter without a profiler"},
-         .fix = "Capture the inference in a CUDA graph (trtexec --useCudaGraph; the default from TensorRT "
-                "11), or use a larger batch.",
+                      formatted("That leaves out {} ms, which tracing may have added to {:.0f} launches", format_ms(tracing), timing_.launches)},
+         .fix = tensorrt::Setup(profile_.run).advise("[[Launch the inference as a CUDA graph (<cuda-graph>), or use||Use]] a larger batch."),
          .at_stake_ms = waiting});
   }
 
@@ -161,11 +168,10 @@ class LedgerReview {
   bool has_calls_;
 };
 
-void find_interrupting_builds(const TraceSummary& trace, std::vector<Finding>& findings) {
+void find_interrupting_builds(const Profile& profile, std::vector<Finding>& findings) {
+  const TraceSummary& trace = *profile.trace;
   Finding finding{.id = "build-in-timed-region",
-                  .fix =
-                      "Build ahead for every input shape, cache the engines, and leave the first calls out "
-                      "of the timing."};
+                  .fix = tensorrt::Setup(profile.run).advise("Build ahead for every input shape[[ (<build-ahead>)]], cache the engines, and leave the first calls out of the timing.")};
   double total_ms = 0;
   for (const Phase& phase : trace.phases) {
     if (!phase.interrupts) continue;
@@ -207,7 +213,9 @@ void find_trace_problems(const Profile& profile, std::vector<Finding>& findings)
   if (!profile.trace || !profile.trace->events) return;
   const TraceSummary& trace = *profile.trace;
   find_opaque_graphs(trace, findings);
-  find_interrupting_builds(trace, findings);
+  find_interrupting_builds(profile, findings);
+  // Then the trace is of a loop of our own, which waits for each inference and says nothing of the user's.
+  if (has_untraced_latency(profile)) return;
   for (const EngineTiming& timing : trace.timings) {
     const bool on_gpu = timing.ledger && timing.ledger->kernels_ms > 0;
     if (on_gpu && trace.phase == PhaseKind::kSteady) LedgerReview(profile, timing, findings).review();

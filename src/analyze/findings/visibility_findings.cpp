@@ -4,6 +4,7 @@
 
 #include "base/escape.hpp"
 #include "base/format.hpp"
+#include "tensorrt/setup.hpp"
 
 namespace layerscope {
 namespace {
@@ -46,6 +47,8 @@ void find_opaque_nodes(const Profile& profile, std::vector<Finding>& findings) {
     finding.evidence.push_back(formatted("{} takes {}.", quoted_name(layer.name), format_percent(share)));
   }
   if (finding.layers.empty()) return;
+  const tensorrt::Setup setup(profile.run);
+  constexpr auto kRows = tensorrt::Feature::kCompilerRows;
   const double hidden_ms = profile.sum_ms(finding.layers);
   finding.message = formatted("{} ms ({}) is inside {}, which TensorRT compiles and times as a whole.",
                               format_ms(hidden_ms), format_percent(profile.share_of(hidden_ms)),
@@ -53,7 +56,7 @@ void find_opaque_nodes(const Profile& profile, std::vector<Finding>& findings) {
   finding.fix = formatted(
       "{} kernel trace (`layerscope record -- PROGRAM`) to divide its time.{}",
       expanded ? "Add a" : "Add the ONNX model to list the nodes inside, and a",
-      profile.run.tensorrt_major() >= 10 ? "" : " TensorRT 10 lists a GPU region's kernels as rows.");
+      setup.release().has(kRows) || !setup.can_have(kRows) ? "" : " TensorRT 10 lists a GPU region's kernels as rows.");
   findings.push_back(std::move(finding));
 }
 
@@ -66,9 +69,9 @@ void find_names_only(const Profile& profile, std::vector<Finding>& findings) {
       .severity = Severity::kInfo,
       .message = typed ? "The layer information has names only. Types and shapes come from the other files."
                        : "The layer information has names only: no types, shapes, precisions or tactics.",
-      .fix =
-          formatted("Detail is fixed when an engine is built: rebuild with --profilingVerbosity=detailed{}.",
-                    typed ? "" : ", or add the ONNX model or the verbose build log"),
+      .fix = tensorrt::Setup(profile.run).advise(
+          typed ? "Detail is fixed when an engine is built[[: rebuild with <detailed-layers>]]."
+                : "Detail is fixed when an engine is built: [[rebuild with <detailed-layers>, or ]]add the ONNX model or the verbose build log."),
   });
 }
 

@@ -10,6 +10,7 @@
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "base/strings.hpp"
+#include "tensorrt/release.hpp"
 
 namespace layerscope {
 namespace {
@@ -70,12 +71,8 @@ const GpuModel* gpu_named(std::string_view name) {
   return longest_within != nullptr ? longest_within : first_around;
 }
 
-bool is_jetson_chip(std::string_view capability) {
-  return capability == "5.3" || capability == "6.2" || capability == "7.2" || capability == "8.7" ||
-         capability == "11.0";
-}
-
-// The smallest module with enough memory and multiprocessors (a power mode can switch some off).
+// The smallest module with enough memory and multiprocessors (a power mode can switch some off), and of those
+// the nearest in clock.
 const GpuModel* jetson_fitting(const GpuFacts& gpu) {
   const GpuModel* best = nullptr;
   for (const GpuModel& model : known_gpus()) {
@@ -84,7 +81,7 @@ const GpuModel* jetson_fitting(const GpuFacts& gpu) {
     const auto rank = [&gpu](const GpuModel& module) {
       const double spare = module.jetson_gigabytes * 1024 * kMebibyte - gpu.memory_bytes.value_or(0);
       return std::tuple(spare < 0, gpu.memory_bytes ? std::abs(spare) : module.multiprocessors,
-                        -module.boost_ghz);
+                        gpu.clock_ghz ? std::abs(module.boost_ghz - *gpu.clock_ghz) : -module.boost_ghz);
     };
     if (best == nullptr || rank(model) < rank(*best)) best = &model;
   }
@@ -105,7 +102,7 @@ std::optional<Roofline> roofline_of(const GpuModel& model) {
   roofline.compute_capability = model.compute_capability;
   roofline.bytes_per_s = model.gigabytes_per_s * 1e9;
   if (model.cache_mebibytes > 0) roofline.cache_bytes = model.cache_mebibytes * kMebibyte;
-  roofline.launch_ms = is_jetson_chip(model.compute_capability) ? kJetsonLaunchMs : kLaunchMs;
+  roofline.launch_ms = tensorrt::is_jetson(model.compute_capability) ? kJetsonLaunchMs : kLaunchMs;
 
   const auto add = [&](const char* math, bool tensor_cores, double per_clock) {
     if (per_clock <= 0) return;
@@ -115,11 +112,9 @@ std::optional<Roofline> roofline_of(const GpuModel& model) {
   add("fp32", false, found->cuda_cores.fp32);
   add("fp16", false, found->cuda_cores.fp16);
   add("int8", false, found->cuda_cores.int8);
-  if (contains(model.name, "GTX")) return roofline;  // Turing without its Tensor Cores
-  // GeForce cards accumulate in FP32 at half rate. Some data-centre cards run everything at half rate.
-  const bool is_halved = model.name == "L40" || model.name == "L20" || model.name.ends_with("A10G");
-  const double all = is_halved ? 0.5 : 1;
-  const double wide = contains(model.name, "GeForce") ? 0.5 : all;
+  const double all = model.tensor_rate;
+  // GeForce cards accumulate in FP32 at half rate.
+  const double wide = contains(model.name, "GeForce") ? all / 2 : all;
   const auto& rates = found->tensor_cores;
   add("tf32", true, rates.tf32 * wide);
   add("fp16", true, rates.fp16 * all);
@@ -132,7 +127,7 @@ std::optional<Roofline> roofline_of(const GpuModel& model) {
 
 // Jetsons report a memory clock that has nothing to do with their bandwidth.
 std::optional<double> reported_gigabytes_per_s(const GpuFacts& gpu) {
-  if (!gpu.memory_clock_ghz || !gpu.memory_bus_bits || is_jetson_chip(gpu.compute_capability)) {
+  if (!gpu.memory_clock_ghz || !gpu.memory_bus_bits || tensorrt::is_jetson(gpu.compute_capability)) {
     return std::nullopt;
   }
   const double rate = 2 * *gpu.memory_clock_ghz * *gpu.memory_bus_bits / 8;
@@ -149,7 +144,8 @@ std::optional<Roofline> roofline_as_reported(GpuModel model, const GpuFacts& gpu
   };
   correct(model.multiprocessors, gpu.multiprocessors);
   correct(model.gigabytes_per_s, reported_gigabytes_per_s(gpu));
-  if (gpu.clock_ghz > model.boost_ghz) correct(model.boost_ghz, gpu.clock_ghz);
+  // A Jetson reports the most that it may run at; other GPUs boost above what they report.
+  if (gpu.clock_ghz > model.boost_ghz || model.jetson_gigabytes > 0) correct(model.boost_ghz, gpu.clock_ghz);
   const std::string source = formatted("{}, corrected by the device's own figures", model.source);
   if (corrected) model.source = source;
   return roofline_of(model);
@@ -158,9 +154,11 @@ std::optional<Roofline> roofline_as_reported(GpuModel model, const GpuFacts& gpu
 std::optional<Roofline> roofline_of_device_block(const GpuFacts& gpu) {
   const std::optional<double> bandwidth = reported_gigabytes_per_s(gpu);
   if (!bandwidth || gpu.multiprocessors.value_or(0) <= 0 || gpu.clock_ghz.value_or(0) <= 0) return {};
+  // Of Turing's cards, only those named RTX and the data centre's have Tensor Cores.
+  const bool lacks_cores = gpu.compute_capability == "7.5" && !gpu.name.empty() && !contains(gpu.name, "RTX") && !contains(gpu.name, "Tesla") && !gpu.name.ends_with("T4G");
   return roofline_of({gpu.name.empty() ? std::string_view("unnamed GPU") : gpu.name, gpu.compute_capability,
                       gpu.multiprocessors.value_or(0), gpu.clock_ghz.value_or(0), *bandwidth, 0,
-                      "the device's own figures"});
+                      "the device's own figures", lacks_cores ? 0.0 : 1.0});
 }
 
 [[noreturn]] void refuse_gpu(std::string_view asked) {
@@ -204,7 +202,7 @@ std::optional<Roofline> roofline_asked_for(std::string_view asked) {
 std::optional<Roofline> find_peaks(const GpuFacts& gpu, std::string_view asked,
                                    std::vector<std::string>& warnings) {
   std::optional<Roofline> chosen = roofline_asked_for(asked);
-  const bool jetson = is_jetson_chip(gpu.compute_capability);
+  const bool jetson = tensorrt::is_jetson(gpu.compute_capability);
   // The files name only a Jetson's chip, so the user may say which module it is.
   if (jetson && chosen && chosen->compute_capability == gpu.compute_capability) return chosen;
 

@@ -18,6 +18,7 @@
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "base/strings.hpp"
+#include "tensorrt/hosts.hpp"
 
 namespace layerscope {
 namespace {
@@ -40,6 +41,7 @@ class TraceAnalysis {
     put_reported_engines_first();
     if (std::any_of(runs_.begin(), runs_.end(), [](const Run& run) { return run.inference.reported; })) {
       add_engines();
+      add_cpu_operators();
     } else {
       add_whole_phase();
     }
@@ -105,6 +107,26 @@ class TraceAnalysis {
       if (alone && !profile_.latency.gpu.typical() && !profile_.latency.host.typical())
         profile_.latency = std::move(latency);
     }
+  }
+
+  // Those that run from the end of the inference before the first reported one, to the start of the one after
+  // the last.
+  void add_cpu_operators() {
+    const auto reported = [](const Run& run) { return run.inference.reported; };
+    const auto first = std::find_if(runs_.begin(), runs_.end(), reported);
+    const auto end = std::find_if(runs_.rbegin(), runs_.rend(), reported).base();
+    const Nanoseconds from = first == runs_.begin() ? 0 : (first - 1)->inference.end;
+    const Nanoseconds until = end == runs_.end() ? kLatestTime : end->inference.start;
+    const auto count = static_cast<double>(std::max<std::int64_t>(1, profile_.engines.front().iterations.value_or(1)));
+    const StringPool& strings = timeline_.trace.strings;
+    std::unordered_map<StringId, std::size_t> places;
+    for (const Range& range : timeline_.trace.ranges) {
+      if (!timeline_.is_cpu_operator(range) || range.start < from || range.start >= until) continue;
+      const auto [place, is_new] = places.try_emplace(range.name, places.size());
+      if (is_new) summary_.cpu_operators.push_back({strings[range.name], strings[range.op_type]});
+      summary_.cpu_operators[place->second].mean_ms += to_ms(range.end - range.start) / count;
+    }
+    std::stable_sort(summary_.cpu_operators.begin(), summary_.cpu_operators.end(), [](auto& a, auto& b) { return a.mean_ms > b.mean_ms; });
   }
 
   [[nodiscard]] std::string name_of_engine(const Run& run) const {
@@ -218,6 +240,15 @@ void adopt_listed_layers(const std::vector<Evidence>& files, std::vector<Layer>&
   for (Layer& layer : layers) layer.decode_name = layer.decode_name || listed.contains(layer.name);
 }
 
+// Failing any sign of a framework, whatever calls TensorRT is the user's own code.
+Host host_in(const Profile& profile) {
+  const Trace* const events = profile.trace->events.get();
+  for (StringId id = 0; events != nullptr && id < events->strings.size(); ++id) {
+    if (const Host host = tensorrt::host_of_range(events->strings[id]); host != Host::kUnknown) return host;
+  }
+  return events != nullptr && profile.trace->tensorrt.verdict == TensorRtUse::Verdict::kYes ? Host::kProgram : Host::kUnknown;
+}
+
 void analyze_timeline(std::vector<Evidence>& files, const Options& options, Profile& profile) {
   const std::shared_ptr<Trace> trace = merge_traces(files, profile.warnings);
   const auto is_operator = [](const Range& range) { return range.kind == RangeKind::kOperator; };
@@ -250,6 +281,8 @@ void analyze_traces(std::vector<Evidence>& files, const Options& options, Profil
   if (profile.run.method.empty()) profile.run.method = "trace";
   for (KernelTotal& kernel : profile.trace->kernels) kernel.info = describe_kernel(kernel.name);
   profile.trace->tensorrt = find_tensorrt_use(profile);
+  if (profile.run.host == Host::kUnknown) profile.run.host = host_in(profile);
+  if (!profile.trace->timings.empty() && profile.trace->timings.front().graph) profile.run.options.try_emplace("CUDA Graph", "Enabled");
   adopt_listed_layers(files, profile.layers);
 }
 

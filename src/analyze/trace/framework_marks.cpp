@@ -46,11 +46,14 @@ std::uint64_t launch_key(std::uint32_t process, std::uint32_t correlation) {
 FrameworkMarks::FrameworkMarks(const Trace& trace) : trace_(trace), name_marks_(trace.strings.size()) {
   for (StringId id = 0; id < name_marks_.size(); ++id) {
     if (const MarkRow* row = find_mark_row(trace.strings[id])) name_marks_[id] = row->mark;
-    // The nodes of the fallback function are named after the engine that they stand in for.
+    // The nodes of the fallback function are named after the engine that they stand in for. So are the
+    // engine's own layers ("…/Relu-activation:ACTIVATION") and the copy of its output ("…/_2").
     const std::string_view name = trace.strings[id];
-    if (contains(name, "_native_segment") || (name_marks_[id] == EngineMark::kMaybe && contains(name, "/"))) {
+    const bool within_engine = name_marks_[id] == EngineMark::kMaybe && contains(name, "/");
+    if (within_engine) name_marks_[id] = EngineMark::kNone;
+    if (contains(name, "_native_segment") || (within_engine && !contains(name, ":") && !contains(name, "/_")))
       name_marks_[id] = EngineMark::kFallback;
-    }
+    if (within_engine && integration.empty()) integration = "TF-TRT";
   }
   for (const Range& range : trace.ranges) {
     if (range.op_type != 0) nodes_.try_emplace(range.name, &range);
@@ -73,6 +76,9 @@ FrameworkMarks::FrameworkMarks(const Trace& trace) : trace_(trace), name_marks_(
 
 EngineMark FrameworkMarks::mark_of(const Range& range) const {
   const EngineMark plain = range.kind == RangeKind::kOperator ? EngineMark::kOperator : EngineMark::kNone;
+  // TensorRT's layers are named by the user. ONNX Runtime gives the copies around an engine to its provider.
+  if (trace_.strings[range.op_type].starts_with("Memcpy")) return plain;
+  if (trace_.strings[range.domain] == "TensorRT" && name_marks_[range.name] != EngineMark::kEngine) return plain;
   // An operator's type or provider outranks its name, which is the user's.
   const EngineMark named = name_marks_[range.name];
   const bool trust_name = range.op_type == 0 || named == EngineMark::kFallback;

@@ -19,24 +19,25 @@ std::vector<Lane> make_lanes(const LaunchTimeline& timeline, LaneKey key) {
   }
 
   std::vector<Lane> lanes;
-  std::vector<Lane> only_copies;
-  std::map<std::pair<std::uint32_t, std::uint32_t>, std::size_t> busiest;
-  const auto gpu_of = [&](const Lane& lane) {
-    return std::pair(timeline.ops[lane[0]].process, timeline.ops[lane[0]].device);
-  };
+  constexpr std::int32_t kStray = -2;
+  std::vector<std::int32_t> lane_of(timeline.ops.size(), kNoId);  // of each kernel
   for (auto& [unused, lane] : by_key) {
-    if (std::none_of(lane.begin(), lane.end(), [&](OpId id) { return is_compute(timeline.ops[id]); })) {
-      only_copies.push_back(std::move(lane));
-      continue;
-    }
-    std::size_t& best = busiest.try_emplace(gpu_of(lane), lanes.size()).first->second;
-    if (best < lanes.size() && lane.size() > lanes[best].size()) best = lanes.size();
-    lanes.push_back(std::move(lane));
+    const bool computes = std::any_of(lane.begin(), lane.end(), [&](OpId id) { return is_compute(timeline.ops[id]); });
+    for (const OpId id : lane) lane_of[id] = !computes ? kStray : is_compute(timeline.ops[id]) ? static_cast<std::int32_t>(lanes.size()) : kNoId;
+    if (computes) lanes.push_back(std::move(lane));
   }
-  for (const Lane& copies : only_copies) {
-    const auto host = busiest.find(gpu_of(copies));
-    if (host != busiest.end())
-      lanes[host->second].insert(lanes[host->second].end(), copies.begin(), copies.end());
+  // A copy to the host follows the kernels that it serves, and any other precedes them.
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::int32_t> nearest;
+  const auto adopt = [&](OpId id, bool wanted) {
+    const std::pair gpu(timeline.ops[id].process, timeline.ops[id].device);
+    if (lane_of[id] >= 0) nearest[gpu] = lane_of[id];
+    if (lane_of[id] != kStray || !wanted || !nearest.contains(gpu)) return;
+    lanes[static_cast<std::size_t>(nearest[gpu])].push_back(id);
+    lane_of[id] = kNoId;
+  };
+  if (std::find(lane_of.begin(), lane_of.end(), kStray) != lane_of.end()) {
+    for (OpId id = 0; id < lane_of.size(); ++id) adopt(id, timeline.ops[id].kind == GpuOpKind::kCopyToHost);
+    for (auto id = static_cast<OpId>(lane_of.size()); id-- > 0;) adopt(id, true);
   }
 
   // A graph's branches run in any order, but its nodes are numbered as they were captured.

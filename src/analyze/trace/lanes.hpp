@@ -11,8 +11,8 @@ namespace layerscope {
 
 enum class LaneKey : std::uint8_t { kThread, kThreadAndStream, kStream, kDevice };
 
-// Work with no known thread goes by its stream. Copies in a lane with no kernels join their GPU's busiest
-// lane.
+// Work with no known thread goes by its stream. Copies in a lane with no kernels join that of the kernels
+// which they serve.
 std::vector<Lane> make_lanes(const LaunchTimeline& timeline, LaneKey key);
 
 // A run of that work, in that order. Its `kernels` are empty if there is none.

@@ -60,6 +60,10 @@ class LaunchTimeline {
   [[nodiscard]] std::int32_t layer_range(OpId op) const { return ranges.layer_of(launches[op].origin); }
   // The name of its layer, or 0.
   [[nodiscard]] StringId layer_name(OpId op) const;
+  // An operator that computes on the CPU, beside work on the GPU.
+  [[nodiscard]] bool is_cpu_operator(const Range& range) const {
+    return !on_host && range.kind == RangeKind::kOperator && trace.strings[range.domain].starts_with(kCpuDomain);
+  }
   [[nodiscard]] bool is_builders(OpId op) const;
   // Which window of a sampled recording its launch lies in; the same for all if recording never paused.
   [[nodiscard]] std::size_t window_of(OpId op) const;

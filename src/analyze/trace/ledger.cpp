@@ -42,6 +42,15 @@ Accountant::Accountant(const LaunchTimeline& timeline, const std::vector<Run>& r
       next_begins_(runs.size(), -1) {
   // Device numbers are each process's own, so one process's work is not known to hold up another's.
   for (const GpuOp& op : timeline.ops) busy_[{op.process, op.device}].add(op.start, op.end);
+  // With these added, what is not idle but no GPU work is the CPU's.
+  std::vector<std::pair<Nanoseconds, Nanoseconds>> spans;
+  for (const Range& range : timeline.trace.ranges) {
+    if (timeline.is_cpu_operator(range)) spans.emplace_back(range.start, range.end);
+  }
+  for (std::size_t id = 0, on_cpu = spans.size(); on_cpu > 0 && id < timeline.ops.size(); ++id)
+    spans.emplace_back(timeline.ops[id].start, timeline.ops[id].end);
+  std::sort(spans.begin(), spans.end());
+  for (const auto& [start, end] : spans) busy_or_on_cpu_.add(start, end);
   for (const ApiCall& call : timeline.trace.calls) {
     const CallKind& kind = timeline.call_kinds[call.name];
     if (!kind.synchronises && !kind.blocking_copy) continue;
@@ -70,12 +79,27 @@ Accountant::Accountant(const LaunchTimeline& timeline, const std::vector<Run>& r
   }
 }
 
+Nanoseconds Accountant::latency_of(const Run& run) const {
+  const Nanoseconds begin = begin_of(run);
+  std::vector<OpId> early;
+  for_each_op(run, [&](OpId id) {
+    if (timeline_.ops[id].start < begin) early.push_back(id);
+  });
+  std::sort(early.begin(), early.end());
+  TimeSet done;
+  for (const OpId id : early) done.add(timeline_.ops[id].start, timeline_.ops[id].end);
+  return run.inference.end - begin + done.within(0, begin);
+}
+
 Nanoseconds Accountant::charge_idle(const Run& run, Nanoseconds start, Nanoseconds end, Ledger& ledger,
                                     double Ledger::* rest) {
   if (end <= start) return 0;
   const TimeSet& busy = busy_[{run.inference.process, run.inference.device}];
-  const auto idle_in = [&](Nanoseconds from, Nanoseconds to) { return to - from - busy.within(from, to); };
+  const auto idle_in = [&](Nanoseconds from, Nanoseconds to) {
+    return to - from - std::max(busy.within(from, to), busy_or_on_cpu_.within(from, to));
+  };
   const Nanoseconds idle = idle_in(start, end);
+  const Nanoseconds other_work = busy.within(start, end);
   Nanoseconds waiting = 0;
   const auto& waits = waits_[{run.inference.process, run.inference.thread}];
   auto wait =
@@ -84,7 +108,8 @@ Nanoseconds Accountant::charge_idle(const Run& run, Nanoseconds start, Nanosecon
   for (; rest != &Ledger::gaps_ms && wait != waits.end() && wait->first < end; ++wait) {
     waiting += idle_in(std::max(start, wait->first), std::min(end, wait->second));
   }
-  ledger.other_work_ms += to_ms(end - start - idle);
+  ledger.other_work_ms += to_ms(other_work);
+  ledger.operators_ms += to_ms(end - start - idle - other_work);
   ledger.sync_ms += to_ms(waiting);
   ledger.*rest += to_ms(idle - waiting);
   return idle;

@@ -39,6 +39,10 @@ class Accountant {
   // When the run had the GPU to itself: its start, unless it then queued behind the one before.
   [[nodiscard]] Nanoseconds begin_of(const Run& run) const { return begins_[index_of(run)]; }
 
+  // From then to its end, plus the work that it got done while queued, such as the copy of its input. So with
+  // inferences in a pipeline this is trtexec's latency, and not the period.
+  [[nodiscard]] Nanoseconds latency_of(const Run& run) const;
+
   // The time inside one of those runs in which none of its own work ran.
   struct Waits {
     double idle_ms = 0, other_work_ms = 0;
@@ -62,6 +66,7 @@ class Accountant {
   const std::vector<Run>& runs_;
   std::map<Place, TimeSet> busy_;                                            // by GPU
   std::map<Place, std::vector<std::pair<Nanoseconds, Nanoseconds>>> waits_;  // by thread
+  TimeSet busy_or_on_cpu_;  // empty unless operators ran on the CPU
   std::vector<Waits> run_waits_;
   std::vector<Nanoseconds> begins_;
   std::vector<Nanoseconds> next_begins_;  // of the next inference in its stream; -1 if that is not known

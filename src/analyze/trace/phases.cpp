@@ -159,7 +159,10 @@ void count_contents(const LaunchTimeline& timeline, const std::vector<Run>& runs
     add_time(phase->kernel_time, op.end - op.start);
   }
   for (const Run& run : runs) {
-    const auto phase = phase_at(run.inference.end - 1);
+    auto phase = phase_at(run.inference.end - 1);
+    // The copy of its output may end after the next phase has begun.
+    if (phase != phases.begin() && phase != phases.end() && phase->kind != run.inference.phase && (phase - 1)->kind == run.inference.phase && run.inference.gpu_start < phase->start)
+      --phase;
     if (phase != phases.end() && run.inference.complete) ++phase->inferences;
   }
 }
@@ -215,8 +218,10 @@ std::vector<Phase> find_phases(const LaunchTimeline& timeline, std::vector<Run>&
       latest.erase(entry);
       continue;
     }
+    // In a pipeline an inference is launched while the one before still runs.
+    const Nanoseconds start = is_first ? inference.start : std::max(inference.start, std::min(claims[entry->second].end, inference.gpu_start));
     entry->second = claims.size();
-    claims.push_back({inference.start, inference.end, inference.phase, std::move(reasons[id]), &runs[id],
+    claims.push_back({start, inference.end, inference.phase, std::move(reasons[id]), &runs[id],
                       inference.process});
   }
   std::vector<Phase> phases = paint(timeline, claims, InterruptionTest(runs));

@@ -20,6 +20,7 @@ RangeNode node_for(const RangeName& name, StringPool& strings) {
   node.warming = name.warm_up;
   if (name.enqueue) {
     node.role = RangeRole::kEnqueue;
+    node.is_tensorrts = name.name.starts_with("ExecutionContext::");
   } else if (name.is_operator) {
     node.role = RangeRole::kOperator;
   } else if (!name.internal && !name.builder && !name.name.empty()) {
@@ -68,11 +69,13 @@ void RangeTree::link() {
     if (!open.empty()) {
       node.parent = open.back();
       const RangeNode& parent = (*this)[node.parent];
+      // TensorRT's own compiler runs no inference, so its range around one has only lost its end.
+      const bool lost_end = node.is_tensorrts && parent.role == RangeRole::kIgnored && parent.parent == kNoId && trace_.strings[parent.name].starts_with("myelin");
+      if (lost_end) (*this)[node.parent].building = false;
       node.building = node.building || parent.building;
       node.warming = node.warming || parent.warming;
       // Not every export keeps a range's domain, but only TensorRT opens ranges directly inside its enqueue.
-      if (node.role == RangeRole::kUser && parent.role == RangeRole::kEnqueue &&
-          trace_.strings[parent.name].starts_with("ExecutionContext::")) {
+      if (node.role == RangeRole::kUser && parent.is_tensorrts) {
         node.role = RangeRole::kTensorRtLayer;
       }
     }

@@ -22,6 +22,7 @@ struct RangeNode {
   std::int32_t layer = kNoId;  // the range, this or one above, that work launched here belongs to
   StringId name = 0;           // without counters, shapes and other detail
   RangeRole role = RangeRole::kIgnored;
+  bool is_tensorrts = false;  // its own mark of one inference
   bool has_layers = false;    // a user's or TensorRT's range lies inside
   bool is_inference = false;  // chosen as the bounds of one
   bool building = false;      // this or one above is a builder's

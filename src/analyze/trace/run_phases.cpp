@@ -28,6 +28,8 @@ class RunJudge {
     const std::size_t limit = normal.kernels + std::max<std::size_t>(8, normal.kernels / 10);
     const Nanoseconds usual_length = median_of(own, length_of);
     for (Run* run : own) {
+      // TensorRT tunes nothing inside an inference, whatever its kernels look like.
+      if (run->range != kNoId && timeline_.ranges[run->range].is_tensorrts) continue;
       const bool has_builders = std::any_of(run->kernels.begin(), run->kernels.end(),
                                             [&](OpId id) { return timeline_.is_builders(id); });
       if (has_builders || run->kernels.size() >= limit || own.size() == 1) {

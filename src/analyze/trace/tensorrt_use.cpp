@@ -35,6 +35,8 @@ void explain_yes(const TensorRtTally& tally, const FrameworkMarks* marks, Tensor
     use.evidence.push_back(formatted("Work ran under {}.", marks->engine_range));
   } else if (tally.has_layers) {
     use.evidence.emplace_back("TensorRT's own ranges name the layers.");
+  } else if (tally.proof.empty() && marks != nullptr && marks->has_maybe) {
+    use.evidence.emplace_back("TRTEngineOp launched kernels itself, which it does not when it falls back.");
   }
   if (!tally.proof.empty()) {
     use.evidence.push_back(formatted("Only TensorRT has kernels such as {}.", quoted_name(tally.proof)));

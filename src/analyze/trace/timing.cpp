@@ -8,6 +8,7 @@
 
 #include "analyze/trace/layer_rows.hpp"
 #include "analyze/trace/phases.hpp"
+#include "base/strings.hpp"
 
 namespace layerscope {
 namespace {
@@ -24,7 +25,7 @@ class EngineTimer {
     std::vector<double> enqueue;
     for (const Run* run : runs_) {
       const Inference& inference = run->inference;
-      latency.host_samples_ms.push_back(to_ms(inference.end - accountant_.begin_of(*run)));
+      latency.host_samples_ms.push_back(to_ms(accountant_.latency_of(*run)));
       if (!timeline_.on_host)
         latency.gpu_samples_ms.push_back(to_ms(inference.gpu_end - inference.gpu_start));
       if (inference.enqueue_end > inference.start)
@@ -76,6 +77,16 @@ class EngineTimer {
         usual_gaps_.try_emplace(layer);
       });
     }
+    std::vector<double> idle;
+    for (const Run* run : runs_) {
+      idle.emplace_back();
+      const auto first = std::find(run->ops.begin(), run->ops.end(), run->kernels.front());
+      std::for_each(first + 1, run->ops.end(), [&](OpId id) { idle.back() += to_ms(accountant_.idle_before[id]); });
+      timing.launches += static_cast<double>(run->kernels.size()) / static_cast<double>(runs_.size());
+    }
+    timing.idle_between_kernels_ms = spread_of(std::move(idle)).median.value_or(0);
+    timing.work_between = work_between();
+    timing.first_layer = op_layers_[runs_.back()->kernels.front()];
     for (auto& [layer, usual] : usual_gaps_) {
       usual = samples.spread(layer).median.value_or(0);
       if (usual > 0) timing.gaps.push_back({.layer = layer, .median_ms = usual, .call = {}});
@@ -166,6 +177,31 @@ class EngineTimer {
       if (op_layers_[id] != kNoId) following = op_layers_[id];
       if (following != kNoId && accountant_.idle_before[id] > 0) visit(following, id);
     });
+  }
+
+  // Between two runs from the middle. A thread that shows nothing there, or only a wait, may have no input.
+  [[nodiscard]] std::string work_between() const {
+    if (runs_.size() < 2) return {};
+    const Inference& earlier = runs_[runs_.size() / 2 - 1]->inference;
+    const Nanoseconds start = earlier.end, end = runs_[runs_.size() / 2]->inference.start;
+    std::map<StringId, Nanoseconds> times;
+    const auto add = [&](const auto& events) {
+      const auto from = [&](Nanoseconds time) {
+        return std::partition_point(events.begin(), events.end(), [&](const auto& event) {
+          return std::tuple(event.process, event.thread, event.start) < std::tuple(earlier.process, earlier.thread, time);
+        });
+      };
+      for (auto event = from(start), last = from(end); event < last; ++event) {
+        if (event->end <= end) times[event->name] += event->end - event->start;
+      }
+    };
+    add(timeline_.trace.calls);
+    add(timeline_.trace.ranges);
+    const auto longest = std::max_element(times.begin(), times.end(), [](const auto& a, const auto& b) { return a.second < b.second; });
+    if (longest == times.end() || 2 * longest->second < end - start) return {};
+    const std::string& name = timeline_.trace.strings[longest->first];
+    constexpr std::array kWaits{"wait", "sleep", "idle", "poll", "recv", "receive", "queue", "read", "capture", "sync"};
+    return std::any_of(kWaits.begin(), kWaits.end(), [&](const char* word) { return contains_nocase(name, word); }) ? "" : name;
   }
 
   // The call that fills at least half of that gap in a run from the middle.

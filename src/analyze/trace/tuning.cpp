@@ -31,6 +31,11 @@ bool Tuning::is_build() const {
          (repeated_variety >= 4 && 4 * repeats >= kernels);
 }
 
+// A builder times each run, or each batch of about eight.
+bool Tuning::is_only_timing() const {
+  return is_build() && (2 * timed_repeats >= kernels || (4 * repeats >= 3 * kernels && 32 * timed_repeats >= kernels));
+}
+
 std::string Tuning::evidence() const {
   const auto count = [](std::size_t number) { return static_cast<std::int64_t>(number); };
   std::vector<std::string> signs{

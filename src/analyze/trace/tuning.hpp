@@ -20,6 +20,8 @@ struct Tuning {
   std::size_t first = 0, end = 0;  // where the signs lie
 
   [[nodiscard]] bool is_build() const;
+  // Nothing but candidates run again and again, with waits to time them.
+  [[nodiscard]] bool is_only_timing() const;
   [[nodiscard]] std::string evidence() const;
 };
 

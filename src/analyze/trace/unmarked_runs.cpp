@@ -54,8 +54,7 @@ class StretchSearch {
     for (const Repeats& repeats : find_repeats(sequence_.steps)) {
       const Tuning sample = find_tuning(timeline_, run_of(repeats.spans.back(), Bounds::kRepeat).kernels);
       // A builder with no timing cache times the same tactics again for each block of the network.
-      const bool is_tuning = sample.is_build() && 2 * sample.timed_repeats >= sample.kernels;
-      if (sample.builders > 0 || is_tuning) continue;
+      if (sample.builders > 0 || sample.is_only_timing()) continue;
       const std::vector<Span> models = models_in(repeats.spans.back());
       for (const Span repeat : repeats.spans) {
         for (const Span model : models) {
@@ -215,8 +214,16 @@ std::vector<Run> find_unmarked_runs(const LaunchTimeline& timeline, const std::v
     for (const OpId id : run.ops) owners[id] = &run;
   }
   const std::vector<bool> is_step = step_names(timeline);
+  std::unordered_set<std::uint32_t> marking;  // processes in which TensorRT marks its inferences
+  for (const Run& run : marked) {
+    if (run.range != kNoId && timeline.ranges[run.range].is_tensorrts) marking.insert(timeline.ops[run.kernels.front()].process);
+  }
   std::vector<Run> runs;
   for (const Lane& lane : lanes) {
+    // There, what its builder's threads repeat is no inference.
+    if (marking.contains(timeline.ops[lane.front()].process) &&
+        find_tuning(timeline, make_run(timeline, lane, Bounds::kAlone).kernels).is_only_timing())
+      continue;
     // A thread that puts a range around its inferences does so for all of them.
     if (std::any_of(lane.begin(), lane.end(),
                     [&](OpId id) { return owners[id] && owners[id]->range != kNoId; }))

@@ -228,6 +228,7 @@ class Examination {
     checkup_.warnings.insert(checkup_.warnings.end(), file.warnings.begin(), file.warnings.end());
     if (file.log) {
       logs_.emplace_back().file = file.file;
+      logs_.back().run = file.run;
       logs_.back().log = std::exchange(file.log, nullptr);
     }
     if (holds_measurements(file) || file.file.format.starts_with("trex"))

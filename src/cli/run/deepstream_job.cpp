@@ -74,7 +74,6 @@ void build_from_model(const DeepStreamConfig& config, const InferenceElement& el
   }
   if (!onnx->exists) refuse_absent(*onnx, "onnx-file", "Relative paths start at the config's own folder");
   job.onnx = job.source_model;
-  job.frees_batch = true;
   job.strongly_typed = element.strongly_typed;
   if (!element.strongly_typed) job.precision = element.precision;
   if (!element.strongly_typed && element.precision != element.asked_precision) {
@@ -102,6 +101,7 @@ void take_deepstream_config(const DeepStreamConfig& config, const std::string& g
   if (!element.problem.empty()) {
     throw Error(config.file, element.group, element.problem, "Give the engine or its nvinfer config instead");
   }
+  job.deepstream = true;
   job.batch = element.batch;
   job.item_shape = element.input_shape;
   job.device = element.gpu;

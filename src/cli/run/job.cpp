@@ -139,7 +139,7 @@ std::string job_json(const RunJob& job, const std::string& folder) {
   json.end_object();
   json.field("batch", job.batch);
   json.field("item_shape", job.item_shape);
-  json.field("frees_batch", job.frees_batch);
+  json.field("deepstream", job.deepstream);
   json.field("strongly_typed", job.strongly_typed);
   json.field_or_null("precision", job.precision);
   json.field("precision_is_advice", job.precision_is_advice);

@@ -23,7 +23,7 @@ struct RunJob {
   InputShapes shapes;
   std::optional<std::int64_t> batch;
   std::vector<std::int64_t> item_shape;
-  bool frees_batch = false, strongly_typed = false;
+  bool deepstream = false, strongly_typed = false;
   std::string precision;
   bool precision_is_advice = false;
   std::string calibration_cache, timing_cache;

@@ -31,8 +31,8 @@ std::size_t prefix_length(std::string_view head) {
   return length < head.size() && starts_an_engine(head.substr(length)) ? length : 0;
 }
 
-// The archive of releases before 8.6 counts only what follows its 24-byte header. Where that size lies
-// has moved, and no real file was at hand, so only a file that is shorter than it is taken as damaged.
+// In older formats the size has moved about, and no real file was at hand, so only a file that is shorter than
+// it is taken as damaged.
 std::optional<std::uint64_t> old_declared_size(std::string_view header, std::uint32_t format,
                                                std::uint64_t stored) {
   constexpr std::array<std::uint32_t, 4> kSizeFirst = {0x57, 0x59, 0x60, 0x61};
@@ -90,6 +90,11 @@ std::optional<EngineHeader> read_engine_header(const Input& input) {
     return engine;
   }
   engine.declared_bytes = little_endian(header, 16, 8);
+  if (header[0] == 'p') {  // as in 8.5: the size leaves the header out, and no version follows it
+    constexpr std::uint64_t kOldHeaderBytes = 24;
+    engine.declared_bytes = std::min(*engine.declared_bytes, UINT64_MAX - kOldHeaderBytes) + kOldHeaderBytes;
+    return engine;
+  }
   const auto part = [header](std::size_t index) { return little_endian(header, 24 + index, 1); };
   engine.version = formatted("{}.{}.{}.{}", part(0), part(1), part(2), part(3));
   return engine;

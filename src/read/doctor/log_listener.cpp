@@ -139,10 +139,7 @@ bool LogListener::follow_run(std::string_view text) {
   if (starts) start_run();
   LogRun& run = scan_.runs.back();
   if (starts || run.command.empty()) run.command = std::move(mark->command);
-  if (mark->tensorrt_major != 0) {
-    run.tensorrt_major = mark->tensorrt_major;
-    run.tensorrt_minor = mark->tensorrt_minor;
-  }
+  if (!mark->tensorrt.empty()) run.tensorrt = mark->tensorrt;
   if (!starts) {
     run.outcome = mark->kind == RunMark::Kind::kPassed ? LogRun::Outcome::kPassed : LogRun::Outcome::kFailed;
     start_run();

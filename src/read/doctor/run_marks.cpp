@@ -5,6 +5,7 @@
 
 #include "base/strings.hpp"
 #include "read/doctor/secrets.hpp"
+#include "tensorrt/release.hpp"
 
 namespace layerscope {
 namespace {
@@ -62,13 +63,7 @@ std::optional<RunMark> trtexec_mark(std::string_view banner) {
   const auto kind = banner_kind(banner);
   if (!kind) return std::nullopt;
   RunMark mark{*kind, banner_words(after(banner, " # "), true)};
-  // 8502 is 8.5.2, and 101601 is 10.16.1.
-  const std::int64_t packed = parse_integer(before(after(banner, "[TensorRT v"), "]")).value_or(0);
-  if (packed > 0 && packed < 10'000'000) {
-    const std::int64_t major_unit = packed < 10'000 ? 1'000 : 10'000;
-    mark.tensorrt_major = static_cast<int>(packed / major_unit);
-    mark.tensorrt_minor = static_cast<int>(packed % major_unit / 100);
-  }
+  mark.tensorrt = tensorrt::unpack_version(parse_integer(before(after(banner, "[TensorRT v"), "]")).value_or(0));
   return mark;
 }
 

@@ -14,7 +14,7 @@ struct RunMark {
   enum class Kind : std::uint8_t { kTyped, kStarted, kPassed, kFailed };
   Kind kind = Kind::kTyped;
   std::vector<std::string> command{};
-  int tensorrt_major = 0, tensorrt_minor = 0;
+  std::string tensorrt{};
 };
 
 // trtexec's and Polygraphy's banners, and commands after a shell's prompt.

@@ -9,6 +9,7 @@
 
 #include "base/strings.hpp"
 #include "read/doctor/log_listener.hpp"
+#include "tensorrt/hosts.hpp"
 
 namespace layerscope {
 namespace {
@@ -103,6 +104,14 @@ void scan_log(const Input& input, Evidence& evidence) {
     scan_in_blocks(input, listener);
   }
   LogScan scan = listener.finish();
+  // By the lines that were kept, which are the same however long the log is.
+  std::string kept(before(input.head(), "\n"));
+  for (const LogRun& run : scan.runs) {
+    for (const Sighting& sighting : run.sightings) {
+      for (const LogLine& line : sighting.lines) kept += "\n" + line.text;
+    }
+  }
+  scan.host = tensorrt::host_of_log(kept);
   if (!scan.runs.empty()) evidence.log = std::make_shared<LogScan>(std::move(scan));
 }
 

@@ -12,6 +12,7 @@
 #include "read/recording/recorded_gpus.hpp"
 #include "read/recording/recorded_windows.hpp"
 #include "read/trace/names.hpp"
+#include "tensorrt/hosts.hpp"
 
 namespace layerscope {
 namespace {
@@ -54,7 +55,7 @@ class RecordingReader {
     namespace r = recording;
     add_as_one_of<r::Kernel, r::Call, r::Push, r::Pop, r::Copy, r::Memset, r::String, r::Thread,
                   r::RangeStart, r::RangeEnd, r::GraphNode, r::Switch, r::Device, r::DeviceState, r::Dropped,
-                  r::Problem, r::End>();
+                  r::Problem, r::End, r::Host>();
   }
 
   void add(const recording::Thread& record) {
@@ -80,9 +81,9 @@ class RecordingReader {
   }
 
   void add(const recording::RangeStart& record) {
-    free_ranges_[record.id] = open_range(record, RangeKind::kFree);
+    free_marks_.push_back({record.id, time(record.time), open_range(record, RangeKind::kFree)});
   }
-  void add(const recording::RangeEnd& record) { free_range_ends_[record.id] = time(record.time); }
+  void add(const recording::RangeEnd& record) { free_marks_.push_back({record.id, time(record.time), kEnds}); }
 
   void add(const recording::Call& record) {
     trace_.calls.push_back({.start = time(record.start),
@@ -136,6 +137,7 @@ class RecordingReader {
     dropped_ += static_cast<std::int64_t>(std::min<std::uint64_t>(record.count, UINT32_MAX));
   }
   void add(const recording::Problem& record) { problem_ = trace_.strings[text(record.message)]; }
+  void add(const recording::Host& record) { evidence_.run.host = tensorrt::host_of_program(trace_.strings[text(record.name)]); }
   void add(const recording::End& record) {
     time(record.time);
     ended_ = true;
@@ -196,9 +198,17 @@ class RecordingReader {
 
   // A range that never ended outlasts the last window, which marks it as incomplete.
   void close_ranges() {
-    for (const auto& [id, end] : free_range_ends_) {
-      if (const auto range = free_ranges_.find(id); range != free_ranges_.end())
-        end_range(range->second, end);
+    // Ids recur: release 0.1.0 counted them apart for each way of starting a range.
+    std::sort(free_marks_.begin(), free_marks_.end());
+    std::vector<const FreeMark*> open;
+    for (const FreeMark& mark : free_marks_) {
+      if (!open.empty() && open.back()->id != mark.id) open.clear();
+      if (mark.range != kEnds) {
+        open.push_back(&mark);
+      } else if (!open.empty()) {
+        end_range(open.back()->range, mark.time);
+        open.pop_back();
+      }
     }
     for (Range& range : trace_.ranges) {
       if (range.end == kStillOpen) range.end = last_time_ + 1;
@@ -234,6 +244,15 @@ class RecordingReader {
     }
   }
 
+  // The start or the end of a range that need not nest.
+  struct FreeMark {
+    std::uint64_t id;
+    Nanoseconds time;
+    std::size_t range;  // the one that it starts
+
+    auto operator<=>(const FreeMark&) const = default;
+  };
+  static constexpr std::size_t kEnds = SIZE_MAX;
   static constexpr Nanoseconds kStillOpen = -1;
 
   const Input& input_;
@@ -243,8 +262,8 @@ class RecordingReader {
   std::map<std::uint32_t, Log> logs_;
   Log* log_;
   Renamed call_names_, kernel_names_;
-  std::unordered_map<std::uint64_t, std::size_t> free_ranges_, graph_nodes_;
-  std::unordered_map<std::uint64_t, Nanoseconds> free_range_ends_;
+  std::unordered_map<std::uint64_t, std::size_t> graph_nodes_;
+  std::vector<FreeMark> free_marks_;
   RecordedGpus gpus_;
   Nanoseconds last_time_ = 0;
   std::int64_t dropped_ = 0;

@@ -105,6 +105,8 @@ RunFacts saved_facts(Json run) {
   facts.gpu.memory_bytes = run["memory_bytes"].number();
   facts.tensorrt = run["tensorrt"].text();
   facts.model = run["model"].text();
+  // Only `run` names a model.
+  facts.host = facts.model.empty() ? Host::kProgram : run["deepstream"].truth() ? Host::kDeepStream : Host::kLayerscope;
   facts.precision = builder_precision(run["precision"].view());
   facts.method = run["layer_timer"].text();
   facts.dla_core = run["dla_core"].integer();

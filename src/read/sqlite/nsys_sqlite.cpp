@@ -9,6 +9,7 @@
 #include "read/format.hpp"
 #include "read/sqlite/cupti_rows.hpp"
 #include "read/sqlite/database.hpp"
+#include "tensorrt/hosts.hpp"
 
 namespace layerscope {
 namespace {
@@ -147,6 +148,14 @@ class NsysReader {
                    });
   }
 
+  Host read_host() {
+    Host host = Host::kUnknown;
+    database_.scan("PROCESSES", {"globalPid", "name"}, 0, [&](const Row& row) {
+      if (process_of(row.u64(0)) == trace_.ops.front().process) host = tensorrt::host_of_program(row.bytes(1));
+    });
+    return host;
+  }
+
  private:
   // From the seven columns that every scan of GPU work starts with.
   GpuOp& add_op(const Row& row) {
@@ -199,7 +208,10 @@ void read_nsys_database(const Input& input, const std::string& path, Evidence& e
   reader.read_calls();
   reader.read_graph_nodes();
   reader.read_ranges();
-  if (!evidence.trace->ops.empty()) reader.read_gpu(evidence.run.gpu);
+  if (!evidence.trace->ops.empty()) {
+    reader.read_gpu(evidence.run.gpu);
+    evidence.run.host = reader.read_host();
+  }
   finish_trace(input, database,
                "Record it again with: nsys profile --trace=cuda,nvtx --cuda-graph-trace=node PROGRAM",
                *evidence.trace);

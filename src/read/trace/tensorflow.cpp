@@ -16,19 +16,7 @@ TensorFlowEvent collect_event(const ChromeEvent& event, EventSpan span, TraceBui
     kept.label = builder.intern(event.arg("name"));
     return kept;
   }
-  for (const auto& [key, value] : *event.args) {
-    if (key == "tf_op") kept.label = builder.intern(value);
-    if ((key == "long_name" || key == "annotation" || key == "level 0") && kept.label == 0) {
-      kept.label = builder.intern(value);
-    }
-    if (key == "correlation_id") kept.correlation = parse_short_id(value);
-    if (key == "kernel_details") kept.is_kernel = true;
-    if (key == "step_num") kept.is_step = true;
-    if (key == "memcpy_details" || key == "memset_details") {
-      kept.bytes = parse_id(after(value, contains(value, "num_bytes:") ? "num_bytes:" : "size:"));
-      kept.pageable = contains(value, ":pageable");
-    }
-  }
+  for (const auto& [key, value] : *event.args) note_detail(key, value, kept, builder);
   return kept;
 }
 
@@ -57,12 +45,34 @@ void read_tensorflow(const Input& input, const Options& /*options*/, Evidence& e
     if (file.events.size() > limits::kEvents)
       input.fail("", "it has too many events", "Record a shorter run");
   }
-  builder.trace().framework = "tensorflow";
   if (is_timeline) {
     convert_timeline(file, builder, evidence.run.gpu);
   } else {
     convert_tensorflow2_trace(file, builder);
   }
+  finish_tensorflow_trace(input, builder, evidence);
+}
+
+}  // namespace
+
+bool computes_itself(std::string_view type) {
+  return !type.starts_with('_') && !contains(type, "PartitionedCall") && !type.ends_with("While") && !type.ends_with("If") && type != "TRTEngineOp";
+}
+
+void note_detail(std::string_view key, std::string_view value, TensorFlowEvent& event, TraceBuilder& builder) {
+  if (key == "tf_op") event.label = builder.intern(value);
+  if ((key == "long_name" || key == "annotation" || key == "level 0") && event.label == 0) event.label = builder.intern(value);
+  if (key == "correlation_id") event.correlation = parse_short_id(value);
+  if (key == "kernel_details") event.is_kernel = true;
+  if (key == "step_num") event.is_step = true;
+  if (key == "memcpy_details" || key == "memset_details") {
+    event.bytes = parse_id(after(value, contains(value, "num_bytes:") ? "num_bytes:" : "size:"));
+    event.pageable = contains(value, ":pageable");
+  }
+}
+
+void finish_tensorflow_trace(const Input& input, TraceBuilder& builder, Evidence& evidence) {
+  builder.trace().framework = "tensorflow";
   builder.finish(evidence, "Run the model while the profiler is on (FULL_TRACE in TensorFlow 1)");
   if (builder.trace().ops.empty()) {
     input.warn(
@@ -70,8 +80,6 @@ void read_tensorflow(const Input& input, const Options& /*options*/, Evidence& e
         "launch. TensorFlow records kernels only if libcupti is on the library path.");
   }
 }
-
-}  // namespace
 
 const Format kTensorFlowTrace{"tensorflow", recognise_tensorflow, read_tensorflow};
 

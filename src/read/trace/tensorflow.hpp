@@ -27,6 +27,12 @@ struct TensorFlowEvents {
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::string> threads;  // by pid and tid
 };
 
+// False for an operator that only waits for others, or calls them.
+bool computes_itself(std::string_view type);
+// Takes what the event needs from one of its named values, in a trace of TensorFlow 2.
+void note_detail(std::string_view key, std::string_view value, TensorFlowEvent& event, TraceBuilder& builder);
+void finish_tensorflow_trace(const Input& input, TraceBuilder& builder, Evidence& evidence);
+
 // The events' strings are in the builder's pool.
 void convert_timeline(const TensorFlowEvents& file, TraceBuilder& builder, GpuFacts& gpu);
 void convert_tensorflow2_trace(const TensorFlowEvents& file, TraceBuilder& builder);

@@ -15,6 +15,8 @@ enum class LaneKind : std::uint8_t { kIgnored, kHost, kCopies, kStream, kAllStre
 struct TimelineLane {
   LaneKind kind = LaneKind::kIgnored;
   std::uint32_t device = 0, stream = 0;
+  bool on_cpu = false;
+  GpuOpKind copies = GpuOpKind::kCopyOnDevice;  // TensorFlow 2 names a stream after its direction
 };
 
 TimelineLane classify_lane(std::string_view process) {
@@ -24,10 +26,13 @@ TimelineLane classify_lane(std::string_view process) {
     return {LaneKind::kContext, device, parse_short_id(after(name, "/stream#"))};
   }
   if (contains(name, "/stream:all")) return {LaneKind::kAllStreams, device};
-  if (contains(name, "/stream:")) return {LaneKind::kStream, device, parse_short_id(after(name, "/stream:"))};
+  if (contains(name, "/stream:")) {
+    const GpuOpKind named = kind_of_gpu_work(before(after(process, "<"), ">"));
+    return {LaneKind::kStream, device, parse_short_id(after(name, "/stream:")), false, named == GpuOpKind::kKernel ? GpuOpKind::kCopyOnDevice : named};
+  }
   if (contains(name, "/memcpy")) return {LaneKind::kCopies, device};
   // "/host:CPU" repeats the ops of the other lanes.
-  return {contains(name, "/host:") || contains(name, "/sync") ? LaneKind::kIgnored : LaneKind::kHost};
+  return {.kind = contains(name, "/host:") || contains(name, "/sync") ? LaneKind::kIgnored : LaneKind::kHost, .on_cpu = contains(name, "cpu:")};
 }
 
 class TimelineConverter {
@@ -38,7 +43,7 @@ class TimelineConverter {
     for (const TensorFlowEvent& event : file.events) {
       const TimelineLane lane = lane_of(event);
       best_[lane.device] = std::max(best_[lane.device], lane.kind);
-      if (lane.kind == LaneKind::kStream) streams_[key_of(event)] = lane.stream;
+      if (lane.kind == LaneKind::kStream) streams_[key_of(event)] = lane;
       if (lane.kind == LaneKind::kCopies) copies_.insert(key_of(event));
     }
   }
@@ -49,7 +54,7 @@ class TimelineConverter {
       const LaneKind best = best_[lane.device];
       if (lane.kind == LaneKind::kIgnored) continue;
       if (lane.kind == LaneKind::kHost) {
-        add_host_op(event);
+        add_host_op(event, lane);
       } else if (lane.kind == LaneKind::kCopies) {
         if (best != LaneKind::kContext) add_gpu_work(event, lane);
       } else if (lane.kind == best && (best == LaneKind::kContext || !copies_.contains(key_of(event)))) {
@@ -71,11 +76,12 @@ class TimelineConverter {
     return {lane_of(event).device, event.span.start, event.span.end, event.label};
   }
 
-  void add_host_op(const TensorFlowEvent& event) {
+  void add_host_op(const TensorFlowEvent& event, TimelineLane lane) {
     Range& range = builder_.add_range(event.span);
     range.kind = RangeKind::kOperator;
     range.name = event.label != 0 ? event.label : event.name;
     range.op_type = event.name;
+    if (lane.on_cpu && computes_itself(strings_[event.name])) range.domain = builder_.intern(kCpuDomain);
     // A tid is only a drawing row, on which ops never overlap.
     const auto next_row = static_cast<std::uint32_t>(rows_.size() + 1);
     range.thread = rows_.try_emplace({event.pid, event.tid}, next_row).first->second;
@@ -85,11 +91,12 @@ class TimelineConverter {
     GpuOp& op = builder_.add_op(event.span);
     op.device = lane.device;
     const auto stream = streams_.find(key_of(event));
-    op.stream = stream == streams_.end() ? lane.stream : stream->second;
+    op.stream = stream == streams_.end() ? lane.stream : stream->second.stream;
     name_gpu_work(op, strings_[event.label], strings_[event.name], lane);
     op.kind = kind_of_gpu_work(strings_[op.name]);
     if (lane.kind == LaneKind::kCopies && op.kind == GpuOpKind::kKernel) {
-      op.kind = GpuOpKind::kCopyOnDevice;  // its direction was cut off with the rest of its name
+      // Its direction was cut off with the rest of its name.
+      op.kind = stream == streams_.end() ? GpuOpKind::kCopyOnDevice : stream->second.copies;
       op.name = builder_.intern("memcpy");
     }
   }
@@ -123,15 +130,40 @@ class TimelineConverter {
   const StringPool& strings_;
   std::map<std::uint32_t, TimelineLane> lanes_;
   std::map<std::uint32_t, LaneKind> best_;  // by device
-  std::map<Key, std::uint32_t> streams_;
+  std::map<Key, TimelineLane> streams_;
   std::set<Key> copies_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> rows_;
 };
+
+// TensorFlow 2 counts the host's times from 1970 and the GPU's from the start of the profile. No kernel starts
+// before the operator that launches it, and the quickest starts almost at once.
+void align_clocks(Trace& trace) {
+  constexpr Nanoseconds kDay = 86'400'000'000'000;
+  if (trace.ops.empty() || trace.ranges.empty() || trace.ranges.front().start - trace.ops.front().start < kDay) return;
+  std::map<StringId, Nanoseconds> first_work, first_call;
+  const auto note = [](auto& firsts, StringId node, Nanoseconds time) {
+    for (const StringId key : {node, StringId{0}}) {
+      Nanoseconds& first = firsts.try_emplace(key, time).first->second;
+      first = std::min(first, time);
+    }
+  };
+  for (const GpuOp& op : trace.ops) note(first_work, op.owner, op.start);
+  for (const Range& range : trace.ranges) note(first_call, range.name, range.start);
+  Nanoseconds offset = 0;
+  for (const auto& [node, work] : first_work) {
+    if (const auto call = first_call.find(node); call != first_call.end()) offset = std::max(offset, call->second - work);
+  }
+  for (Range& range : trace.ranges) {
+    range.start -= offset;
+    range.end -= offset;
+  }
+}
 
 }  // namespace
 
 void convert_timeline(const TensorFlowEvents& file, TraceBuilder& builder, GpuFacts& gpu) {
   TimelineConverter(file, builder).convert();
+  align_clocks(builder.trace());
   for (const auto& [pid, name] : file.processes) {
     if (gpu.name.empty() && contains(name, ")/context#")) gpu.name = after(before(name, ")/context#"), "(");
   }

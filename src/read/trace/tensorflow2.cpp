@@ -1,10 +1,11 @@
-// TensorFlow 2's trace.json.gz.
+// TensorFlow 2's events, from trace.json.gz or xplane.pb.
 #include <algorithm>
 #include <array>
 
 #include "base/strings.hpp"
 #include "read/trace/chrome_events.hpp"
 #include "read/trace/tensorflow.hpp"
+#include <unordered_set>
 
 namespace layerscope {
 namespace {
@@ -74,6 +75,19 @@ void add_host_event(const TensorFlowEvent& event, TraceBuilder& builder) {
   if (!op.node.empty()) range.kind = RangeKind::kOperator;
 }
 
+// The trace does not say where an operator was placed. One that never launches anything is the CPU's work.
+void mark_cpu_operators(Trace& trace) {
+  std::unordered_set<StringId> launching;
+  for (const GpuOp& op : trace.ops) launching.insert(op.owner);
+  launching.erase(0);
+  if (launching.empty()) return;
+  const StringId cpu = trace.strings.intern(kCpuDomain);
+  for (Range& range : trace.ranges) {
+    if (range.kind == RangeKind::kOperator && !launching.contains(range.name) && computes_itself(trace.strings[range.op_type]))
+      range.domain = cpu;
+  }
+}
+
 }  // namespace
 
 void convert_tensorflow2_trace(const TensorFlowEvents& file, TraceBuilder& builder) {
@@ -91,6 +105,7 @@ void convert_tensorflow2_trace(const TensorFlowEvents& file, TraceBuilder& build
       add_host_event(event, builder);
     }
   }
+  mark_cpu_operators(builder.trace());
 }
 
 }  // namespace layerscope

@@ -5,6 +5,7 @@
 
 #include "base/format.hpp"
 #include "base/strings.hpp"
+#include "tensorrt/release.hpp"
 
 namespace layerscope {
 namespace {
@@ -68,7 +69,7 @@ bool summary_includes_profiler(const RunFacts& run, bool has_table) {
   if (run.options.contains("Separate profiling"))
     return profiled && option_starts(run, "Separate profiling", "Disabled");
   return profiled && !run.command.empty() && !contains(run.command, "--separateProfileRun") &&
-         run.tensorrt_major() < 11;
+         !tensorrt::Release::parse(run.tensorrt).has(tensorrt::Feature::kCudaGraphByDefault);
 }
 
 }  // namespace

@@ -48,13 +48,17 @@ std::optional<Finding> priced_by_headroom(Survey& survey, std::string_view id, c
 
 std::string narrower_weights(const Survey& survey, const LayerIds& ids) {
   const Profile& profile = survey.profile();
-  const bool has_int4 = !profile.run.tensorrt_before(10) || survey.types_come_from_model();
+  const bool can_have_int4 = survey.setup().can_have(tensorrt::Feature::kInt4Weights);
+  const bool has_int4 = can_have_int4 && !survey.setup().release().lacks(tensorrt::Feature::kInt4Weights);
   const std::string& precision = survey.layer(ids.front()).precision;
   if (precision == "fp32" || precision == "tf32") return survey.how_to_get_fp16();
   if (precision == "int8" || precision == "fp8") {
+    if (!can_have_int4) return "here that means a smaller model, as this GPU has no narrower type";
     return has_int4 ? "quantise the weights alone to INT4"
                     : "from TensorRT 10, the weights alone can be INT4";
   }
+  if (profile.roofline && !peak_of(*profile.roofline, "int8", std::nullopt))
+    return "here that means a smaller model, as this GPU has no narrower type";
   const bool has_fp8 = has_int4 && profile.roofline && peak_of(*profile.roofline, "fp8", true);
   return formatted("quantise these layers to INT8{}{}", has_fp8 ? " or FP8" : "",
                    has_int4 ? ", or their weights alone to INT4" : "");
@@ -76,10 +80,9 @@ std::string hotspot_fix(const Survey& survey, int id) {
     return "Look at its kernels with `layerscope record`, or add the ONNX model so that its work can be "
            "counted.";
   }
-  return survey.profile().run.tensorrt_before(8, 2) && !survey.types_come_from_model()
-             ? "Add the ONNX model and --gpu to see whether arithmetic or memory holds it back."
-             : "To see whether arithmetic or memory holds it back, add the ONNX model or detailed layer "
-               "information (--exportLayerInfo), and the log or --gpu.";
+  return survey.setup().advise(
+      "To see whether arithmetic or memory holds it back, add the ONNX model[[ or detailed layer information (<layer-information>)]]") +
+      (survey.profile().roofline ? "." : ", and the log or --gpu.");
 }
 
 }  // namespace
@@ -121,9 +124,8 @@ std::optional<Finding> find_generated_kernels(Survey& survey) {
   finding->message = survey.summary(ids, "compiler-generated kernel") +
                      ". They hold the pointwise, reduction and layout work that did not fuse into a "
                      "convolution or matrix product.";
-  finding->fix =
-      "Use --by source to see which nodes they hold. Export normalisation and GELU as single operators "
-      "(opset 20), remove casts and transposes between them, and try --builderOptimizationLevel=5.";
+  finding->fix = survey.setup().advise(
+      "Use --by source to see which nodes they hold. Export normalisation and GELU as single operators, and remove casts and transposes between them.[[ Try <optimization-level>.]]");
   return finding;
 }
 

@@ -53,19 +53,22 @@ std::string_view layout_word(std::string_view format) {
 std::string input_fix(const Survey& survey, const LayerIds& conversions) {
   const int last = conversions.back();
   std::string type(survey.output_type(last));
-  if (type.empty()) type = survey.kind(last) == Kind::kQuantize ? "int8" : "fp16";
+  if (type.empty() || !std::all_of(type.begin(), type.end(), [](char c) { return is_letter(c) || is_digit(c); })) type = survey.kind(last) == Kind::kQuantize ? "int8" : "fp16";
   const std::vector<Tensor>& outputs = survey.layer(last).detail.outputs;
   const bool for_dla = std::any_of(survey.profile().layers.begin(), survey.profile().layers.end(),
                                    [](const Layer& layer) { return layer.device == Device::kDla; });
   std::string_view layout = outputs.empty() ? "" : layout_word(outputs[0].format);
   if (for_dla) layout = "dla_hwc4";
   const bool known = !survey.output_type(last).empty();
-  std::string fix = formatted(
-      "Have your preprocessing write the engine's own type{}, and {}build with {}--inputIOFormats={}:{}.{}",
-      layout.empty() ? "" : " and layout",
-      survey.types_come_from_model() ? "give the model's input that type and " : "",
-      known ? "" : "a flag such as ", type, layout.empty() ? "chw" : layout,
-      known && layout.empty() ? " A cheaper change of layout may remain." : "");
+  const std::string setting = formatted("<input-format {}:{}>", type, layout.empty() ? "chw" : layout);
+  const std::string own = formatted("Have your preprocessing write the engine's own type{}, and ", layout.empty() ? "" : " and layout");
+  std::string fix = survey.setup().advise(formatted(
+      "[[{0}{1}build with {2}{3}.{4}||{0}give the model's input that type.]]", own,
+      survey.types_come_from_model() ? "give the model's input that type and " : "", known ? "" : "a setting such as ", setting,
+      known && layout.empty() ? " A cheaper change of layout may remain." : ""));
+  // With the input already of that type, only its layout is left to change.
+  if (known && survey.input_type(conversions.front()) == type && contains(fix, "that type."))
+    fix = "The input already has the engine's type: only its layout is changed, which costs little to keep.";
   const auto moves = [&survey](int id) { return survey.kind(id) == Kind::kMovement; };
   if (std::any_of(conversions.begin(), conversions.end(), moves)) {
     fix += " Export the model without the transpose or reshape at its input.";
@@ -73,8 +76,11 @@ std::string input_fix(const Survey& survey, const LayerIds& conversions) {
   return fix;
 }
 
-constexpr std::string_view kOutputFix =
-    "Take the outputs in the engine's own type, with a flag such as --outputIOFormats=fp16:chw.";
+std::string output_fix(const Survey& survey) {
+  const std::string_view in_model = "by giving the model's outputs that type";
+  return formatted("Take the outputs in the engine's own type, {}.",
+                   survey.types_come_from_model() ? std::string(in_model) : survey.setup().advise(formatted("[[with a setting such as <output-format fp16:chw>||{}]]", in_model)));
+}
 
 // The layer whose reformats cost most, as their names tell.
 std::string costliest_neighbour(const Survey& survey, const LayerIds& ids) {
@@ -88,10 +94,7 @@ std::string costliest_neighbour(const Survey& survey, const LayerIds& ids) {
 }
 
 std::string inner_fix(const Survey& survey, const LayerIds& ids) {
-  const RunFacts& run = survey.profile().run;
-  const char* how = "--layerPrecisions with --precisionConstraints=prefer";
-  if (run.tensorrt_before(8, 4)) how = "ILayer::setPrecision";
-  if (survey.types_come_from_model()) how = "its types in the model";
+  const std::string how = survey.setup().advise("[[<layer-precision>||its types in the model]]");
   return formatted(
       "Inside the network, bring the layer between the reformats into line with its neighbours: set its "
       "precision ({}), or replace it if it is a plugin or operator that has only one layout.{}",
@@ -107,7 +110,7 @@ std::string fix_by_place(const Survey& survey, const LayerIds& ids) {
   const Profile& profile = survey.profile();
   const auto matters = [&](const LayerIds& part) { return profile.sum_ms(part) >= profile.sum_ms(ids) / 10; };
   if (matters(inputs)) fixes.emplace_back(-profile.sum_ms(inputs), input_fix(survey, inputs));
-  if (matters(outputs)) fixes.emplace_back(-profile.sum_ms(outputs), kOutputFix);
+  if (matters(outputs)) fixes.emplace_back(-profile.sum_ms(outputs), output_fix(survey));
   if (matters(inner)) fixes.emplace_back(-profile.sum_ms(inner), inner_fix(survey, inner));
   std::sort(fixes.begin(), fixes.end());
   std::string text;

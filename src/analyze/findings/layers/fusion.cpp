@@ -88,12 +88,6 @@ bool share_an_input(const Survey& survey, const std::string& block, const std::a
   return source == true_producer(survey, layers[1]) && source == true_producer(survey, layers[2]);
 }
 
-bool used_cuda_graph(const RunFacts& run) {
-  const auto option = run.options.find("CUDA Graph");
-  if (option != run.options.end()) return option->second.starts_with("Enabled");
-  return run.tensorrt_major() >= 11 || contains(run.command, "--useCudaGraph");
-}
-
 }  // namespace
 
 std::optional<Finding> find_unfused_attention(Survey& survey) {
@@ -121,7 +115,7 @@ std::optional<Finding> find_unfused_attention(Survey& survey) {
       "scale and a mask between the products. Export with opset 17 or later and do not make the attention "
       "weights "
       "an output.",
-      survey.profile().run.tensorrt_before(8, 6) && !survey.types_come_from_model()
+      survey.setup().release().lacks(tensorrt::Feature::kFusedAttention) && survey.setup().can_have(tensorrt::Feature::kFusedAttention)
           ? "Upgrade to TensorRT 8.6 or later, which fuses attention from ONNX. "
           : "");
   return finding;
@@ -168,9 +162,8 @@ std::optional<Finding> find_unfused_activations(Survey& survey) {
   finding->severity = Severity::kInfo;
   finding->message = survey.summary(ids, "activation") +
                      " as kernels of their own, each reading back what a convolution has just written.";
-  finding->fix =
-      "ReLU fuses into a convolution on every GPU: use it if you can retrain. Whether others (Leaky ReLU, "
-      "SiLU, Mish) fuse depends on the GPU, the precision and the TensorRT version, so try the newest.";
+  finding->fix = survey.setup().advise(
+      "ReLU fuses into a convolution on every GPU: use it if you can retrain. Whether others (Leaky ReLU, SiLU, Mish) fuse depends on the GPU, the precision and the TensorRT version[[<upgrade>, so try the newest that your GPU has]].");
   return finding;
 }
 
@@ -199,10 +192,10 @@ std::optional<Finding> find_tiny_layers(Survey& survey) {
   finding->message =
       survey.summary(ids, "layer") + ", each under 5 microseconds: too little work to fill the GPU.";
   if (!survey.profile().trace) finding->message += " Timing each layer inflates such rows.";
-  finding->fix = formatted(
-      "Use a larger batch, and launch the engine as a CUDA graph{}. Move small post-processing steps out of "
-      "the model or into one plugin.",
-      used_cuda_graph(survey.profile().run) ? " in your application, as trtexec did" : " (--useCudaGraph)");
+  const bool graph_by_tool = survey.setup().uses_cuda_graph() && (survey.setup().host() == Host::kTrtexec || survey.setup().host() == Host::kLayerscope);
+  finding->fix = survey.setup().advise(formatted(
+      "Use a larger batch{}. Move small post-processing steps out of the model or into one plugin.",
+      graph_by_tool ? ", and launch the engine as a CUDA graph in your application, as it was here" : "[[, and launch the engine as a CUDA graph (<cuda-graph>)]]"));
   return finding;
 }
 

@@ -42,6 +42,7 @@ double whole_time(int /*id*/) { return std::numeric_limits<double>::infinity(); 
 
 Survey::Survey(const Profile& profile, const std::vector<Finding>& earlier)
     : profile_(profile),
+      setup_(profile.run),
       facts_(profile.layers.size()),
       in_execution_order_(!is_sorted_by_time(profile.layers)) {
   const bool tensorrt = shows_tensorrt(profile);
@@ -180,17 +181,12 @@ std::string Survey::summary(const LayerIds& ids, std::string_view noun) const {
                    format_percent(share(ids)));
 }
 
-bool Survey::types_come_from_model() const {
-  const int major = profile_.run.tensorrt_major();
-  return major >= 11 || major == 1;
-}
-
 std::string Survey::how_to_get_fp16() const {
-  const char* const cast =
-      "cast the model to FP16 before building (ModelOpt's AutoCast, or export it as FP16)";
-  if (types_come_from_model()) return cast;
-  if (profile_.run.tensorrt_major() > 0) return "build with --fp16 (network-mode=2 in DeepStream)";
-  return formatted("build with --fp16 or, from TensorRT 11, {}", cast);
+  const char* const cast = "cast the model to FP16 before building (ModelOpt's AutoCast, or export it as FP16)";
+  const std::string by_flag = setup_.advise("[[build with <fp16>]]");
+  if (by_flag.empty()) return cast;
+  const bool may_lack_flags = !setup_.release().known() && !tensorrt::last_release_for(profile_.run.gpu.compute_capability);
+  return may_lack_flags ? formatted("{} or, from TensorRT 11, {}", by_flag, cast) : by_flag;
 }
 
 }  // namespace layerscope

@@ -9,6 +9,7 @@
 #include "analyze/layer_kinds.hpp"
 #include "model/finding.hpp"
 #include "model/profile.hpp"
+#include "tensorrt/setup.hpp"
 
 namespace layerscope {
 
@@ -56,8 +57,8 @@ class Survey {
   // "3 reformats take 0.120 ms (11.0%)", or "1 reformat takes …".
   [[nodiscard]] std::string summary(const LayerIds& ids, std::string_view noun) const;
 
-  // From 11, and in TensorRT-RTX, precision comes from the model's types and has no builder flags.
-  [[nodiscard]] bool types_come_from_model() const;
+  [[nodiscard]] const tensorrt::Setup& setup() const { return setup_; }
+  [[nodiscard]] bool types_come_from_model() const { return setup_.release().lacks(tensorrt::Feature::kPrecisionFlags); }
   [[nodiscard]] std::string how_to_get_fp16() const;
 
  private:
@@ -77,6 +78,7 @@ class Survey {
   void mark_ends_by_order();
 
   const Profile& profile_;
+  tensorrt::Setup setup_;
   std::vector<Facts> facts_;
   bool in_execution_order_ = true;
 };

@@ -6,6 +6,7 @@
 #include "analyze/model/shapes/network_rules.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
+#include "tensorrt/release.hpp"
 
 namespace layerscope::onnx {
 namespace {
@@ -20,7 +21,6 @@ constexpr std::string_view kDlaOperators =
 constexpr std::string_view kLaterDlaOperators =
     "Atanh Cos Div GlobalMaxPool Greater Less Min Pow ReduceMax Sin";
 constexpr int kLaterDlaRelease = 1000;
-constexpr int kLastDlaRelease = 1007;
 constexpr int kMostDlaPieces = 16;
 
 struct DlaLimit {
@@ -134,10 +134,12 @@ void check_dla(const Dataflow& flow, Release release, const std::string& path,
                 format_count(fallbacks.count()), counted(working, "node"), counted(pieces, "piece"));
   if (pieces > kMostDlaPieces) message += formatted(" A DLA core loads {} at most.", kMostDlaPieces);
   Finding finding = fallbacks.finding("dla-fallback", Severity::kWarning, std::move(message));
-  if (release.number > kLastDlaRelease)
-    finding.fix += formatted(" {} is the last release for Jetson's DLA.", release_name(kLastDlaRelease));
-  finding.command =
-      formatted("trtexec {} --useDLACore=0 --fp16 --allowGPUFallback", shell_quote("--onnx=" + path));
+  const tensorrt::Release asked({release.number / 100, release.number % 100});
+  if (asked.lacks(tensorrt::Feature::kJetsonDla)) {
+    finding.fix += " Jetson's DLA works up to TensorRT 10.7, and again in 11.4.1, on AGX Orin with JetPack 7.2.2 and a model whose own types are FP16 or INT8.";
+  }
+  finding.command = formatted("trtexec {} --useDLACore=0{} --allowGPUFallback", shell_quote("--onnx=" + path),
+                              asked.has(tensorrt::Feature::kPrecisionFlags) ? " --fp16" : "");
   findings.push_back(std::move(finding));
 }
 

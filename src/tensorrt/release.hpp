@@ -1,0 +1,63 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+// TensorRT's releases: how they are written, and what each has.
+namespace layerscope::tensorrt {
+
+struct Version {
+  int major = 0, minor = 0, patch = 0;
+
+  auto operator<=>(const Version&) const = default;
+  [[nodiscard]] std::string text() const;  // "8.5", or "11.4.1" where the patch matters
+};
+
+enum class Feature : std::uint8_t {
+  kSeparateProfileRun,
+  kLayerInformation,
+  kMemoryPools,  // with them, the workspace's default became all of the GPU's memory
+  kLayerPrecisionFlags,
+  kStaticPlugins,
+  kOptimizationLevel,
+  kFusedAttention,
+  kCompilerRows,  // a compiled region's kernels are rows of the profile
+  kInt4Weights,
+  kPrecisionFlags,  // without them, precision comes from the model's types
+  kCudaGraphByDefault,
+  kJetsonDla,
+};
+
+// A release, which may be unknown. Then it neither has nor lacks anything.
+class Release {
+ public:
+  Release() = default;
+  explicit Release(Version version);
+  // "8.5.3.1", "v10.3" or "rtx". TensorRT-RTX numbers itself from 1, which TensorRT was past before it could
+  // profile.
+  static Release parse(std::string_view text);
+
+  [[nodiscard]] bool known() const { return version_.has_value(); }
+  [[nodiscard]] bool is_rtx() const { return rtx_; }
+  // For TensorRT-RTX, that of the TensorRT whose abilities it has.
+  [[nodiscard]] Version version() const { return version_.value_or(Version{}); }
+  [[nodiscard]] bool has(Feature feature) const;
+  [[nodiscard]] bool lacks(Feature feature) const { return known() && !has(feature); }
+
+ private:
+  std::optional<Version> version_;
+  bool rtx_ = false;
+};
+
+// As trtexec's banner and the library have it: 8502 is "8.5.2", and 101601 is "10.16.1". Empty if it is none.
+std::string unpack_version(std::int64_t number);
+
+Version first_with(Feature feature);
+// The last release for GPUs of a compute capability such as "5.3"; none while they are still supported.
+std::optional<Version> last_release_for(std::string_view compute_capability);
+bool is_jetson(std::string_view compute_capability);
+
+}  // namespace layerscope::tensorrt
