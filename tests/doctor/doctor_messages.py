@@ -58,6 +58,11 @@ ERRORS = [
         "FAIL : TensorRT input: comb_7 has no shape specified. Please run shape inference on the onnx model first.",
         "symbolic_shape_infer",
     ),
+    (
+        "data-dependent-shape",
+        "1: Unexpected exception vector<bool>::_M_range_check: __n (which is 0) >= this->size() (which is 0)",
+        "add_optimization_profile",
+    ),
     ("missing-profile", "Following input(s) has no associated shape profiles provided: frame", "'frame'"),
     (
         "shape-conflict",

@@ -472,3 +472,13 @@ def test_no_upgrade_is_advised_past_a_devices_last_release(diagnose, capability,
         "[E] [TRT] Could not find any implementation for node a.",
     )
     assert ("upgrade" in found["no-implementation"]["fix"]) == upgrades
+
+
+def test_a_timing_cache_that_is_partly_empty_is_no_cause(diagnose):
+    found = diagnose(
+        "[TRT] [E] 1: [myelinCache.h::deserializeFromBuffer::52] Error Code 1: Myelin (Myelin error from unknown graph)",
+        "[TRT] [E] 4: The timing cache will not be used!",
+        "[TRT] [E] 4: [memoryComputation.cpp::computeEngineAuxMemorySizes::203] Error Code 4: Internal Error (Profile"
+        " kOPT values are not self-consistent. Assertion profile != nullptr failed. need profile)",
+    )
+    assert found.ids == ["data-dependent-shape"]

@@ -98,11 +98,13 @@ def _parse(parser: Any, path: str) -> None:
 
 
 def _fix_shapes(builder: Any, network: Any, config: Any, job: Job, events: Events) -> None:
-    """Builds for the shapes that will be run."""
+    """Builds for the shapes that will be run.
+
+    Fixed inputs get a profile too: without one, TensorRT 8 cannot run a shape that depends on the data.
+    """
     inputs = [network.get_input(index) for index in range(network.num_inputs)]
     shapes.check_names(job, [tensor.name for tensor in inputs])
     profile = builder.create_optimization_profile()
-    needs_profile = False
     missing = []
     for tensor in inputs:
         name, declared = tensor.name, list(tensor.shape)
@@ -113,7 +115,6 @@ def _fix_shapes(builder: Any, network: Any, config: Any, job: Job, events: Event
                     f" {shapes.flag(name, [-1] * max(shapes.count(declared), 1))}"
                 )
             profile.set_shape_input(name, *[job.shapes[name]] * 3)
-            needs_profile = True
             continue
         if job.deepstream and declared and name not in job.shapes:
             declared[0] = -1
@@ -124,19 +125,17 @@ def _fix_shapes(builder: Any, network: Any, config: Any, job: Job, events: Event
             events.warn(f"Input '{name}' was built for a batch of 1; --shapes sets another.")
         if any(size < 0 for size in shape):
             missing.append(shapes.flag(name, shape))
-        elif shape != declared:
+        elif shape:
             # As DeepStream builds, so that the engine can also take a batch that is not full. The DLA
             # takes only one shape.
             is_batched = job.batch and declared[0] < 0 and name not in job.shapes and job.dla_core is None
             profile.set_shape(name, [1, *shape[1:]] if is_batched else shape, shape, shape)
-            needs_profile = True
     if missing:
         raise RefusedError(
             "the model leaves input sizes free, and the times depend on them. Replace each ? in: "
             + " ".join(missing)
         )
-    if needs_profile:
-        config.add_optimization_profile(profile)
+    config.add_optimization_profile(profile)
 
 
 def _progress_monitor(trt: Any, events: Events) -> Optional[Any]:
@@ -187,7 +186,8 @@ class _TimingCache:
         with contextlib.suppress(OSError), open(self._path, "rb") as file:
             content = file.read()
         self._cache = config.create_timing_cache(content)
-        if self._cache is None or not config.set_timing_cache(self._cache, False):
+        # A cache names one card. Our own is kept by model, and serves all cards of that model.
+        if self._cache is None or not config.set_timing_cache(self._cache, not job.timing_cache):
             if job.timing_cache:
                 raise RefusedError(
                     f"{self._path} is not a timing cache for this TensorRT and GPU; name another file"

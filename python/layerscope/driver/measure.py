@@ -35,34 +35,42 @@ def default_iterations(seconds_each: float) -> int:
 
 
 def latency(session: Session, launch: Launch, iterations: int, events: Events) -> Dict[str, List[float]]:
-    """Times whole inferences between CUDA events, as trtexec does.
+    """Times whole inferences between CUDA events, and then the copies.
 
-    One inference is queued while the one before it runs, so that the GPU does not wait for Python.
+    Copies between the inferences would add 2 to 4% to a short one, for handing over between the GPU's engines.
     """
+    enqueue_ms = []
+
+    def timed_launch() -> None:
+        before = time.perf_counter()
+        launch()
+        enqueue_ms.append((time.perf_counter() - before) * 1000)
+
+    (gpu_ms,) = _between_events(session, [timed_launch], iterations, lambda index: events.progress(index / iterations))
+    h2d_ms, d2h_ms = _between_events(session, [session.upload, session.download], iterations, lambda _: events.alive())
+    return {"h2d_ms": h2d_ms, "gpu_ms": gpu_ms, "d2h_ms": d2h_ms, "enqueue_ms": enqueue_ms}
+
+
+def _between_events(session: Session, steps: List[Launch], iterations: int, report: Callable[[int], None]) -> List[List[float]]:
+    """Each step's times. One round is queued while the one before it runs, so that the GPU does not wait for Python."""
     cuda = session.cuda
-    times: Dict[str, List[float]] = {"h2d_ms": [], "gpu_ms": [], "d2h_ms": [], "enqueue_ms": []}
-    marks = [[cuda.event() for _ in range(4)] for _ in range(2)]
+    times: List[List[float]] = [[] for _ in steps]
+    marks = [[cuda.event() for _ in range(len(steps) + 1)] for _ in range(2)]
 
     def collect(index: int) -> None:
         own = marks[index % 2]
-        for key, start, end in zip(("h2d_ms", "gpu_ms", "d2h_ms"), own, own[1:]):
-            times[key].append(cuda.elapsed_ms(start, end))
+        for step_ms, start, end in zip(times, own, own[1:]):
+            step_ms.append(cuda.elapsed_ms(start, end))
 
     for index in range(iterations):
-        start, uploaded, computed, downloaded = marks[index % 2]
-        cuda.record(start)
-        session.upload()
-        cuda.record(uploaded)
-        before = time.perf_counter()
-        launch()
-        after = time.perf_counter()
-        cuda.record(computed)
-        session.download()
-        cuda.record(downloaded)
-        times["enqueue_ms"].append((after - before) * 1000)
+        first, *ends = marks[index % 2]
+        cuda.record(first)
+        for step, end in zip(steps, ends):
+            step()
+            cuda.record(end)
         if index:
             collect(index - 1)
-        events.progress(index / iterations)
+        report(index)
     collect(iterations - 1)
     return times
 

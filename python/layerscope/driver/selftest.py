@@ -22,7 +22,7 @@ class _SkippedError(Exception):
 
 def check_profiler(new_session: Callable[[], Session], events: Events) -> None:
     checks: Dict[str, Check] = {
-        "Profiler with execute": lambda session: _plain(session, session.execute),
+        "Profiler with execute": _execute,
         "Profiler with enqueue": lambda session: _plain(session, session.enqueue),
         "Profiler with a CUDA graph": _graph,
         "Profiler deleted before its context": _profiler_deleted_first,
@@ -63,6 +63,12 @@ def _plain(session: Session, launch: Callable[[], None]) -> Optional[str]:
         _run(session, launch)
     _run(session, launch)  # must not be counted
     return _fault_in(profiler)
+
+
+def _execute(session: Session) -> Optional[str]:
+    if session.sizes_depend_on_data:
+        raise _SkippedError("an output has no address until the engine runs")
+    return _plain(session, session.execute)
 
 
 def _graph(session: Session) -> Optional[str]:

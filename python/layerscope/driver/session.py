@@ -86,7 +86,7 @@ class Session:
         """A function that launches the inference as a CUDA graph, or None if it cannot be one."""
         self.enqueue()  # TensorRT finishes setting up in its first enqueue, which no graph can hold
         self.cuda.synchronize()
-        if self._allocator is not None:  # a size that depends on data needs a wait inside
+        if self.sizes_depend_on_data:  # which needs a wait inside
             return None
         return self.cuda.capture(lambda: self._tensors.enqueue(self.cuda.stream))
 
@@ -160,6 +160,10 @@ class Session:
         elif batch and inputs and self.shapes[inputs[0].name][:1] != [batch]:
             ran = shapes.spell(self.shapes[inputs[0].name])
             self._events.warn(f"A batch of {batch} was asked for, but the input ran as {ran}.")
+
+    @property
+    def sizes_depend_on_data(self) -> bool:
+        return self._allocator is not None
 
     @property
     def implicit_batch(self) -> Optional[int]:

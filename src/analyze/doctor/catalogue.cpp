@@ -116,6 +116,8 @@ const std::vector<Failure>& failures() {
        "Give each dynamic input its range of shapes[[: <shape-ranges>]]. `layerscope doctor MODEL.onnx` lists the inputs.",
        "A dynamic input was given no shape, so the times describe a default one, which is usually far "
        "smaller than yours."},
+      {"data-dependent-shape", "A shape depends on the data, as after NonZero. TensorRT 8 then needs an optimisation profile even though all inputs are fixed, and the engine was built with none.",
+       "Build again with `config.add_optimization_profile(builder.create_optimization_profile())`."},
       {"shape-out-of-profile",
        "An input's shape lies outside the range fixed when the engine was built. TensorRT only returns "
        "false, so later errors and wrong output follow from it.",

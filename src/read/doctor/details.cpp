@@ -162,6 +162,8 @@ std::span<const std::string_view> harmless_patterns() {
       "driver shutting down",                   // 516: objects freed at exit, after CUDA itself
       "--- Begin node",                         // the frame around a parser's error
       "--- End node",
+      "myelinCache.h::deserializeFromBuffer",  // run on 8.5 and 8.6: a cache that holds no compiled region
+      "The timing cache will not be used",
   };
   return patterns;
 }

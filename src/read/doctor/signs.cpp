@@ -188,6 +188,8 @@ std::span<const Sign> known_signs() {
     {"missing-profile", kFatal, "is missing dimensions in profile", "RTX"},
     {"missing-profile", kFatal, "optimization profile is missing values for shape input", "4204"},
     {"missing-profile", kFatal, "must have optimization profile", "RTX"},
+    {"data-dependent-shape", kFatal, "Internal Error (Profile*Assertion profile != nullptr failed. need profile", "run on 8.5"},
+    {"data-dependent-shape", kFatal, "Unexpected exception vector<bool>::_M_range_check: __n (which is 0) >= this->size() (which is 0)", "3550; run on 8.6"},
     {"missing-profile", kWarning, "Automatically overriding shape to", "trtexec source"},
     {"missing-profile", kWarning, "Automatically setting shape to", "trtexec source"},
     {"missing-profile", kWarning, "No shapes provided; Will use shape", "unverified"},
