@@ -14,6 +14,7 @@
 #include "analyze/trace/analyze_trace.hpp"
 #include "base/error.hpp"
 #include "base/format.hpp"
+#include "base/strings.hpp"
 
 namespace layerscope {
 namespace {
@@ -31,6 +32,9 @@ void keep_engine(Profile& profile, int engine) {
   std::erase_if(profile.layers, [&](const Layer& layer) { return layer.engine != engine; });
   if (profile.trace) keep_layers_in_trace(profile, new_ids);
 }
+
+// A shape that depends on the data is copied to the host, and enqueue waits for it.
+bool waits_for_a_shape(const Layer& layer) { return contains_nocase(layer.name, "[DeviceToShapeHostCopy"); }
 
 void add_totals(Profile& profile) {
   for (const Layer& layer : profile.layers) {
@@ -72,6 +76,7 @@ Profile analyze(std::vector<Evidence> files, const Options& options) {
   }
   join_layers(files, options, profile);
   describe_layers(profile);
+  profile.run.capturable = profile.run.capturable && std::none_of(profile.layers.begin(), profile.layers.end(), waits_for_a_shape);
   account_for_dla(profile);
   add_engine_totals(profile);
   if (options.engine) keep_engine(profile, *options.engine);

@@ -96,6 +96,7 @@ void fill(RunFacts& kept, const RunFacts& other) {
     fill(kept.gpu.*field, other.gpu.*field);
   }
   if (kept.host == Host::kUnknown) kept.host = other.host;
+  kept.capturable = kept.capturable && other.capturable;
   fill(kept.gpu.name, other.gpu.name);
   fill(kept.gpu.compute_capability, other.gpu.compute_capability);
   fill(kept.gpu.throttling, other.gpu.throttling);

@@ -43,6 +43,7 @@ struct RunFacts {
   std::optional<std::int64_t> requested_iterations;
   std::optional<std::int64_t> dla_core;
   std::optional<std::int64_t> auxiliary_streams;
+  bool capturable = true;  // false if the engine is known to be unfit for a CUDA graph
 };
 
 // GPU time that varies more than this is unstable. It is trtexec's limit from 10.14; its earlier 1% is passed

@@ -83,6 +83,7 @@ struct Trace {
   std::vector<Window> windows;  // empty when recording never paused
   std::string framework;        // "tensorflow", "pytorch", "onnxruntime"; empty for a CUDA-level tool
   bool coarse_starts = false;   // start times are rounded, so gaps between kernels mean nothing
+  bool warmed_up = false;       // recording began after the warm-up
 };
 
 }  // namespace layerscope

@@ -168,7 +168,7 @@ bool Setup::offers(std::string_view setting, std::string_view value) const {
   if (setting == "fp16" || setting == "fp16-beside-int8")
     return !release_.lacks(Feature::kPrecisionFlags) && !has_flag("--fp16") && !has_flag("--best") && !contains(run_.precision, "FP16");
   if (setting == "layer-precision") return !release_.lacks(Feature::kPrecisionFlags);
-  if (setting == "cuda-graph") return !uses_cuda_graph();
+  if (setting == "cuda-graph") return run_.capturable && !uses_cuda_graph();
   if (setting == "workspace") return limits_workspace();
   if (setting == "optimization-level") return possible(Feature::kOptimizationLevel) && !has_flag("--builderOptimizationLevel=5");
   if (setting == "input-format") return !has_flag("--inputIOFormats=" + std::string(value));

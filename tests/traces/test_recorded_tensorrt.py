@@ -67,9 +67,10 @@ def test_one_engine_at_three_batches(show, recorded):
 def test_loading_an_engine_is_no_build(show, recorded, name, total_ms):
     profile = show(recorded / name)
     assert "build" not in phases(profile)
-    assert (inferences(profile), profile["total_ms"]) == (30, approx(total_ms, abs=5e-5))
+    assert (inferences(profile), kernels_per_inference(profile)) == (30, approx((40, total_ms), abs=5e-5))
     assert sum(kernel["calls"] for kernel in profile["trace"]["kernels"]) == 30 * 40
     assert all(layer["name"] for layer in profile["layers"])
+    assert profile["layers"][2]["name"].startswith("{ForeignNode")
 
 
 def test_the_case_of_an_engine_load(show, shared):

@@ -81,6 +81,7 @@ class Steps:
             shapes={name: shapes.spell(shape) for name, shape in session.shapes.items()},
             implicit_batch=session.implicit_batch,
             cuda_graph=graph is not None,
+            cuda_graph_refused=job.cuda_graph and graph is None,
         )
         self._save()
 

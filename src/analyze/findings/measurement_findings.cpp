@@ -68,7 +68,8 @@ void find_enqueue_bound(const Profile& profile, std::vector<Finding>& findings) 
                            format_ms(*enqueue_ms), format_ms(*gpu_ms)),
       .evidence = {"Layers that wait for the GPU inside enqueue (data-dependent shapes, loops, some plugins) "
                    "give the same sign."},
-      .fix = setup.uses_cuda_graph() ? "A CUDA graph was already asked for: check that its capture succeeded, then use a larger batch."
+      .fix = !profile.run.capturable ? "This engine waits for the GPU inside enqueue, so it cannot be a CUDA graph. Give its outputs fixed sizes, such as the best k in place of NonZero, or use a larger batch."
+             : setup.uses_cuda_graph() ? "A CUDA graph was already asked for: check that its capture succeeded, then use a larger batch."
                                      : setup.advise("[[Launch it as a CUDA graph (<cuda-graph>), or use||Use]] a larger batch."),
       .at_stake_ms = *enqueue_ms > *gpu_ms ? std::optional(*enqueue_ms - *gpu_ms) : std::nullopt,
   });

@@ -19,7 +19,7 @@ constexpr double kOneGapShare = 0.1;
 constexpr double kBetweenShare = 0.25;
 constexpr double kCopyShare = 0.02;
 constexpr double kShortestGapMs = 0.1;
-// What tracing adds to a launch: 4 to 10 microseconds under `record` and Nsight Systems (docs/benchmarks.md).
+// What tracing adds to a launch: at most 10 microseconds under `record` and Nsight Systems (docs/benchmarks.md).
 constexpr double kTracingMsPerLaunch = 0.01;
 
 // The findings of one engine.

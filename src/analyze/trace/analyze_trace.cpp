@@ -265,6 +265,7 @@ void analyze_timeline(std::vector<Evidence>& files, const Options& options, Prof
   }
   profile.trace = std::make_shared<TraceSummary>();
   profile.trace->events = trace;
+  trace->warmed_up = profile.run.host == Host::kLayerscope;
   TraceAnalysis(*trace, profile).run(options.phase);
 }
 

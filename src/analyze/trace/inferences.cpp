@@ -89,7 +89,8 @@ void release_enclosing_ranges(LaunchTimeline& timeline, std::vector<Run>& runs) 
         timeline.ranges.common_ancestor(timeline.launches[first].origin, timeline.launches[last].origin);
     for (; around != kNoId; around = timeline.ranges[around].parent) {
       RangeNode& node = timeline.ranges[around];
-      const bool is_only_layer = node.role == RangeRole::kTensorRtLayer ||
+      // The compiler's ranges lie inside a layer that may well be most of the inference.
+      const bool is_only_layer = (node.layer != kNoId && timeline.ranges[node.layer].role == RangeRole::kTensorRtLayer) ||
                                  (first == last && !node.has_layers && node.role != RangeRole::kHinted);
       if (!is_only_layer) node.is_inference = true;
     }

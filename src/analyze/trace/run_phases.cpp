@@ -194,7 +194,9 @@ std::vector<std::string> set_run_phases(const LaunchTimeline& timeline, std::vec
   }
   for (const auto& [unused, own] : by_process) judge.find_runs_before_graph(own);
   judge.find_runs_before_other_builds(by_engine);
-  for (const auto& [unused, own] : by_both) judge.find_slow_starts(own);
+  if (!timeline.trace.warmed_up) {
+    for (const auto& [unused, own] : by_both) judge.find_slow_starts(own);
+  }
   return judge.take_reasons();
 }
 

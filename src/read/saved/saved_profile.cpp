@@ -111,6 +111,7 @@ RunFacts saved_facts(Json run) {
   facts.method = run["layer_timer"].text();
   facts.dla_core = run["dla_core"].integer();
   facts.auxiliary_streams = run["auxiliary_streams"].integer();
+  facts.capturable = !run["cuda_graph_refused"].truth();
   if (run["cuda_graph"].exists())
     facts.options["CUDA Graph"] = run["cuda_graph"].truth() ? "Enabled" : "Disabled";
   if (const auto batch = run["implicit_batch"].integer()) facts.options["Batch"] = std::to_string(*batch);
