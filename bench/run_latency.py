@@ -25,7 +25,18 @@ def output_of(*command: object) -> Any:
 def measured(python: str, engine: str, *flags: str) -> tuple[float, float]:
     """The median GPU latency, and the sum of the layers."""
     with tempfile.TemporaryDirectory() as folder:
-        command = [COMMAND, "run", engine, "--python", python, "--iterations", ITERATIONS, "-o", folder, *flags]
+        command = [
+            COMMAND,
+            "run",
+            engine,
+            "--python",
+            python,
+            "--iterations",
+            ITERATIONS,
+            "-o",
+            folder,
+            *flags,
+        ]
         subprocess.run(command, capture_output=True, check=True)
         profile = output_of(COMMAND, "show", folder, "--json")
     return profile["latency"]["spread"]["gpu"]["median_ms"], profile["total_ms"]

@@ -76,7 +76,8 @@ Profile analyze(std::vector<Evidence> files, const Options& options) {
   }
   join_layers(files, options, profile);
   describe_layers(profile);
-  profile.run.capturable = profile.run.capturable && std::none_of(profile.layers.begin(), profile.layers.end(), waits_for_a_shape);
+  profile.run.capturable =
+      profile.run.capturable && std::none_of(profile.layers.begin(), profile.layers.end(), waits_for_a_shape);
   account_for_dla(profile);
   add_engine_totals(profile);
   if (options.engine) keep_engine(profile, *options.engine);

@@ -40,7 +40,8 @@ Kind kind_of_operation(std::string_view operation) {
   return found == kKinds.end() ? Kind::kUnknown : found->second;
 }
 
-// "__myl_CastReshCast_myl5_6" and "__myl_bb0_2_CasResCas" list their operations, each cut to three or four letters.
+// "__myl_CastReshCast_myl5_6" and "__myl_bb0_2_CasResCas" list their operations, each cut to three or four
+// letters.
 Kind kind_of_generated(std::string_view name) {
   name = after(name, "__myl_");
   const std::string_view list = before(name.starts_with("bb") ? after(after(name, "_"), "_") : name, "_");

@@ -66,10 +66,14 @@ void add_measurement_notes(const Profile& profile, std::vector<Note>& notes) {
   }
   if (profile.trace) {
     const auto mostly_idle = [](const EngineTiming& timing) {
-      return timing.ledger && 4 * timing.ledger->host_ms >= timing.ledger->wall_ms && timing.ledger->host_ms > 0 && timing.work_between.empty();
+      return timing.ledger && 4 * timing.ledger->host_ms >= timing.ledger->wall_ms &&
+             timing.ledger->host_ms > 0 && timing.work_between.empty();
     };
-    if (profile.latency.includes_profiler && std::any_of(profile.trace->timings.begin(), profile.trace->timings.end(), mostly_idle)) {
-      notes.push_back({"time-between-inferences", "The time between inferences is your own code or a wait for input, which a trace cannot tell apart. Put NVTX ranges around your pre- and post-processing to see."});
+    if (profile.latency.includes_profiler &&
+        std::any_of(profile.trace->timings.begin(), profile.trace->timings.end(), mostly_idle)) {
+      notes.push_back({"time-between-inferences",
+                       "The time between inferences is your own code or a wait for input, which a trace "
+                       "cannot tell apart. Put NVTX ranges around your pre- and post-processing to see."});
     }
     return;
   }

@@ -52,7 +52,8 @@ void require_layers(const Profile& profile) {
   }
   if (any_is("trtexec-log")) {
     throw Error(files, "", "this trtexec log has no profile table",
-                tensorrt::Setup(profile.run).advise("Run trtexec again with --dumpProfile[[ <separate-profile-run>]]"));
+                tensorrt::Setup(profile.run)
+                    .advise("Run trtexec again with --dumpProfile[[ <separate-profile-run>]]"));
   }
   if (profile.model) {
     throw Error(files, "", "a model alone holds no times",

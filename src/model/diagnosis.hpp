@@ -58,8 +58,8 @@ struct Sighting {
 struct LogRun {
   enum class Outcome : std::uint8_t { kUnknown, kPassed, kFailed };
   Outcome outcome = Outcome::kUnknown;
-  std::vector<std::string> command;            // its words, without secrets
-  std::string tensorrt;  // "8.5.2"; empty when unknown
+  std::vector<std::string> command;  // its words, without secrets
+  std::string tensorrt;              // "8.5.2"; empty when unknown
   std::vector<Sighting> sightings;
 };
 

@@ -49,7 +49,8 @@ enum class RangeKind : std::uint8_t {
   kOperator,  // a framework's operator, timed on the host
 };
 
-// How the domain of an operator begins if it computes on the CPU, as in ONNX Runtime's "CPUExecutionProvider".
+// How the domain of an operator begins if it computes on the CPU, as in ONNX Runtime's
+// "CPUExecutionProvider".
 inline constexpr std::string_view kCpuDomain = "CPU";
 
 struct Range {

@@ -113,7 +113,7 @@ struct EngineTiming {
   std::int64_t inferences = 0;
   bool graph = false;
   Spread latency, gpu, enqueue;  // first launch to last work; first to last GPU work; the host's launching
-  double launches = 0;  // kernels in one inference
+  double launches = 0;           // kernels in one inference
   double idle_between_kernels_ms = 0;  // the median, from its first kernel to its last
   std::int32_t first_layer = kNoId;
   std::string work_between;  // the call or range that fills most of the time between inferences, if one does

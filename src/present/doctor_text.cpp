@@ -69,8 +69,10 @@ void print_machine(Terminal& terminal, const Machine& machine) {
 
 void print_engine_header(Terminal& terminal, const EngineHeader& engine) {
   terminal.heading(engine.path);
-  const std::string old_release =
-      engine.header_cut ? "" : engine.format == 0 ? "8.5 or older" : formatted("8.5 or older (serialization format {})", engine.format);
+  const std::string old_release = engine.header_cut ? ""
+                                  : engine.format == 0
+                                      ? "8.5 or older"
+                                      : formatted("8.5 or older (serialization format {})", engine.format);
   print_fact(terminal, "Built by",
              {engine.runtime + " " + (engine.version.empty() ? old_release : engine.version)});
   const bool whole = engine.declared_bytes == engine.stored_bytes;

@@ -16,26 +16,10 @@ namespace {
 
 // Asked in this order: those with a signature first, and last the log, which takes any text.
 const std::array kFormats{
-    &kRecording,
-    &kNsysReport,
-    &kNsysSqlite,
-    &kNvprofSqlite,
-    &kXPlane,
-    &kOnnxModel,
-    &kSavedProfile,
-    &kPerfettoExport,
-    &kKinetoTrace,
-    &kOnnxRuntimeProfile,
-    &kTensorFlowTrace,
-    &kLayerInfo,
-    &kExportedTimes,
-    &kTrexMetadata,
-    &kExportedProfile,
-    &kProfilerJson,
-    &kNsysStats,
-    &kNvprofText,
-    &kProfilerCsv,
-    &kLog,
+    &kRecording,       &kNsysReport,   &kNsysSqlite,     &kNvprofSqlite, &kXPlane,
+    &kOnnxModel,       &kSavedProfile, &kPerfettoExport, &kKinetoTrace,  &kOnnxRuntimeProfile,
+    &kTensorFlowTrace, &kLayerInfo,    &kExportedTimes,  &kTrexMetadata, &kExportedProfile,
+    &kProfilerJson,    &kNsysStats,    &kNvprofText,     &kProfilerCsv,  &kLog,
 };
 
 struct Stranger {
@@ -77,7 +61,8 @@ bool says_nothing(const Evidence& file) {
 }
 
 // TensorFlow's profiler writes LOGDIR/plugins/profile/DATE/HOST.xplane.pb. Gives the latest of those folders.
-std::optional<std::string> latest_tensorflow_profile(const std::filesystem::path& folder, std::vector<std::string>& warnings) {
+std::optional<std::string> latest_tensorflow_profile(const std::filesystem::path& folder,
+                                                     std::vector<std::string>& warnings) {
   std::error_code ignored;
   for (const std::filesystem::path& profiles : {folder / "plugins/profile", folder / "profile", folder}) {
     const std::filesystem::path real = std::filesystem::canonical(profiles, ignored);
@@ -88,7 +73,9 @@ std::optional<std::string> latest_tensorflow_profile(const std::filesystem::path
     }
     if (runs.empty()) continue;
     const std::string latest = *std::max_element(runs.begin(), runs.end());
-    if (runs.size() > 1) warnings.push_back(formatted("{} holds {} profiles, and the latest is shown: {}", folder.string(), runs.size(), latest));
+    if (runs.size() > 1)
+      warnings.push_back(formatted("{} holds {} profiles, and the latest is shown: {}", folder.string(),
+                                   runs.size(), latest));
     return latest;
   }
   return std::nullopt;
@@ -110,7 +97,10 @@ void read_folder(std::string folder, const Options& options, std::vector<Evidenc
   for (const std::string& path : std::vector(paths)) {
     std::string_view host = path;
     if (!consume_suffix(host, "xplane.pb")) continue;
-    std::erase_if(paths, [&](const std::string& other) { return other != path && other.starts_with(host) && (other.ends_with(".pb") || other.ends_with(".json.gz")); });
+    std::erase_if(paths, [&](const std::string& other) {
+      return other != path && other.starts_with(host) &&
+             (other.ends_with(".pb") || other.ends_with(".json.gz"));
+    });
   }
   const std::size_t first = files.size();
   std::vector<std::string> skipped;

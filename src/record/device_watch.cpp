@@ -2,10 +2,10 @@
 
 #include <array>
 
-#include "record/schedule.hpp"
-#include "record/shared_library.hpp"
 #include <cstdio>
 #include <cstring>
+#include "record/schedule.hpp"
+#include "record/shared_library.hpp"
 
 namespace layerscope::recording {
 namespace {
@@ -17,11 +17,11 @@ void note_host(ThreadLog& log) {
   std::FILE* const maps = std::fopen("/proc/self/maps", "re");
   if (maps == nullptr) return;
   const char* host = nullptr;
-  for (std::array<char, 4352> line{}; host == nullptr && std::fgets(line.data(), line.size(), maps) != nullptr;) {
+  for (std::array<char, 4352> line{};
+       host == nullptr && std::fgets(line.data(), line.size(), maps) != nullptr;) {
     const char* const slash = std::strrchr(line.data(), '/');
     for (const char* name : kHostNames) {
-      if (slash != nullptr && std::strncmp(slash + 1, name, std::strlen(name)) == 0)
-        host = name;
+      if (slash != nullptr && std::strncmp(slash + 1, name, std::strlen(name)) == 0) host = name;
     }
   }
   std::fclose(maps);

@@ -181,8 +181,8 @@ struct Host {
 };
 
 // How such files' names begin. Nothing else about the process's files is recorded.
-inline constexpr std::array<const char*, 5> kHostNames{
-    "trtexec", "libnvds_infer", "tritonserver", "libonnxruntime_providers_tensorrt", "libtorchtrt"};
+inline constexpr std::array<const char*, 5> kHostNames{"trtexec", "libnvds_infer", "tritonserver",
+                                                       "libonnxruntime_providers_tensorrt", "libtorchtrt"};
 
 // Without it, the process ended before its last records were written.
 struct End {

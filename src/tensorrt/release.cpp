@@ -57,7 +57,9 @@ constexpr auto kChips = std::to_array<Chip>({
 });
 
 const Chip* find_chip(std::string_view compute_capability) {
-  const auto* const chip = std::find_if(kChips.begin(), kChips.end(), [&](const Chip& row) { return row.compute_capability == compute_capability; });
+  const auto* const chip = std::find_if(kChips.begin(), kChips.end(), [&](const Chip& row) {
+    return row.compute_capability == compute_capability;
+  });
   return chip == kChips.end() ? nullptr : chip;
 }
 
@@ -77,7 +79,8 @@ Release Release::parse(std::string_view text) {
   consume_nocase(text, "v");
   std::array<int, 3> parts{};
   for (int& part : parts) {
-    part = static_cast<int>(std::clamp<std::int64_t>(parse_integer(before(text, ".")).value_or(0), 0, kStillThere.major));
+    part = static_cast<int>(
+        std::clamp<std::int64_t>(parse_integer(before(text, ".")).value_or(0), 0, kStillThere.major));
     text = after(text, ".");
   }
   return Release({parts[0], parts[1], parts[2]});
@@ -91,17 +94,21 @@ std::string unpack_version(std::int64_t number) {
 
 bool Release::has(Feature feature) const {
   return known() && std::any_of(kFeatureSpans.begin(), kFeatureSpans.end(), [&](const FeatureSpan& span) {
-           return span.feature == feature && span.since <= version() && version() < span.gone_in && (span.in_rtx || !rtx_);
+           return span.feature == feature && span.since <= version() && version() < span.gone_in &&
+                  (span.in_rtx || !rtx_);
          });
 }
 
 Version first_with(Feature feature) {
-  return std::find_if(kFeatureSpans.begin(), kFeatureSpans.end(), [&](const FeatureSpan& span) { return span.feature == feature; })->since;
+  return std::find_if(kFeatureSpans.begin(), kFeatureSpans.end(),
+                      [&](const FeatureSpan& span) { return span.feature == feature; })
+      ->since;
 }
 
 std::optional<Version> last_release_for(std::string_view compute_capability) {
   const Chip* const chip = find_chip(compute_capability);
-  return chip != nullptr && chip->last_release != kStillThere ? std::optional(chip->last_release) : std::nullopt;
+  return chip != nullptr && chip->last_release != kStillThere ? std::optional(chip->last_release)
+                                                              : std::nullopt;
 }
 
 bool is_jetson(std::string_view compute_capability) {

@@ -12,13 +12,13 @@ namespace {
 struct Spelling {
   std::string_view setting;
   Host host;
-  std::string_view text;                 // "{}" stands for the value
+  std::string_view text;                // "{}" stands for the value
   std::optional<Feature> unless_has{};  // for the spelling of older releases
 };
 
-// The first row that fits is taken. From trtexec's help, the Python bindings, TrtGraphConverterV2, ONNX Runtime's
-// provider options, torch_tensorrt.compile, nvinfer's property parser, Triton's model_config.proto and
-// Polygraphy's arguments.
+// The first row that fits is taken. From trtexec's help, the Python bindings, TrtGraphConverterV2, ONNX
+// Runtime's provider options, torch_tensorrt.compile, nvinfer's property parser, Triton's model_config.proto
+// and Polygraphy's arguments.
 // clang-format off
 const std::vector<Spelling>& spellings() {
   using enum Host;
@@ -128,20 +128,23 @@ bool loads_built_engines(Host host) {
 }
 
 bool is_for_the_build(std::string_view setting) {
-  return setting != "cuda-graph" && setting != "spin-wait" && setting != "separate-profile-run" && setting != "plugins";
+  return setting != "cuda-graph" && setting != "spin-wait" && setting != "separate-profile-run" &&
+         setting != "plugins";
 }
 
 }  // namespace
 
 bool Setup::has_flag(std::string_view flag) const {
   const std::vector<std::string_view> words = split_words(run_.command);
-  return std::any_of(words.begin(), words.end(), [&](std::string_view word) { return word == flag || before(word, "=") == flag; });
+  return std::any_of(words.begin(), words.end(),
+                     [&](std::string_view word) { return word == flag || before(word, "=") == flag; });
 }
 
 bool Setup::uses_cuda_graph() const {
   const auto option = run_.options.find("CUDA Graph");
   if (option != run_.options.end()) return option->second.starts_with("Enabled");
-  if (run_.host == Host::kTrtexec && release_.has(Feature::kCudaGraphByDefault)) return !has_flag("--noCudaGraph");
+  if (run_.host == Host::kTrtexec && release_.has(Feature::kCudaGraphByDefault))
+    return !has_flag("--noCudaGraph");
   return has_flag("--useCudaGraph");
 }
 
@@ -159,24 +162,29 @@ bool Setup::can_upgrade() const {
 // Only trtexec shows whether a limit was set. With none, there is nothing to raise.
 bool Setup::limits_workspace() const {
   if (!release_.has(Feature::kMemoryPools)) return true;
-  if (run_.host == Host::kTrtexec || run_.host == Host::kUnknown) return has_flag("--workspace") || contains(run_.command, "workspace:");
+  if (run_.host == Host::kTrtexec || run_.host == Host::kUnknown)
+    return has_flag("--workspace") || contains(run_.command, "workspace:");
   return run_.host != Host::kLayerscope && run_.host != Host::kTriton;
 }
 
 bool Setup::offers(std::string_view setting, std::string_view value) const {
   const auto possible = [&](Feature feature) { return !release_.lacks(feature) && can_have(feature); };
   if (setting == "fp16" || setting == "fp16-beside-int8")
-    return !release_.lacks(Feature::kPrecisionFlags) && !has_flag("--fp16") && !has_flag("--best") && !contains(run_.precision, "FP16");
+    return !release_.lacks(Feature::kPrecisionFlags) && !has_flag("--fp16") && !has_flag("--best") &&
+           !contains(run_.precision, "FP16");
   if (setting == "layer-precision") return !release_.lacks(Feature::kPrecisionFlags);
   if (setting == "cuda-graph") return run_.capturable && !uses_cuda_graph();
   if (setting == "workspace") return limits_workspace();
-  if (setting == "optimization-level") return possible(Feature::kOptimizationLevel) && !has_flag("--builderOptimizationLevel=5");
+  if (setting == "optimization-level")
+    return possible(Feature::kOptimizationLevel) && !has_flag("--builderOptimizationLevel=5");
   if (setting == "input-format") return !has_flag("--inputIOFormats=" + std::string(value));
   if (setting == "output-format") return !has_flag("--outputIOFormats=" + std::string(value));
-  if (setting == "detailed-layers" || setting == "layer-information") return !release_.lacks(Feature::kLayerInformation);
+  if (setting == "detailed-layers" || setting == "layer-information")
+    return !release_.lacks(Feature::kLayerInformation);
   const bool by_default = release_.has(Feature::kCudaGraphByDefault);  // TensorRT 11 made these defaults too
   if (setting == "spin-wait") return !by_default && !has_flag("--useSpinWait");
-  if (setting == "separate-profile-run") return !by_default && possible(Feature::kSeparateProfileRun) && !has_flag("--separateProfileRun");
+  if (setting == "separate-profile-run")
+    return !by_default && possible(Feature::kSeparateProfileRun) && !has_flag("--separateProfileRun");
   return true;
 }
 
@@ -185,18 +193,24 @@ std::optional<std::string> Setup::spelling(std::string_view setting, std::string
   if (setting == "upgrade") return can_upgrade() ? std::optional("") : std::nullopt;
   if (setting == "known-host") return run_.host != Host::kUnknown ? std::optional("") : std::nullopt;
   // From TensorRT 11 a format is a layout alone.
-  if (release_.lacks(Feature::kPrecisionFlags) && !release_.is_rtx() && contains(value, ":")) value = after(value, ":");
+  if (release_.lacks(Feature::kPrecisionFlags) && !release_.is_rtx() && contains(value, ":"))
+    value = after(value, ":");
   if (!offers(setting, value)) return std::nullopt;
   const auto row_for = [&](Host host) {
     return std::find_if(spellings().begin(), spellings().end(), [&](const Spelling& row) {
       // Where the release is unknown, the spelling that most of them take.
-      const bool old = row.unless_has && (release_.known() ? release_.lacks(*row.unless_has) : *row.unless_has != Feature::kMemoryPools && *row.unless_has != Feature::kLayerPrecisionFlags);
+      const bool old =
+          row.unless_has && (release_.known() ? release_.lacks(*row.unless_has)
+                                              : *row.unless_has != Feature::kMemoryPools &&
+                                                    *row.unless_has != Feature::kLayerPrecisionFlags);
       return row.setting == setting && row.host == host && (!row.unless_has || old);
     });
   };
-  if (const auto own = row_for(run_.host); own != spellings().end()) return replace_all(own->text, "{}", value);
+  if (const auto own = row_for(run_.host); own != spellings().end())
+    return replace_all(own->text, "{}", value);
   const auto general = row_for(Host::kTrtexec);
-  const bool serves = run_.host == Host::kUnknown || (loads_built_engines(run_.host) && is_for_the_build(setting));
+  const bool serves =
+      run_.host == Host::kUnknown || (loads_built_engines(run_.host) && is_for_the_build(setting));
   if (general == spellings().end() || !serves) return std::nullopt;
   return (general->text.starts_with("--") ? "trtexec " : "") + replace_all(general->text, "{}", value);
 }

@@ -125,11 +125,16 @@ def test_a_jetson_is_told_by_its_memory_and_multiprocessors(peaks, device, modul
 
 def test_blackwell_ultra_trades_int8_for_fp4(peaks):
     roofline = peaks("B300")
-    assert [tera(roofline, math) / tera(roofline, "fp16") for math in ("int8", "fp4")] == approx([1 / 15, 6], rel=0.01)
+    assert [tera(roofline, math) / tera(roofline, "fp16") for math in ("int8", "fp4")] == approx(
+        [1 / 15, 6], rel=0.01
+    )
 
 
 def test_an_unlisted_turing_card_has_tensor_cores_only_if_it_is_an_rtx(peaks):
-    found = [tera(peaks(device=(name, "7.5", 16, 1.5, 4000, 128, 5)), "fp16") > 0 for name in ("Quadro T2000", "RTX 2065")]
+    found = [
+        tera(peaks(device=(name, "7.5", 16, 1.5, 4000, 128, 5)), "fp16") > 0
+        for name in ("Quadro T2000", "RTX 2065")
+    ]
     assert found == [False, True]
 
 

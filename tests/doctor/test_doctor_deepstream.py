@@ -34,7 +34,12 @@ def test_a_sound_config_gets_only_advice(doctor, config, tmp_path):
     assert (found.errors, found.warnings) == ([], [])
     plugins = f"--plugins={tmp_path}/lib hive.so"
     assert plugins in shlex.split(found["plugin-library"]["command"])
-    wanted = {plugins, "--profilingVerbosity=detailed", "--fp16", f"--saveEngine={tmp_path / ENGINE}.detailed"}
+    wanted = {
+        plugins,
+        "--profilingVerbosity=detailed",
+        "--fp16",
+        f"--saveEngine={tmp_path / ENGINE}.detailed",
+    }
     assert wanted <= set(shlex.split(found["detailed-engine"]["command"]))
 
 
@@ -95,7 +100,12 @@ def test_the_config_names_the_library_that_a_log_lacks(doctor, config, tmp_path)
 )
 def test_the_advised_build_is_the_one_that_deepstream_makes(doctor, config, changes, flags):
     words = shlex.split(doctor(config(changes))["detailed-engine"]["command"])
-    assert {word.partition("=")[0] for word in words} & {"--int8", "--fp16", "--calib", "--stronglyTyped"} == flags
+    assert {word.partition("=")[0] for word in words} & {
+        "--int8",
+        "--fp16",
+        "--calib",
+        "--stronglyTyped",
+    } == flags
 
 
 def test_an_int8_engine_built_elsewhere_is_left_alone(doctor, config, tmp_path):

@@ -65,15 +65,26 @@ def engine(built):
 def compile_cpp(tensorrt, root, work):
     """TensorRT's wheels have no headers: TENSORRT_INCLUDE names a folder of them."""
     cuda = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
-    places = [os.environ.get("TENSORRT_INCLUDE", ""), *Path("/usr/include").glob("*-linux-gnu"), "/usr/include"]
+    places = [
+        os.environ.get("TENSORRT_INCLUDE", ""),
+        *Path("/usr/include").glob("*-linux-gnu"),
+        "/usr/include",
+    ]
     headers = next((place for place in places if place and Path(place, "NvInfer.h").exists()), None)
 
     def compile_it(source, name, *flags):
         if not (headers and shutil.which("c++") and (cuda / "include").is_dir()):
             pytest.skip("needs a compiler, CUDA's headers and TensorRT's (TENSORRT_INCLUDE)")
         includes = [f"-isystem{headers}", f"-isystem{cuda}/include", f"-I{root}/include"]
-        links = [tensorrt.library, f"-L{cuda}/lib64", "-lcudart", f"-Wl,-rpath,{cuda}/lib64:{Path(tensorrt.library).parent}"]
-        subprocess.run(["c++", "-std=c++17", "-w", *includes, source, *flags, *links, "-o", work / name], check=True)
+        links = [
+            tensorrt.library,
+            f"-L{cuda}/lib64",
+            "-lcudart",
+            f"-Wl,-rpath,{cuda}/lib64:{Path(tensorrt.library).parent}",
+        ]
+        subprocess.run(
+            ["c++", "-std=c++17", "-w", *includes, source, *flags, *links, "-o", work / name], check=True
+        )
         return work / name
 
     return compile_it

@@ -27,11 +27,21 @@ def small_network(path):
         helper.make_node("MaxPool", ["b"], ["c"], SMALL_NODES[2], kernel_shape=[2, 2], strides=[2, 2]),
         helper.make_node("Conv", ["c", "head.weight"], ["output"], SMALL_NODES[3], pads=[1] * 4),
     ]
-    return save(path, nodes, [8, 32, 256, 256], [weights("stem.weight", 64, 32, 3, 3), weights("head.weight", 8, 64, 3, 3)])
+    return save(
+        path,
+        nodes,
+        [8, 32, 256, 256],
+        [weights("stem.weight", 64, 32, 3, 3), weights("head.weight", 8, 64, 3, 3)],
+    )
 
 
 def pooling(path, shape):
-    return save(path, [helper.make_node("MaxPool", ["input"], ["output"], "/pool/MaxPool", kernel_shape=[2, 2])], shape, [])
+    return save(
+        path,
+        [helper.make_node("MaxPool", ["input"], ["output"], "/pool/MaxPool", kernel_shape=[2, 2])],
+        shape,
+        [],
+    )
 
 
 def nonzero(path):

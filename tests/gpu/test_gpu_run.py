@@ -27,7 +27,10 @@ def test_an_onnx_model(built, show, cli, tensorrt):
     assert (profile["run"]["method"], profile["run"]["tensorrt"]) == ("cupti", tensorrt.version)
     assert (profile["iterations"], len(profile["engines"]), profile["warnings"]) == (20, 1, [])
     assert [source for layer in profile["layers"] for source in layer["sources"]] == gpu_models.SMALL_NODES
-    assert {layer["precision"] for layer in profile["layers"] if layer["type"] == "Convolution"} <= {"fp16", "tf32"}
+    assert {layer["precision"] for layer in profile["layers"] if layer["type"] == "Convolution"} <= {
+        "fp16",
+        "tf32",
+    }
     assert profile["total_ms"] > 0 < profile["latency"]["gpu_ms"] < profile["latency"]["host_ms"]
     assert "idle-gaps" not in [finding["id"] for finding in profile["findings"]]
     assert "as its header says" in cli("doctor", built / "model.engine").stdout
@@ -116,7 +119,9 @@ def test_trtexec(run, show, trtexec, built, engine, write):
     assert set(timed(show(built))) <= set(timed(show(folder)))
 
 
-@pytest.mark.parametrize(("name", "flag"), [("implicit_batch", "--batch=4"), ("two_profiles", "--shapes=x:4x3x64x64")])
+@pytest.mark.parametrize(
+    ("name", "flag"), [("implicit_batch", "--batch=4"), ("two_profiles", "--shapes=x:4x3x64x64")]
+)
 def test_trtexec_gets_the_batch_as_the_engine_takes_it(run, show, trtexec, odd_engines, name, flag):
     folder, _ = run("trtexec-" + name, odd_engines(name), "--trtexec", trtexec, "--batch", 4)
     assert flag in show(folder)["run"]["command"].split()

@@ -142,6 +142,7 @@ def test_dropped_records_are_counted(record, show, folder):
         ({"FAKE_SUBSCRIBE_ERROR": 39}, "another profiler"),
         ({"FAKE_SUBSCRIBE_ERROR": 2}, "CUPTI_ERROR_FAKE"),
         ({"FAKE_DRIVER_VERSION": 12040}, "needs a newer driver"),
+        ({"FAKE_SUBSCRIBE_ERROR": 35}, "needs root"),
         ({"FAKE_CUPTI_VERSION": 15, "FAKE_GPU_MAJOR": 9}, "too old for this GPU"),
         (
             {"LAYERSCOPE_CUPTI": "/nowhere", "FAKE_DRIVER_VERSION": 12040},
@@ -155,6 +156,16 @@ def test_without_a_usable_cupti_it_says_why_and_switches_off(record, folder, env
     assert message in done.stderr
     (problem,) = records_in(folder, "problem")
     assert message in problem.message
+
+
+def test_a_known_host_is_noted_by_its_library_and_nothing_else_of_its_name(record, folder, tmp_path):
+    library = tmp_path / "libnvds_infer.private.so"
+    record(f"""
+        import shutil
+        ctypes.CDLL(shutil.copy(os.environ["TEST_NVTX"], "{library}"))
+        infer(start_gpu(), 3)
+    """)
+    assert [host.name for host in records_in(folder, "host")] == ["libnvds_infer"]
 
 
 def test_the_wheel_beside_the_program_comes_before_a_toolkit(cli, folder, tmp_path):

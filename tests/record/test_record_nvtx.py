@@ -27,6 +27,17 @@ def test_every_way_of_naming_a_range(record, folder):
     assert (start.name, start.id) == ("free", end.id)
 
 
+def test_threads_never_share_the_id_of_a_range(record, folder):
+    record("""
+        import threading
+        for _ in range(3):
+            thread = threading.Thread(target=nvtx.nvtxRangeStartA, args=(b"free",))
+            thread.start(); thread.join()
+        nvtx.nvtxRangeStartA(b"free")
+    """)
+    assert len({start.id for start in records_in(folder, "range_start")}) == 4
+
+
 def test_push_and_pop_answer_as_they_do_with_no_profiler(record):
     assert record("print(nvtx.nvtxRangePushA(b'a'), nvtx.nvtxRangePop())").stdout == "-2 -2\n"
 

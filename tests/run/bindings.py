@@ -38,7 +38,16 @@ WHEELS = {
 SOURCES = {"7.2": "21.06", "8.0": "release/8.0", "8.2": "release/8.2"}
 RELEASES = [*SOURCES, *WHEELS]
 
-_KINDS = {"SupportsInt": "int", "SupportsFloat": "float", "Buffer": "buffer", "Dims": "list", "tuple": "list", "capsule": "any", "CapsuleType": "any", "object": "any"}
+_KINDS = {
+    "SupportsInt": "int",
+    "SupportsFloat": "float",
+    "Buffer": "buffer",
+    "Dims": "list",
+    "tuple": "list",
+    "capsule": "any",
+    "CapsuleType": "any",
+    "object": "any",
+}
 
 
 def split_arguments(text):
@@ -108,7 +117,9 @@ def uses_in_source(text, name):
     for definition in re.split(r"(?=\.(?:def\w*|value)\()", scope):
         how = re.match(rf"\.(def\w*|value)\({start}", definition)
         if how and how.group(1) == "def":
-            named = re.findall(r'"\w+"_a(\s*=)?', definition.partition(";\n")[0] if not member else definition)
+            named = re.findall(
+                r'"\w+"_a(\s*=)?', definition.partition(";\n")[0] if not member else definition
+            )
             uses += ["present", *calls(["any"] * len(named), sum(map(bool, named)))]
         elif how:
             uses += ["present", *(["=any"] if how.group(1) in ("def_property", "def_readwrite") else [])]
@@ -138,7 +149,9 @@ def unpacked_module(requirement, folder):
 
 def read_wheel(path, names):
     """Importing calls nothing in TensorRT's libraries, so empty ones stand in for them."""
-    needed = re.findall(r"\[(lib(?:nv|tensorrt)\S+)\]", subprocess.check_output(["readelf", "-d", path], text=True))
+    needed = re.findall(
+        r"\[(lib(?:nv|tensorrt)\S+)\]", subprocess.check_output(["readelf", "-d", path], text=True)
+    )
     undefined = subprocess.check_output(["nm", "-D", "--undefined-only", path], text=True)
     symbols = re.findall(r" U ((?:create|get|init|_ZN\d+nv)\w+)$", undefined, re.MULTILINE)
     with tempfile.TemporaryDirectory() as folder:
@@ -167,7 +180,9 @@ def read_source(clone, revision, names):
 
 
 def facts_in(table):
-    return {(name, use, release) for name, uses in table.items() for use in uses for release in uses[use].split()}
+    return {
+        (name, use, release) for name, uses in table.items() for use in uses for release in uses[use].split()
+    }
 
 
 def differences(table, real):

@@ -41,7 +41,9 @@ def test_every_way_of_building(machine, make_onnx, release):
     assert machine.notes()["built_for"] == [{"x": [[4, 3, 8, 8]] * 3, "size": [[5, 7]] * 3}]
 
 
-@pytest.mark.parametrize(("release", "taken"), [("8.5", False), ("8.6", False), ("8.6.1", True), ("10.16", True)])
+@pytest.mark.parametrize(
+    ("release", "taken"), [("8.5", False), ("8.6", False), ("8.6.1", True), ("10.16", True)]
+)
 def test_a_call_that_the_release_lacks_is_refused(machine, release, taken):
     script = "try: engine.get_tensor_vectorized_dim('x', 0); print('taken')\nexcept TypeError as e: print(e)"
     assert (machine.script(script, release=release).stdout == "taken\n") == taken

@@ -12,7 +12,12 @@ def contents(folder):
 @pytest.mark.parametrize("fault", [None, "crash"])
 @pytest.mark.parametrize(
     "names",
-    [["run.log"], ["run.log", "model.onnx"], ["run.log", "model.engine", "run.json"], ["run.log", "failed/a.log"]],
+    [
+        ["run.log"],
+        ["run.log", "model.onnx"],
+        ["run.log", "model.engine", "run.json"],
+        ["run.log", "failed/a.log"],
+    ],
 )
 def test_a_users_files_with_our_names_are_refused(machine, names, fault):
     for name in names:

@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-COMMON = "loadEngine onnx saveEngine shapes warmUp iterations duration dumpProfile exportProfile exportTimes verbose"
+COMMON = "loadEngine onnx saveEngine shapes warmUp iterations duration"
+COMMON += " dumpProfile exportProfile exportTimes verbose"
 # Those that `run` may use, from each release's sampleOptions.cpp.
 FLAGS = {
     "7.0": "plugins explicitBatch workspace fp16 int8 useCudaGraph buildOnly batch",
@@ -46,7 +47,9 @@ def trtexec(tmp_path):
         path.parent.mkdir()
         known = f"{COMMON} {FLAGS[release]}".split()
         record = str(tmp_path / "given.json")
-        path.write_text(STAND_IN.format(python=sys.executable, known=known, record=record, error=error, says=says))
+        path.write_text(
+            STAND_IN.format(python=sys.executable, known=known, record=record, error=error, says=says)
+        )
         path.chmod(0o755)
         return path
 
@@ -109,7 +112,9 @@ def test_it_is_the_fallback_and_its_failures_are_diagnosed(cli, trtexec, tmp_pat
         ),
     ],
 )
-def test_a_batch_is_given_in_the_way_that_the_engine_takes(cli, trtexec, write, tmp_path, release, says, wanted):
+def test_a_batch_is_given_in_the_way_that_the_engine_takes(
+    cli, trtexec, write, tmp_path, release, says, wanted
+):
     engine = write(b"ftrt" + bytes(28), "net.engine")
     done = cli("run", engine, "--trtexec", trtexec(release, says=says), "--batch", 4, cwd=tmp_path)
     given = json.loads((tmp_path / "given.json").read_text())

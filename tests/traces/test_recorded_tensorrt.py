@@ -31,7 +31,11 @@ def inferences(profile):
 
 @pytest.mark.parametrize(
     ("name", "kernels", "kernel_ms", "layer_ms", "gpu_ms"),
-    [("resnet50", 58, 0.5035, 0.7006, 0.5959), ("unet", 27, 0.4666, 0.5421, 0.5291), ("unet32", 20, 0.3663, 0.4237, 0.4085)],
+    [
+        ("resnet50", 58, 0.5035, 0.7006, 0.5959),
+        ("unet", 27, 0.4666, 0.5421, 0.5291),
+        ("unet32", 20, 0.3663, 0.4237, 0.4085),
+    ],
 )
 def test_engines_on_8_5(show, recorded, name, kernels, kernel_ms, layer_ms, gpu_ms):
     traced = show(*(recorded / f"{name}.{ending}" for ending in ("lsrec.gz", "graph.json", "onnx")))
@@ -41,8 +45,12 @@ def test_engines_on_8_5(show, recorded, name, kernels, kernel_ms, layer_ms, gpu_
     assert not {"enqueue-bound", "idle-gaps"} & set(ids(traced))
     assert not [finding for finding in traced["findings"] if "IOFormats" in finding["fix"]]
 
-    logged = show(*(recorded / f"{name}.{ending}" for ending in ("trtexec.log", "profile.json", "graph.json")))
-    assert (logged["total_ms"], logged["latency"]["spread"]["gpu"]["median_ms"]) == approx((layer_ms, gpu_ms), abs=5e-5)
+    logged = show(
+        *(recorded / f"{name}.{ending}" for ending in ("trtexec.log", "profile.json", "graph.json"))
+    )
+    assert (logged["total_ms"], logged["latency"]["spread"]["gpu"]["median_ms"]) == approx(
+        (layer_ms, gpu_ms), abs=5e-5
+    )
     assert "unstable-timing" not in ids(logged)
 
 
@@ -106,7 +114,11 @@ def test_tftrt_builds_in_its_first_call_and_does_not_fall_back(show, recorded):
 def test_an_xplane_alone_packed_and_in_its_folder(show, cli, recorded, tmp_path):
     source = recorded / "tftrt.xplane.pb"
     profile = show(source)
-    assert (profile["iterations"], len(profile["layers"]), profile["trace"]["tensorrt"]["ran"]) == (10, 1, True)
+    assert (profile["iterations"], len(profile["layers"]), profile["trace"]["tensorrt"]["ran"]) == (
+        10,
+        1,
+        True,
+    )
     assert kernels_per_inference(profile) == approx((12, 0.1033), abs=5e-5)
     assert profile["latency"]["host_ms"] < 1
 

@@ -37,7 +37,7 @@ def default_iterations(seconds_each: float) -> int:
 def latency(session: Session, launch: Launch, iterations: int, events: Events) -> Dict[str, List[float]]:
     """Times whole inferences between CUDA events, and then the copies.
 
-    Copies between the inferences would add 2 to 4% to a short one, for handing over between the GPU's engines.
+    Copies between the inferences would add 2 to 4% to a short one.
     """
     enqueue_ms = []
 
@@ -46,13 +46,19 @@ def latency(session: Session, launch: Launch, iterations: int, events: Events) -
         launch()
         enqueue_ms.append((time.perf_counter() - before) * 1000)
 
-    (gpu_ms,) = _between_events(session, [timed_launch], iterations, lambda index: events.progress(index / iterations))
-    h2d_ms, d2h_ms = _between_events(session, [session.upload, session.download], iterations, lambda _: events.alive())
+    (gpu_ms,) = _between_events(
+        session, [timed_launch], iterations, lambda index: events.progress(index / iterations)
+    )
+    h2d_ms, d2h_ms = _between_events(
+        session, [session.upload, session.download], iterations, lambda _: events.alive()
+    )
     return {"h2d_ms": h2d_ms, "gpu_ms": gpu_ms, "d2h_ms": d2h_ms, "enqueue_ms": enqueue_ms}
 
 
-def _between_events(session: Session, steps: List[Launch], iterations: int, report: Callable[[int], None]) -> List[List[float]]:
-    """Each step's times. One round is queued while the one before it runs, so that the GPU does not wait for Python."""
+def _between_events(
+    session: Session, steps: List[Launch], iterations: int, report: Callable[[int], None]
+) -> List[List[float]]:
+    """Each step's times. A round is queued while the one before it runs, so the GPU never waits for us."""
     cuda = session.cuda
     times: List[List[float]] = [[] for _ in steps]
     marks = [[cuda.event() for _ in range(len(steps) + 1)] for _ in range(2)]

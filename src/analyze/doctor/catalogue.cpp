@@ -10,9 +10,12 @@ namespace {
 const std::vector<Failure>& failures() {
   static const std::vector<Failure> table = {
       {"layerscope-bug", "Layerscope's own code failed. That is no fault of the model or of TensorRT.",
-       "Please report it with this log. Until it is fixed, `layerscope run --trtexec PATH` or `layerscope record` may do the job."},
+       "Please report it with this log. Until it is fixed, `layerscope run --trtexec PATH` or `layerscope "
+       "record` may do the job."},
       {"missing-plugin", "The engine uses a plugin that this process has not loaded.",
-       "Load the plugin's library before the engine: [[<known-host><plugins>||--plugins=LIB for trtexec (--staticPlugins from 8.6) and `layerscope run`, ctypes.CDLL in Python, LD_PRELOAD for Triton, custom-lib-path in DeepStream]]. For NVIDIA's own plugins, call initLibNvInferPlugins first."},
+       "Load the plugin's library before the engine: [[<known-host><plugins>||--plugins=LIB for trtexec "
+       "(--staticPlugins from 8.6) and `layerscope run`, ctypes.CDLL in Python, LD_PRELOAD for Triton, "
+       "custom-lib-path in DeepStream]]. For NVIDIA's own plugins, call initLibNvInferPlugins first."},
       {"device-mismatch", "The engine was built for another kind of GPU.",
        "Rebuild the engine on the GPU that will run it. With several GPUs, set the same CUDA_VISIBLE_DEVICES "
        "for building and running.",
@@ -71,9 +74,12 @@ const std::vector<Failure>& failures() {
       {"unsupported-op",
        "The parser has no code for an operator of the model. It looks for a plugin only as a last resort, so "
        "\"plugin not found\" misleads.",
-       "For a standard operator, [[<upgrade>upgrade TensorRT, ]]fold constants, or rewrite that part of the model. For a custom one, load its plugin library before parsing[[ (<known-host><plugins>)]]. `layerscope doctor MODEL.onnx` lists all such operators at once."},
+       "For a standard operator, [[<upgrade>upgrade TensorRT, ]]fold constants, or rewrite that part of the "
+       "model. For a custom one, load its plugin library before parsing[[ (<known-host><plugins>)]]. "
+       "`layerscope doctor MODEL.onnx` lists all such operators at once."},
       {"non-constant-input", "The parser needs an input of a node as a constant, but the graph computes it.",
-       "Fold constants with `polygraphy surgeon sanitize --fold-constants`[[<upgrade>, or upgrade TensorRT]]."},
+       "Fold constants with `polygraphy surgeon sanitize --fold-constants`[[<upgrade>, or upgrade "
+       "TensorRT]]."},
       {"unsupported-dtype", "A tensor has a type that TensorRT does not take there.",
        "Cast it in the model, to float or int32, and export again."},
       {"asymmetric-quantization",
@@ -106,17 +112,23 @@ const std::vector<Failure>& failures() {
        "does not help.",
        "The GPU lacked the free memory to try some kernels, so the engine may be slower than it could be."},
       {"workspace-too-small", "The builder's limit on scratch memory excluded every kernel for a layer.",
-       "[[Raise the limit: <workspace>. If that changes nothing, no kernel fits the node at all: see no-implementation.||No limit was set, and this release's default is all of the GPU's memory. Free the GPU or lower the largest shape; failing that, see no-implementation.]]",
+       "[[Raise the limit: <workspace>. If that changes nothing, no kernel fits the node at all: see "
+       "no-implementation.||No limit was set, and this release's default is all of the GPU's memory. Free "
+       "the GPU or lower the largest shape; failing that, see no-implementation.]]",
        "The builder's limit on scratch memory excluded some kernels, so the engine may be slower than it "
        "could be."},
       {"no-implementation",
        "No kernel fits a node's types, shapes or forced precision. At times this is a bug in TensorRT.",
-       "[[Raise the workspace once (<workspace>). ]]Relax precision constraints[[<upgrade>, and upgrade]]. Then cut the model down to that node with `polygraphy debug reduce`."},
+       "[[Raise the workspace once (<workspace>). ]]Relax precision constraints[[<upgrade>, and upgrade]]. "
+       "Then cut the model down to that node with `polygraphy debug reduce`."},
       {"missing-profile", "A dynamic input has no valid range of shapes.",
-       "Give each dynamic input its range of shapes[[: <shape-ranges>]]. `layerscope doctor MODEL.onnx` lists the inputs.",
+       "Give each dynamic input its range of shapes[[: <shape-ranges>]]. `layerscope doctor MODEL.onnx` "
+       "lists the inputs.",
        "A dynamic input was given no shape, so the times describe a default one, which is usually far "
        "smaller than yours."},
-      {"data-dependent-shape", "A shape depends on the data, as after NonZero. TensorRT 8 then needs an optimisation profile even though all inputs are fixed, and the engine was built with none.",
+      {"data-dependent-shape",
+       "A shape depends on the data, as after NonZero. TensorRT 8 then needs an optimisation profile even "
+       "though all inputs are fixed, and the engine was built with none.",
        "Build again with `config.add_optimization_profile(builder.create_optimization_profile())`."},
       {"shape-out-of-profile",
        "An input's shape lies outside the range fixed when the engine was built. TensorRT only returns "
@@ -155,17 +167,20 @@ const std::vector<Failure>& failures() {
        "Some layers cannot run on the DLA and run on the GPU instead. Each crossing costs a copy and a "
        "wait."},
       {"dla-unavailable", "The device has no DLA core of that number.",
-       "Choose a core that exists, or drop the DLA[[ (<dla-core>)]]. Xavier, AGX Orin and Orin NX have a DLA; Orin Nano "
+       "Choose a core that exists, or drop the DLA[[ (<dla-core>)]]. Xavier, AGX Orin and Orin NX have a "
+       "DLA; Orin Nano "
        "and discrete GPUs have none."},
       {"precision-fallback", "Some layers run in a wider type than was asked for.",
-       "[[Allow FP16 along with INT8 (<fp16-beside-int8>), or the rest runs in FP32. ]]Supply the missing scales."},
+       "[[Allow FP16 along with INT8 (<fp16-beside-int8>), or the rest runs in FP32. ]]Supply the missing "
+       "scales."},
       {"enqueue-bound", "Launching the work takes about as long as running it, so the GPU waits for the CPU.",
        "Use [[a CUDA graph (<cuda-graph>) or ]]a larger batch."},
       {"transfer-bound", "Copies between host and GPU take as long as the inference.",
        "Use pinned memory and narrower types, overlap copies with compute, and keep pre- and post-processing "
        "on the GPU."},
       {"profiler-overhead", "Timing each layer slows the run, so this run gives no true latency.",
-       "Take shares from the table, and the latency from [[<separate-profile-run>||a run with no profiler]]."},
+       "Take shares from the table, and the latency from [[<separate-profile-run>||a run with no "
+       "profiler]]."},
       {"unstable-timing",
        "GPU time varies between inferences, so small differences between runs mean nothing.",
        "Lock the clocks, warm up, [[use <spin-wait>, ]]and clear the GPU of other work. On Windows, use TCC "
@@ -179,7 +194,9 @@ const std::vector<Failure>& failures() {
        "Mend the failure that came first; often it is a missing library. ONNX Runtime has its TensorRT "
        "provider only in onnxruntime-gpu."},
       {"low-tensorrt-coverage", "TensorRT runs the model only in part, and each cut costs a hand-over.",
-       "Replace the operators at the cuts, or move them out of the model. Raise the smallest segment size ([[<smallest-engine>||minimum_segment_size, trt_min_subgraph_size or min_block_size]]) so that tiny engines go."},
+       "Replace the operators at the cuts, or move them out of the model. Raise the smallest segment size "
+       "([[<smallest-engine>||minimum_segment_size, trt_min_subgraph_size or min_block_size]]) so that tiny "
+       "engines go."},
       {"build-in-timed-region",
        "Engines were built after inference had begun, so times around those calls include the build.",
        "Build ahead for every shape[[ (<build-ahead>)]], cache the engines, and leave the first calls out of "

@@ -9,7 +9,7 @@ namespace layerscope {
 struct Failure {
   std::string_view topic;
   std::string_view message;
-  std::string_view fix;  // for tensorrt::Setup::advise
+  std::string_view fix;           // for tensorrt::Setup::advise
   std::string_view as_warning{};  // in place of `message` where the program goes on
   std::string_view id{};          // where it differs from the topic
 };

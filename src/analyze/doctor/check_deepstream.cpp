@@ -60,7 +60,9 @@ class ElementCheck {
  private:
   [[nodiscard]] bool can_load() const { return engine_ != nullptr && engine_->exists; }
   [[nodiscard]] bool can_build() const { return model_ != nullptr ? model_->exists : builds_in_library(); }
-  [[nodiscard]] bool asks_for_int8() const { return element_.asked_precision == "int8" || element_.asked_precision == "best"; }
+  [[nodiscard]] bool asks_for_int8() const {
+    return element_.asked_precision == "int8" || element_.asked_precision == "best";
+  }
   [[nodiscard]] bool builds_in_library() const { return element_.find("engine-create-func-name") != nullptr; }
 
   Finding& report(std::string_view id, Severity severity, std::string_view message, std::string fix,
@@ -164,15 +166,17 @@ class ElementCheck {
 
   // An INT8 engine that was built elsewhere loads as it is, and needs no calibration file.
   [[nodiscard]] bool loads_own_int8() const {
-    return can_load() && element_.precision != element_.asked_precision && parse_engine_name(engine_->value).precision != "fp16";
+    return can_load() && element_.precision != element_.asked_precision &&
+           parse_engine_name(engine_->value).precision != "fp16";
   }
 
   void check_calibration() {
     if (element_.precision == element_.asked_precision || element_.strongly_typed || loads_own_int8()) return;
-    report("precision-fallback", Severity::kWarning,
-           "network-mode asks for INT8, but there is no calibration file, so DeepStream builds an FP16 engine.",
-           "Set int8-calib-file to a calibration cache of this model, or set network-mode=2.",
-           {"network-mode", "int8-calib-file"});
+    report(
+        "precision-fallback", Severity::kWarning,
+        "network-mode asks for INT8, but there is no calibration file, so DeepStream builds an FP16 engine.",
+        "Set int8-calib-file to a calibration cache of this model, or set network-mode=2.",
+        {"network-mode", "int8-calib-file"});
   }
 
   void advise_on_model() {
@@ -211,15 +215,18 @@ class ElementCheck {
       return;
     }
     if (loads_own_int8()) {
-      report("detailed-engine", Severity::kInfo, "An engine holds its layers' types, shapes and tactics only if it was built to.",
-             "DeepStream cannot build this engine as INT8. Add --profilingVerbosity=detailed to the command that did.",
+      report("detailed-engine", Severity::kInfo,
+             "An engine holds its layers' types, shapes and tactics only if it was built to.",
+             "DeepStream cannot build this engine as INT8. Add --profilingVerbosity=detailed to the command "
+             "that did.",
              {"model-engine-file"});
       return;
     }
     // An engine that exists is in use, so the new one goes beside it.
     std::string path = engine_ != nullptr ? engine_->path : element_.built_engine_path;
     if (can_load()) path += ".detailed";
-    UserCommand build({"trtexec", "--onnx=" + model_->path, "--saveEngine=" + path, "--profilingVerbosity=detailed"});
+    UserCommand build(
+        {"trtexec", "--onnx=" + model_->path, "--saveEngine=" + path, "--profilingVerbosity=detailed"});
     const std::string& precision = element_.precision;
     if (element_.strongly_typed) {
       build.append("--stronglyTyped");
@@ -238,11 +245,13 @@ class ElementCheck {
       build.append(formatted("--useDLACore={}", *element_.dla_core));
       build.append("--allowGPUFallback");
     }
-    report("detailed-engine", Severity::kInfo, kNamesOnly,
-           formatted("Build one with --profilingVerbosity=detailed, using DeepStream's own TensorRT{}. If the model's batch is dynamic, add --minShapes, --optShapes and --maxShapes {} batch {}.",
-                     can_load() || engine_ == nullptr ? ", and point model-engine-file at it" : "",
-                     element_.dla_core ? "all at" : "up to", element_.batch),
-           {"model-engine-file", "onnx-file"})
+    report(
+        "detailed-engine", Severity::kInfo, kNamesOnly,
+        formatted("Build one with --profilingVerbosity=detailed, using DeepStream's own TensorRT{}. If the "
+                  "model's batch is dynamic, add --minShapes, --optShapes and --maxShapes {} batch {}.",
+                  can_load() || engine_ == nullptr ? ", and point model-engine-file at it" : "",
+                  element_.dla_core ? "all at" : "up to", element_.batch),
+        {"model-engine-file", "onnx-file"})
         .command = build.text();
   }
 

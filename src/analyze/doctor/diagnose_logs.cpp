@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include <tuple>
 #include "analyze/doctor/explain.hpp"
 #include "analyze/doctor/user_command.hpp"
 #include "base/format.hpp"
-#include <tuple>
 #include "base/strings.hpp"
 #include "tensorrt/hosts.hpp"
 
@@ -59,15 +59,19 @@ const Evidence* output_of_failure(const std::vector<Evidence>& files) {
 
 // Old releases of trtexec warn from 1%.
 bool is_harmless_variation(const Verdict& verdict) {
-  return verdict.topic == "unstable-timing" && parse_number(verdict.value("variation")).value_or(100) <= 100 * kUnstableVariation;
+  return verdict.topic == "unstable-timing" &&
+         parse_number(verdict.value("variation")).value_or(100) <= 100 * kUnstableVariation;
 }
 
 // The output and the error output of one run may come as two files, and only one holds the cause.
 void put_unknown_causes_last(std::vector<Tally>& tallies) {
-  const auto is_known_error = [](const Tally& tally) { return tally.finding.severity == Severity::kError && tally.finding.id != topic::kUnknownError; };
+  const auto is_known_error = [](const Tally& tally) {
+    return tally.finding.severity == Severity::kError && tally.finding.id != topic::kUnknownError;
+  };
   if (std::none_of(tallies.begin(), tallies.end(), is_known_error)) return;
   std::erase_if(tallies, [](const Tally& tally) { return tally.only_consequences; });
-  std::stable_partition(tallies.begin(), tallies.end(), [](const Tally& tally) { return tally.finding.id != topic::kUnknownError; });
+  std::stable_partition(tallies.begin(), tallies.end(),
+                        [](const Tally& tally) { return tally.finding.id != topic::kUnknownError; });
 }
 
 void tally_finding(Tally added, std::vector<Tally>& tallies) {
@@ -98,7 +102,9 @@ std::vector<Finding> diagnose_logs(const std::vector<Evidence>& files) {
       // Error output alone has no banner, so it takes the command from the output beside it.
       const Evidence* output = runs.size() == 1 && runs[0].command.empty() ? bare_failure : nullptr;
       LogRun run = runs[index];
-      if (output != nullptr) std::tie(run.command, run.tensorrt) = std::tie(output->log->runs[0].command, output->log->runs[0].tensorrt);
+      if (output != nullptr)
+        std::tie(run.command, run.tensorrt) =
+            std::tie(output->log->runs[0].command, output->log->runs[0].tensorrt);
       const RunFacts facts = facts_of(output != nullptr ? *output : file, run);
       for (const Verdict& verdict : judge_run(run)) {
         if (is_harmless_variation(verdict)) continue;
@@ -107,7 +113,9 @@ std::vector<Finding> diagnose_logs(const std::vector<Evidence>& files) {
           finding.severity = Severity::kWarning;
           finding.message += " A later run of the same model passed.";
         }
-        tally_finding({std::move(finding), verdict.count, verdict.topic == "unknown-cause" && runs.size() == 1}, tallies);
+        tally_finding(
+            {std::move(finding), verdict.count, verdict.topic == "unknown-cause" && runs.size() == 1},
+            tallies);
       }
     }
   }

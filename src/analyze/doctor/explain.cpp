@@ -53,7 +53,8 @@ std::string some_names(const std::vector<std::string>& names) {
   return join(listed, ", ") + (names.size() > kNamesListed ? " and more" : "");
 }
 
-Finding explain_verdict(const Verdict& verdict, const LogRun& run, const RunFacts& facts, std::string_view file) {
+Finding explain_verdict(const Verdict& verdict, const LogRun& run, const RunFacts& facts,
+                        std::string_view file) {
   const tensorrt::Setup setup(facts);
   const Failure& failure = *find_failure(verdict.topic);
   const bool mild = verdict.severity != Severity::kError && !failure.as_warning.empty();

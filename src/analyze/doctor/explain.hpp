@@ -9,7 +9,8 @@
 namespace layerscope {
 
 // The verdict in words, with its lines and the next command. `file` is named in the evidence unless empty.
-Finding explain_verdict(const Verdict& verdict, const LogRun& run, const RunFacts& facts, std::string_view file);
+Finding explain_verdict(const Verdict& verdict, const LogRun& run, const RunFacts& facts,
+                        std::string_view file);
 
 // "'a', 'b' and 3 more".
 std::string some_names(const std::vector<std::string>& names);

@@ -79,7 +79,8 @@ void correct_trtexec(const Verdict& verdict, const tensorrt::Setup& setup, UserC
     command.remove("--allowGPUFallback");
   } else if ((topic == "out-of-memory" && verdict.severity == Severity::kError) ||
              (topic == "precision-fallback" && verdict.details.contains("tensor"))) {
-    if (const std::string flag = setup.advise("[[<fp16>]]"); engine.empty() && !flag.empty()) command.append(flag);
+    if (const std::string flag = setup.advise("[[<fp16>]]"); engine.empty() && !flag.empty())
+      command.append(flag);
   } else if (topic.ends_with("-mismatch") && verdict.severity == Severity::kError && !engine.empty()) {
     command.replace("--loadEngine", "--onnx=/path/to/model.onnx");
     command.replace("--saveEngine", "--saveEngine=" + engine);

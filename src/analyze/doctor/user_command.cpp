@@ -24,7 +24,8 @@ std::string_view UserCommand::program() const {
   const auto first = std::find_if(words_.begin(), words_.end(), [](const std::string& word) {
     return word != "sudo" && !is_assignment(word);
   });
-  return first == words_.end() ? std::string_view() : std::string_view(*first).substr(first->find_last_of("/\\") + 1);
+  return first == words_.end() ? std::string_view()
+                               : std::string_view(*first).substr(first->find_last_of("/\\") + 1);
 }
 
 bool UserCommand::runs(std::string_view name) const { return program().starts_with(name); }

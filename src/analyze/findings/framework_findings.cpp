@@ -16,9 +16,15 @@ struct FrameworkAdvice {
 };
 
 constexpr auto kFrameworkAdvice = std::to_array<FrameworkAdvice>({
-    {"TF-TRT", "Run the converted graph, not the original, and read the conversion's log for a missing libnvinfer, 0 candidate segments or \"native segment\"."},
-    {"Torch-TensorRT", "Call the module that torch_tensorrt.compile returns. Compile with require_full_compilation=True to learn what cannot be converted."},
-    {"ONNX Runtime", "Put TensorrtExecutionProvider first in providers, and check session.get_providers(): the session falls back if TensorRT's libraries do not load."},
+    {"TF-TRT",
+     "Run the converted graph, not the original, and read the conversion's log for a missing libnvinfer, 0 "
+     "candidate segments or \"native segment\"."},
+    {"Torch-TensorRT",
+     "Call the module that torch_tensorrt.compile returns. Compile with require_full_compilation=True to "
+     "learn what cannot be converted."},
+    {"ONNX Runtime",
+     "Put TensorrtExecutionProvider first in providers, and check session.get_providers(): the session falls "
+     "back if TensorRT's libraries do not load."},
     {"", "Read the program's log for the failure that made it fall back."},
 });
 
@@ -48,7 +54,10 @@ Finding low_coverage(const Profile& profile, double share) {
   }
   finding.fix =
       "Replace the operators at the cuts with ones that TensorRT has, or move them out of the model.";
-  if (use.engines > 1) finding.fix += tensorrt::Setup(profile.run).advise(".[[ Raise <smallest-engine> so that tiny engines go.]]").substr(1);
+  if (use.engines > 1)
+    finding.fix += tensorrt::Setup(profile.run)
+                       .advise(".[[ Raise <smallest-engine> so that tiny engines go.]]")
+                       .substr(1);
   return finding;
 }
 
@@ -57,7 +66,8 @@ std::optional<Finding> operators_on_cpu(const Profile& profile) {
   constexpr double kLeastShareOnCpu = 0.1;
   constexpr std::size_t kListed = 5;
   const TraceSummary& trace = *profile.trace;
-  if (trace.cpu_operators.empty() || trace.timings.empty() || !trace.timings.front().ledger) return std::nullopt;
+  if (trace.cpu_operators.empty() || trace.timings.empty() || !trace.timings.front().ledger)
+    return std::nullopt;
   double cpu_ms = 0;
   for (const CpuOperator& one : trace.cpu_operators) cpu_ms += one.mean_ms;
   const double whole_ms = std::max(trace.timings.front().latency.mean.value_or(0), cpu_ms);
@@ -67,16 +77,21 @@ std::optional<Finding> operators_on_cpu(const Profile& profile) {
   for (const CpuOperator& one : trace.cpu_operators) {
     if (one.mean_ms < cpu_ms / 100 || finding.evidence.size() == kListed) break;
     *finding.at_stake_ms += one.mean_ms;
-    finding.evidence.push_back(formatted("{} ms {} ({})", format_ms(one.mean_ms), quoted_name(one.name), printable(one.type)));
+    finding.evidence.push_back(
+        formatted("{} ms {} ({})", format_ms(one.mean_ms), quoted_name(one.name), printable(one.type)));
   }
   if (finding.evidence.empty()) return std::nullopt;
   const CpuOperator& top = trace.cpu_operators.front();
-  finding.message = formatted("{} ms of a {} ms inference is in {} on the CPU, such as {}.", format_ms(*finding.at_stake_ms), format_ms(whole_ms),
+  finding.message = formatted("{} ms of a {} ms inference is in {} on the CPU, such as {}.",
+                              format_ms(*finding.at_stake_ms), format_ms(whole_ms),
                               counted(std::ssize(finding.evidence), "operator"), printable(top.type));
   if (has_engines && trace.tensorrt.inside_ms)
-    finding.message += formatted(" TensorRT has only {} ms, so faster engines cannot help.", format_ms(*trace.tensorrt.inside_ms));
-  finding.fix = formatted("Replace them with operators that {}, or move them out of the model. The copies to and from the CPU then go too.",
-                          has_engines ? "TensorRT converts" : "have a GPU kernel");
+    finding.message += formatted(" TensorRT has only {} ms, so faster engines cannot help.",
+                                 format_ms(*trace.tensorrt.inside_ms));
+  finding.fix = formatted(
+      "Replace them with operators that {}, or move them out of the model. The copies to and from the CPU "
+      "then go too.",
+      has_engines ? "TensorRT converts" : "have a GPU kernel");
   return finding;
 }
 

@@ -35,8 +35,11 @@ void find_profiler_overhead(const Profile& profile, std::vector<Finding>& findin
   if (profile.latency.includes_profiler) {
     finding.message =
         "The latency was measured while every layer was being timed, so it is higher than in normal use.";
-    finding.fix = tensorrt::Setup(profile.run).advise(
-        "[[Add <separate-profile-run>, so that the latency comes from a run with no profiler.||Measure the latency again with no profiler: in trtexec, without --dumpProfile.]]");
+    finding.fix = tensorrt::Setup(profile.run)
+                      .advise(
+                          "[[Add <separate-profile-run>, so that the latency comes from a run with no "
+                          "profiler.||Measure the latency again with no profiler: in trtexec, without "
+                          "--dumpProfile.]]");
   } else if (*profile.total_ms >= kThreshold * *gpu_ms) {
     finding.message = formatted(
         "The layers add up to {} ms, {:.0f}% more than the {} ms that an inference takes on the GPU. "
@@ -68,9 +71,13 @@ void find_enqueue_bound(const Profile& profile, std::vector<Finding>& findings) 
                            format_ms(*enqueue_ms), format_ms(*gpu_ms)),
       .evidence = {"Layers that wait for the GPU inside enqueue (data-dependent shapes, loops, some plugins) "
                    "give the same sign."},
-      .fix = !profile.run.capturable ? "This engine waits for the GPU inside enqueue, so it cannot be a CUDA graph. Give its outputs fixed sizes, such as the best k in place of NonZero, or use a larger batch."
-             : setup.uses_cuda_graph() ? "A CUDA graph was already asked for: check that its capture succeeded, then use a larger batch."
-                                     : setup.advise("[[Launch it as a CUDA graph (<cuda-graph>), or use||Use]] a larger batch."),
+      .fix = !profile.run.capturable
+                 ? "This engine waits for the GPU inside enqueue, so it cannot be a CUDA graph. Give its "
+                   "outputs fixed sizes, such as the best k in place of NonZero, or use a larger batch."
+             : setup.uses_cuda_graph()
+                 ? "A CUDA graph was already asked for: check that its capture succeeded, then use a larger "
+                   "batch."
+                 : setup.advise("[[Launch it as a CUDA graph (<cuda-graph>), or use||Use]] a larger batch."),
       .at_stake_ms = *enqueue_ms > *gpu_ms ? std::optional(*enqueue_ms - *gpu_ms) : std::nullopt,
   });
 }
@@ -101,9 +108,12 @@ void find_unstable_timing(const Profile& profile, std::vector<Finding>& findings
       .message =
           formatted("GPU time varies by {} between inferences, so distrust any difference smaller than that.",
                     format_percent(*latency.gpu_variation)),
-      .fix = tensorrt::Setup(profile.run).advise(tensorrt::is_jetson(profile.run.gpu.compute_capability)
- ? "Lock the clocks (jetson_clocks), warm up longer, [[add <spin-wait>, ]]and clear the GPU of other work."
- : "Lock the clocks (nvidia-smi -lgc), warm up longer, [[add <spin-wait>, ]]and clear the GPU of other work. On Windows use TCC mode."),
+      .fix = tensorrt::Setup(profile.run)
+                 .advise(tensorrt::is_jetson(profile.run.gpu.compute_capability)
+                             ? "Lock the clocks (jetson_clocks), warm up longer, [[add <spin-wait>, ]]and "
+                               "clear the GPU of other work."
+                             : "Lock the clocks (nvidia-smi -lgc), warm up longer, [[add <spin-wait>, ]]and "
+                               "clear the GPU of other work. On Windows use TCC mode."),
   };
   if (latency.gpu.min && latency.gpu.max) {
     finding.evidence = {formatted("Inferences took from {} to {} ms.", format_ms(*latency.gpu.min),
@@ -115,7 +125,8 @@ void find_unstable_timing(const Profile& profile, std::vector<Finding>& findings
 }  // namespace
 
 bool has_untraced_latency(const Profile& profile) {
-  return profile.latency.gpu.typical() && !profile.latency.includes_profiler && profile.run.host != Host::kTrtexec;
+  return profile.latency.gpu.typical() && !profile.latency.includes_profiler &&
+         profile.run.host != Host::kTrtexec;
 }
 
 void find_measurement_problems(const Profile& profile, std::vector<Finding>& findings) {

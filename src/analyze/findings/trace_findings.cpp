@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "analyze/findings/measurement_findings.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
-#include "model/trace_summary.hpp"
-#include "analyze/findings/measurement_findings.hpp"
 #include "base/strings.hpp"
+#include "model/trace_summary.hpp"
 #include "tensorrt/setup.hpp"
 
 namespace layerscope {
@@ -19,7 +19,8 @@ constexpr double kOneGapShare = 0.1;
 constexpr double kBetweenShare = 0.25;
 constexpr double kCopyShare = 0.02;
 constexpr double kShortestGapMs = 0.1;
-// What tracing adds to a launch: at most 10 microseconds under `record` and Nsight Systems (docs/benchmarks.md).
+// What tracing adds to a launch: at most 10 microseconds under `record` and Nsight Systems
+// (docs/benchmarks.md).
 constexpr double kTracingMsPerLaunch = 0.01;
 
 // The findings of one engine.
@@ -106,7 +107,8 @@ class LedgerReview {
     for (const IdleGap& gap : timing_.gaps) {
       // Tracing makes a launch many times slower. Before the first layer that is all there is to wait for,
       // unless another call is seen.
-      const bool launching = contains(gap.call, "Launch") || (gap.call.empty() && gap.layer == timing_.first_layer);
+      const bool launching =
+          contains(gap.call, "Launch") || (gap.call.empty() && gap.layer == timing_.first_layer);
       if (gap.median_ms < std::max(kShortestGapMs, kOneGapShare * inside_ms_) || launching) continue;
       inside += gap.median_ms;
       finding.layers.push_back(gap.layer);
@@ -117,11 +119,12 @@ class LedgerReview {
     }
     inside = std::min(inside, ledger_.launch_ms + ledger_.gaps_ms + ledger_.sync_ms);
     // Where the trace shows no work between inferences, the program may be waiting for a request or a frame.
-    const bool between = ledger_.host_ms >= std::max(kShortestGapMs, kBetweenShare * ledger_.wall_ms) && !timing_.work_between.empty();
+    const bool between = ledger_.host_ms >= std::max(kShortestGapMs, kBetweenShare * ledger_.wall_ms) &&
+                         !timing_.work_between.empty();
     if (inside <= 0 && !between) return 0;
     if (between)
-      finding.evidence.push_back(
-          formatted("{} ms between inferences, mostly in {}", format_ms(ledger_.host_ms), quoted_name(timing_.work_between)));
+      finding.evidence.push_back(formatted("{} ms between inferences, mostly in {}",
+                                           format_ms(ledger_.host_ms), quoted_name(timing_.work_between)));
     finding.at_stake_ms = inside + (between ? ledger_.host_ms : 0);
     finding.severity = inside > 0 ? Severity::kWarning : Severity::kInfo;
     finding.message =
@@ -130,9 +133,7 @@ class LedgerReview {
     if (inside > 0)
       finding.fix =
           "Move the synchronisation, allocation or host work at those places out of the inference. ";
-    if (between)
-      finding.fix +=
-          "Do that work while the GPU runs the inference before, or once and for all. ";
+    if (between) finding.fix += "Do that work while the GPU runs the inference before, or once and for all. ";
     finding.fix.pop_back();
     add(std::move(finding));
     return inside;
@@ -140,7 +141,8 @@ class LedgerReview {
 
   void review_launches(double already_priced) {
     if (timing_.graph) return;
-    const double idle = std::min(has_calls_ ? ledger_.launch_ms : ledger_.gaps_ms, timing_.idle_between_kernels_ms);
+    const double idle =
+        std::min(has_calls_ ? ledger_.launch_ms : ledger_.gaps_ms, timing_.idle_between_kernels_ms);
     const double tracing = kTracingMsPerLaunch * timing_.launches;
     const double waiting = idle - tracing - already_priced;
     if (waiting <= (has_calls_ ? kLaunchShare : kUnexplainedIdleShare) * inside_ms_) return;
@@ -155,8 +157,12 @@ class LedgerReview {
                              of_wall(waiting)),
          .evidence = {formatted("Kernels run for {} ms of an inference that takes {} ms",
                                 format_ms(ledger_.kernels_ms), format_ms(inside_ms_)),
-                      formatted("That leaves out {} ms, which tracing may have added to {:.0f} launches", format_ms(tracing), timing_.launches)},
-         .fix = tensorrt::Setup(profile_.run).advise("[[Launch the inference as a CUDA graph (<cuda-graph>), or use||Use]] a larger batch."),
+                      formatted("That leaves out {} ms, which tracing may have added to {:.0f} launches",
+                                format_ms(tracing), timing_.launches)},
+         .fix =
+             tensorrt::Setup(profile_.run)
+                 .advise(
+                     "[[Launch the inference as a CUDA graph (<cuda-graph>), or use||Use]] a larger batch."),
          .at_stake_ms = waiting});
   }
 
@@ -171,7 +177,9 @@ class LedgerReview {
 void find_interrupting_builds(const Profile& profile, std::vector<Finding>& findings) {
   const TraceSummary& trace = *profile.trace;
   Finding finding{.id = "build-in-timed-region",
-                  .fix = tensorrt::Setup(profile.run).advise("Build ahead for every input shape[[ (<build-ahead>)]], cache the engines, and leave the first calls out of the timing.")};
+                  .fix = tensorrt::Setup(profile.run)
+                             .advise("Build ahead for every input shape[[ (<build-ahead>)]], cache the "
+                                     "engines, and leave the first calls out of the timing.")};
   double total_ms = 0;
   for (const Phase& phase : trace.phases) {
     if (!phase.interrupts) continue;

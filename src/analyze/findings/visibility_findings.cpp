@@ -53,10 +53,11 @@ void find_opaque_nodes(const Profile& profile, std::vector<Finding>& findings) {
   finding.message = formatted("{} ms ({}) is inside {}, which TensorRT compiles and times as a whole.",
                               format_ms(hidden_ms), format_percent(profile.share_of(hidden_ms)),
                               counted(static_cast<std::int64_t>(finding.layers.size()), "foreign node"));
-  finding.fix = formatted(
-      "{} kernel trace (`layerscope record -- PROGRAM`) to divide its time.{}",
-      expanded ? "Add a" : "Add the ONNX model to list the nodes inside, and a",
-      setup.release().has(kRows) || !setup.can_have(kRows) ? "" : " TensorRT 10 lists a GPU region's kernels as rows.");
+  finding.fix = formatted("{} kernel trace (`layerscope record -- PROGRAM`) to divide its time.{}",
+                          expanded ? "Add a" : "Add the ONNX model to list the nodes inside, and a",
+                          setup.release().has(kRows) || !setup.can_have(kRows)
+                              ? ""
+                              : " TensorRT 10 lists a GPU region's kernels as rows.");
   findings.push_back(std::move(finding));
 }
 
@@ -69,9 +70,11 @@ void find_names_only(const Profile& profile, std::vector<Finding>& findings) {
       .severity = Severity::kInfo,
       .message = typed ? "The layer information has names only. Types and shapes come from the other files."
                        : "The layer information has names only: no types, shapes, precisions or tactics.",
-      .fix = tensorrt::Setup(profile.run).advise(
-          typed ? "Detail is fixed when an engine is built[[: rebuild with <detailed-layers>]]."
-                : "Detail is fixed when an engine is built: [[rebuild with <detailed-layers>, or ]]add the ONNX model or the verbose build log."),
+      .fix =
+          tensorrt::Setup(profile.run)
+              .advise(typed ? "Detail is fixed when an engine is built[[: rebuild with <detailed-layers>]]."
+                            : "Detail is fixed when an engine is built: [[rebuild with <detailed-layers>, or "
+                              "]]add the ONNX model or the verbose build log."),
   });
 }
 

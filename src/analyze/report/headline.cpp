@@ -28,7 +28,7 @@ std::string about_layer_sum(const Profile& profile, double latency_ms) {
 Headline from_latency(const Profile& profile, const char* name, const Spread& spread) {
   const double ms = spread.central().value_or(0);
   std::string advice = "Trust this number: it is a whole inference.";
-  if (profile.trace) {
+  if (profile.trace && profile.latency.includes_profiler) {
     advice = "A whole inference as traced. Tracing slows launches, but leaves kernel times true.";
   } else if (profile.latency.includes_profiler) {
     advice = "This was measured while layers were being timed, so the real latency is lower.";

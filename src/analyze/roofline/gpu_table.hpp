@@ -24,7 +24,7 @@ struct GpuModel {
   std::string_view compute_capability;
   double multiprocessors, boost_ghz, gigabytes_per_s, cache_mebibytes;
   std::string_view source;
-  double tensor_rate = 1;  // of its architecture's: 0 with no Tensor Cores
+  double tensor_rate = 1;       // of its architecture's: 0 with no Tensor Cores
   double jetson_gigabytes = 0;  // Jetson modules report only their chip, so memory tells them apart
 };
 

@@ -155,7 +155,9 @@ std::optional<Roofline> roofline_of_device_block(const GpuFacts& gpu) {
   const std::optional<double> bandwidth = reported_gigabytes_per_s(gpu);
   if (!bandwidth || gpu.multiprocessors.value_or(0) <= 0 || gpu.clock_ghz.value_or(0) <= 0) return {};
   // Of Turing's cards, only those named RTX and the data centre's have Tensor Cores.
-  const bool lacks_cores = gpu.compute_capability == "7.5" && !gpu.name.empty() && !contains(gpu.name, "RTX") && !contains(gpu.name, "Tesla") && !gpu.name.ends_with("T4G");
+  const bool lacks_cores = gpu.compute_capability == "7.5" && !gpu.name.empty() &&
+                           !contains(gpu.name, "RTX") && !contains(gpu.name, "Tesla") &&
+                           !gpu.name.ends_with("T4G");
   return roofline_of({gpu.name.empty() ? std::string_view("unnamed GPU") : gpu.name, gpu.compute_capability,
                       gpu.multiprocessors.value_or(0), gpu.clock_ghz.value_or(0), *bandwidth, 0,
                       "the device's own figures", lacks_cores ? 0.0 : 1.0});

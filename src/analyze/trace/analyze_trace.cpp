@@ -117,7 +117,8 @@ class TraceAnalysis {
     const auto end = std::find_if(runs_.rbegin(), runs_.rend(), reported).base();
     const Nanoseconds from = first == runs_.begin() ? 0 : (first - 1)->inference.end;
     const Nanoseconds until = end == runs_.end() ? kLatestTime : end->inference.start;
-    const auto count = static_cast<double>(std::max<std::int64_t>(1, profile_.engines.front().iterations.value_or(1)));
+    const auto count =
+        static_cast<double>(std::max<std::int64_t>(1, profile_.engines.front().iterations.value_or(1)));
     const StringPool& strings = timeline_.trace.strings;
     std::unordered_map<StringId, std::size_t> places;
     for (const Range& range : timeline_.trace.ranges) {
@@ -126,7 +127,8 @@ class TraceAnalysis {
       if (is_new) summary_.cpu_operators.push_back({strings[range.name], strings[range.op_type]});
       summary_.cpu_operators[place->second].mean_ms += to_ms(range.end - range.start) / count;
     }
-    std::stable_sort(summary_.cpu_operators.begin(), summary_.cpu_operators.end(), [](auto& a, auto& b) { return a.mean_ms > b.mean_ms; });
+    std::stable_sort(summary_.cpu_operators.begin(), summary_.cpu_operators.end(),
+                     [](auto& a, auto& b) { return a.mean_ms > b.mean_ms; });
   }
 
   [[nodiscard]] std::string name_of_engine(const Run& run) const {
@@ -246,7 +248,8 @@ Host host_in(const Profile& profile) {
   for (StringId id = 0; events != nullptr && id < events->strings.size(); ++id) {
     if (const Host host = tensorrt::host_of_range(events->strings[id]); host != Host::kUnknown) return host;
   }
-  return events != nullptr && profile.trace->tensorrt.verdict == TensorRtUse::Verdict::kYes ? Host::kProgram : Host::kUnknown;
+  return events != nullptr && profile.trace->tensorrt.verdict == TensorRtUse::Verdict::kYes ? Host::kProgram
+                                                                                            : Host::kUnknown;
 }
 
 void analyze_timeline(std::vector<Evidence>& files, const Options& options, Profile& profile) {
@@ -283,7 +286,8 @@ void analyze_traces(std::vector<Evidence>& files, const Options& options, Profil
   for (KernelTotal& kernel : profile.trace->kernels) kernel.info = describe_kernel(kernel.name);
   profile.trace->tensorrt = find_tensorrt_use(profile);
   if (profile.run.host == Host::kUnknown) profile.run.host = host_in(profile);
-  if (!profile.trace->timings.empty() && profile.trace->timings.front().graph) profile.run.options.try_emplace("CUDA Graph", "Enabled");
+  if (!profile.trace->timings.empty() && profile.trace->timings.front().graph)
+    profile.run.options.try_emplace("CUDA Graph", "Enabled");
   adopt_listed_layers(files, profile.layers);
 }
 

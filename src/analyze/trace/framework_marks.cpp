@@ -78,7 +78,8 @@ EngineMark FrameworkMarks::mark_of(const Range& range) const {
   const EngineMark plain = range.kind == RangeKind::kOperator ? EngineMark::kOperator : EngineMark::kNone;
   // TensorRT's layers are named by the user. ONNX Runtime gives the copies around an engine to its provider.
   if (trace_.strings[range.op_type].starts_with("Memcpy")) return plain;
-  if (trace_.strings[range.domain] == "TensorRT" && name_marks_[range.name] != EngineMark::kEngine) return plain;
+  if (trace_.strings[range.domain] == "TensorRT" && name_marks_[range.name] != EngineMark::kEngine)
+    return plain;
   // An operator's type or provider outranks its name, which is the user's.
   const EngineMark named = name_marks_[range.name];
   const bool trust_name = range.op_type == 0 || named == EngineMark::kFallback;

@@ -90,8 +90,9 @@ void release_enclosing_ranges(LaunchTimeline& timeline, std::vector<Run>& runs) 
     for (; around != kNoId; around = timeline.ranges[around].parent) {
       RangeNode& node = timeline.ranges[around];
       // The compiler's ranges lie inside a layer that may well be most of the inference.
-      const bool is_only_layer = (node.layer != kNoId && timeline.ranges[node.layer].role == RangeRole::kTensorRtLayer) ||
-                                 (first == last && !node.has_layers && node.role != RangeRole::kHinted);
+      const bool is_only_layer =
+          (node.layer != kNoId && timeline.ranges[node.layer].role == RangeRole::kTensorRtLayer) ||
+          (first == last && !node.has_layers && node.role != RangeRole::kHinted);
       if (!is_only_layer) node.is_inference = true;
     }
   }

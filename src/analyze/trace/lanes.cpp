@@ -22,8 +22,12 @@ std::vector<Lane> make_lanes(const LaunchTimeline& timeline, LaneKey key) {
   constexpr std::int32_t kStray = -2;
   std::vector<std::int32_t> lane_of(timeline.ops.size(), kNoId);  // of each kernel
   for (auto& [unused, lane] : by_key) {
-    const bool computes = std::any_of(lane.begin(), lane.end(), [&](OpId id) { return is_compute(timeline.ops[id]); });
-    for (const OpId id : lane) lane_of[id] = !computes ? kStray : is_compute(timeline.ops[id]) ? static_cast<std::int32_t>(lanes.size()) : kNoId;
+    const bool computes =
+        std::any_of(lane.begin(), lane.end(), [&](OpId id) { return is_compute(timeline.ops[id]); });
+    for (const OpId id : lane)
+      lane_of[id] = !computes                      ? kStray
+                    : is_compute(timeline.ops[id]) ? static_cast<std::int32_t>(lanes.size())
+                                                   : kNoId;
     if (computes) lanes.push_back(std::move(lane));
   }
   // A copy to the host follows the kernels that it serves, and any other precedes them.

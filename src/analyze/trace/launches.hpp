@@ -62,7 +62,8 @@ class LaunchTimeline {
   [[nodiscard]] StringId layer_name(OpId op) const;
   // An operator that computes on the CPU, beside work on the GPU.
   [[nodiscard]] bool is_cpu_operator(const Range& range) const {
-    return !on_host && range.kind == RangeKind::kOperator && trace.strings[range.domain].starts_with(kCpuDomain);
+    return !on_host && range.kind == RangeKind::kOperator &&
+           trace.strings[range.domain].starts_with(kCpuDomain);
   }
   [[nodiscard]] bool is_builders(OpId op) const;
   // Which window of a sampled recording its launch lies in; the same for all if recording never paused.

@@ -161,7 +161,8 @@ void count_contents(const LaunchTimeline& timeline, const std::vector<Run>& runs
   for (const Run& run : runs) {
     auto phase = phase_at(run.inference.end - 1);
     // The copy of its output may end after the next phase has begun.
-    if (phase != phases.begin() && phase != phases.end() && phase->kind != run.inference.phase && (phase - 1)->kind == run.inference.phase && run.inference.gpu_start < phase->start)
+    if (phase != phases.begin() && phase != phases.end() && phase->kind != run.inference.phase &&
+        (phase - 1)->kind == run.inference.phase && run.inference.gpu_start < phase->start)
       --phase;
     if (phase != phases.end() && run.inference.complete) ++phase->inferences;
   }
@@ -219,10 +220,12 @@ std::vector<Phase> find_phases(const LaunchTimeline& timeline, std::vector<Run>&
       continue;
     }
     // In a pipeline an inference is launched while the one before still runs.
-    const Nanoseconds start = is_first ? inference.start : std::max(inference.start, std::min(claims[entry->second].end, inference.gpu_start));
+    const Nanoseconds start =
+        is_first ? inference.start
+                 : std::max(inference.start, std::min(claims[entry->second].end, inference.gpu_start));
     entry->second = claims.size();
-    claims.push_back({start, inference.end, inference.phase, std::move(reasons[id]), &runs[id],
-                      inference.process});
+    claims.push_back(
+        {start, inference.end, inference.phase, std::move(reasons[id]), &runs[id], inference.process});
   }
   std::vector<Phase> phases = paint(timeline, claims, InterruptionTest(runs));
   add_setup(timeline, phases);

@@ -11,10 +11,11 @@ namespace {
 
 using namespace std::string_view_literals;
 
-// Seen in a TensorRT-RTX 1.7 build, and the builder's entry points. Not myelinBinaryGraphCreate: loading has it.
-constexpr std::array kBuilderRanges{"compilerInitialize"sv,      "myelinGraphCompile"sv,
-                                    "buildSerializedNetwork"sv,
-                                    "buildEngineWithConfig"sv,   "buildCudaEngine"sv};
+// Seen in a TensorRT-RTX 1.7 build, and the builder's entry points. Not myelinBinaryGraphCreate: loading has
+// it.
+constexpr std::array kBuilderRanges{"compilerInitialize"sv, "myelinGraphCompile"sv,
+                                    "buildSerializedNetwork"sv, "buildEngineWithConfig"sv,
+                                    "buildCudaEngine"sv};
 constexpr std::array kLibraryDomains{"NCCL"sv, "cuBLAS"sv, "cuBLASLt"sv, "cuDNN"sv,
                                      "CCCL"sv, "cub"sv,    "thrust"sv};
 
@@ -75,7 +76,8 @@ RangeName read_range_name(std::string_view text) {
   result.is_operator = name.starts_with("aten::");
   result.builder = std::any_of(kBuilderRanges.begin(), kBuilderRanges.end(),
                                [&](auto part) { return contains(name, part); });
-  result.internal = name.starts_with("myelin") || name == "compilerDeinitialize" || (name.starts_with("TRTEngineOp::") && !name.ends_with("ComputeAsync")) ||
+  result.internal = name.starts_with("myelin") || name == "compilerDeinitialize" ||
+                    (name.starts_with("TRTEngineOp::") && !name.ends_with("ComputeAsync")) ||
                     (name.starts_with("ExecutionContext::") && !result.enqueue);
 
   constexpr std::size_t kLongestPhrase = 64;

@@ -70,7 +70,8 @@ void RangeTree::link() {
       node.parent = open.back();
       const RangeNode& parent = (*this)[node.parent];
       // TensorRT's own compiler runs no inference, so its range around one has only lost its end.
-      const bool lost_end = node.is_tensorrts && parent.role == RangeRole::kIgnored && parent.parent == kNoId && trace_.strings[parent.name].starts_with("myelin");
+      const bool lost_end = node.is_tensorrts && parent.role == RangeRole::kIgnored &&
+                            parent.parent == kNoId && trace_.strings[parent.name].starts_with("myelin");
       if (lost_end) (*this)[node.parent].building = false;
       node.building = node.building || parent.building;
       node.warming = node.warming || parent.warming;

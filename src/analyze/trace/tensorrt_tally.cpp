@@ -179,8 +179,10 @@ class KernelTally {
     const EngineMark mark = work.launcher.mark;
     // TensorFlow 2 names the operator that launched a kernel, which after a fallback is one of its own. Its
     // timeline has only that name.
-    const bool launched_by_engine_op = work.op->owner == work.launcher.node && trace_.strings[work.op->name] == marks_.type_of(work.op->owner);
-    const bool confirmed = mark == EngineMark::kMaybe && (confirmed_.contains(work.launcher.node) || launched_by_engine_op) &&
+    const bool launched_by_engine_op = work.op->owner == work.launcher.node &&
+                                       trace_.strings[work.op->name] == marks_.type_of(work.op->owner);
+    const bool confirmed = mark == EngineMark::kMaybe &&
+                           (confirmed_.contains(work.launcher.node) || launched_by_engine_op) &&
                            !is_framework(kernel.library);
     const bool inside =
         kernel.proves_tensorrt || mark == EngineMark::kEngine || confirmed || work.layer->decode_name;

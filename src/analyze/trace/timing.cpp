@@ -81,7 +81,8 @@ class EngineTimer {
     for (const Run* run : runs_) {
       idle.emplace_back();
       const auto first = std::find(run->ops.begin(), run->ops.end(), run->kernels.front());
-      std::for_each(first + 1, run->ops.end(), [&](OpId id) { idle.back() += to_ms(accountant_.idle_before[id]); });
+      std::for_each(first + 1, run->ops.end(),
+                    [&](OpId id) { idle.back() += to_ms(accountant_.idle_before[id]); });
       timing.launches += static_cast<double>(run->kernels.size()) / static_cast<double>(runs_.size());
     }
     timing.idle_between_kernels_ms = spread_of(std::move(idle)).median.value_or(0);
@@ -188,7 +189,8 @@ class EngineTimer {
     const auto add = [&](const auto& events) {
       const auto from = [&](Nanoseconds time) {
         return std::partition_point(events.begin(), events.end(), [&](const auto& event) {
-          return std::tuple(event.process, event.thread, event.start) < std::tuple(earlier.process, earlier.thread, time);
+          return std::tuple(event.process, event.thread, event.start) <
+                 std::tuple(earlier.process, earlier.thread, time);
         });
       };
       for (auto event = from(start), last = from(end); event < last; ++event) {
@@ -197,11 +199,16 @@ class EngineTimer {
     };
     add(timeline_.trace.calls);
     add(timeline_.trace.ranges);
-    const auto longest = std::max_element(times.begin(), times.end(), [](const auto& a, const auto& b) { return a.second < b.second; });
+    const auto longest = std::max_element(times.begin(), times.end(),
+                                          [](const auto& a, const auto& b) { return a.second < b.second; });
     if (longest == times.end() || 2 * longest->second < end - start) return {};
     const std::string& name = timeline_.trace.strings[longest->first];
-    constexpr std::array kWaits{"wait", "sleep", "idle", "poll", "recv", "receive", "queue", "read", "capture", "sync"};
-    return std::any_of(kWaits.begin(), kWaits.end(), [&](const char* word) { return contains_nocase(name, word); }) ? "" : name;
+    constexpr std::array kWaits{"wait",    "sleep", "idle", "poll",    "recv",
+                                "receive", "queue", "read", "capture", "sync"};
+    return std::any_of(kWaits.begin(), kWaits.end(),
+                       [&](const char* word) { return contains_nocase(name, word); })
+               ? ""
+               : name;
   }
 
   // The call that fills at least half of that gap in a run from the middle.

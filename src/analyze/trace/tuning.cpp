@@ -33,7 +33,8 @@ bool Tuning::is_build() const {
 
 // A builder times each run, or each batch of about eight.
 bool Tuning::is_only_timing() const {
-  return is_build() && (2 * timed_repeats >= kernels || (4 * repeats >= 3 * kernels && 32 * timed_repeats >= kernels));
+  return is_build() &&
+         (2 * timed_repeats >= kernels || (4 * repeats >= 3 * kernels && 32 * timed_repeats >= kernels));
 }
 
 std::string Tuning::evidence() const {

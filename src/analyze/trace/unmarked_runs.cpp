@@ -216,7 +216,8 @@ std::vector<Run> find_unmarked_runs(const LaunchTimeline& timeline, const std::v
   const std::vector<bool> is_step = step_names(timeline);
   std::unordered_set<std::uint32_t> marking;  // processes in which TensorRT marks its inferences
   for (const Run& run : marked) {
-    if (run.range != kNoId && timeline.ranges[run.range].is_tensorrts) marking.insert(timeline.ops[run.kernels.front()].process);
+    if (run.range != kNoId && timeline.ranges[run.range].is_tensorrts)
+      marking.insert(timeline.ops[run.kernels.front()].process);
   }
   std::vector<Run> runs;
   for (const Lane& lane : lanes) {

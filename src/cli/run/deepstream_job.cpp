@@ -77,7 +77,9 @@ void build_from_model(const DeepStreamConfig& config, const InferenceElement& el
   job.strongly_typed = element.strongly_typed;
   if (!element.strongly_typed) job.precision = element.precision;
   if (!element.strongly_typed && element.precision != element.asked_precision) {
-    job.warnings.emplace_back("The config asks for INT8 and has no calibration file, so the engine was built for FP16, as DeepStream does.");
+    job.warnings.emplace_back(
+        "The config asks for INT8 and has no calibration file, so the engine was built for FP16, as "
+        "DeepStream does.");
   }
   job.precision_is_advice = true;
   if (const ConfigSetting* cache = element.find("int8-calib-file"); cache != nullptr && cache->exists) {

@@ -47,8 +47,10 @@ class StepWatcher {
       reason_ = text;
     } else if (kind == "own-fault") {
       ending_ = RunOutcome::Kind::kOwnFault;
-      reason_ = formatted("Layerscope's own code failed while {} ({}). That is a bug of ours, and no fault of "
-                          "your model or of TensorRT: please report it with the log", activity(), text);
+      reason_ = formatted(
+          "Layerscope's own code failed while {} ({}). That is a bug of ours, and no fault of "
+          "your model or of TensorRT: please report it with the log",
+          activity(), text);
     } else if (kind == "passed" || kind == "failed" || kind == "skipped") {
       checks_.push_back({std::string(kind), text});
     }

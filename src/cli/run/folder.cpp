@@ -66,9 +66,11 @@ std::string unused_name(const std::string& stem) {
 bool is_unreceipted_run(const fs::path& folder, const std::vector<fs::path>& files) {
   const auto says = [&](std::string_view name, std::string_view words) {
     std::error_code ignored;
-    return fs::is_regular_file(folder / name, ignored) && Input::open((folder / name).string()).contains(words);
+    return fs::is_regular_file(folder / name, ignored) &&
+           Input::open((folder / name).string()).contains(words);
   };
-  const bool by_driver = says(run_files::kFacts, "layerscope-profile") || says(run_files::kLog, "[TRT] [I] TensorRT version: ");
+  const bool by_driver =
+      says(run_files::kFacts, "layerscope-profile") || says(run_files::kLog, "[TRT] [I] TensorRT version: ");
   const bool built = says(run_files::kFacts, "\"precision\"") || says(run_files::kLog, "--saveEngine");
   return (by_driver || says(run_files::kLog, kWorkPrefix)) &&
          std::all_of(files.begin(), files.end(), [&](const fs::path& file) {
@@ -85,8 +87,10 @@ void refuse_inputs_in(const fs::path& folder, const std::vector<std::string>& in
     std::error_code error;
     fs::path path = fs::absolute(input, error);
     for (int link = 0; !input.empty() && is_there(path) && link < kMostLinks; ++link) {
-      if (fs::equivalent(path.parent_path(), folder, error) || fs::equivalent(path.parent_path(), folder / run_files::kFailed, error))
-        throw Error(folder.string(), "", "this folder holds the input " + input, "Choose another folder for the output");
+      if (fs::equivalent(path.parent_path(), folder, error) ||
+          fs::equivalent(path.parent_path(), folder / run_files::kFailed, error))
+        throw Error(folder.string(), "", "this folder holds the input " + input,
+                    "Choose another folder for the output");
       if (!fs::is_symlink(path, error)) break;
       path = path.parent_path() / fs::read_symlink(path, error);
     }
@@ -97,13 +101,16 @@ void refuse_others_files(const fs::path& folder) {
   const std::vector<fs::path> files = contents_of(folder);
   const Receipt receipt(folder);
   std::vector<fs::path> unproven;
-  std::copy_if(files.begin(), files.end(), std::back_inserter(unproven), [&](const fs::path& file) { return !receipt.proves(file); });
+  std::copy_if(files.begin(), files.end(), std::back_inserter(unproven),
+               [&](const fs::path& file) { return !receipt.proves(file); });
   // A failure beside such a run has a receipt of its own.
   if (unproven.empty() || (!receipt.lists(run_files::kLog) && is_unreceipted_run(folder, unproven))) return;
-  throw Error(folder.string(), "",
-              formatted("this folder holds other files, such as {}, which `run` did not write or which have changed since",
-                        quoted_name(unproven.front().string())),
-              "Give -o a new or empty folder");
+  throw Error(
+      folder.string(), "",
+      formatted(
+          "this folder holds other files, such as {}, which `run` did not write or which have changed since",
+          quoted_name(unproven.front().string())),
+      "Give -o a new or empty folder");
 }
 
 void move_file(const fs::path& from, const fs::path& to) {
@@ -115,8 +122,12 @@ void move_file(const fs::path& from, const fs::path& to) {
 
 }  // namespace
 
-RunFolder::RunFolder(const std::string& path, const std::string& model, const std::vector<std::string>& inputs)
-    : path_(!path.empty() ? path : unused_name("layerscope-" + (model == "standard input" ? "run" : fs::path(model).stem().string()))),
+RunFolder::RunFolder(const std::string& path, const std::string& model,
+                     const std::vector<std::string>& inputs)
+    : path_(!path.empty()
+                ? path
+                : unused_name("layerscope-" +
+                              (model == "standard input" ? "run" : fs::path(model).stem().string()))),
       made_(!is_there(path_)) {
   refuse_overwriting(path_, inputs);
   refuse_inputs_in(path_, inputs);
@@ -125,7 +136,8 @@ RunFolder::RunFolder(const std::string& path, const std::string& model, const st
   fs::create_directories(path_, error);
   std::string work = (fs::absolute(path_) / kWorkPrefix).string() + "XXXXXX";
   if (error || mkdtemp(work.data()) == nullptr) {
-    throw Error(path_, "", "cannot make the folder: " + (error ? error.message() : last_system_error()), "Give -o another folder");
+    throw Error(path_, "", "cannot make the folder: " + (error ? error.message() : last_system_error()),
+                "Give -o another folder");
   }
   work_ = work;
   fs::create_directory(work_file(run_files::kFailed), error);
@@ -143,7 +155,8 @@ void RunFolder::keep() { move_work_to(""); }
 
 std::string RunFolder::keep_failure() {
   const fs::path folder = path_;
-  const bool has_result = is_there(folder / run_files::kFacts) || is_there(folder / run_files::kProfile) || is_there(folder / run_files::kGraph);
+  const bool has_result = is_there(folder / run_files::kFacts) || is_there(folder / run_files::kProfile) ||
+                          is_there(folder / run_files::kGraph);
   const std::string_view subfolder = has_result ? run_files::kFailed : "";
   move_work_to(subfolder);
   return (folder / subfolder / run_files::kLog).string();
@@ -163,7 +176,8 @@ void RunFolder::move_work_to(std::string_view subfolder) const {
       move_file(folder / file, aside / file);
     }
   }
-  for (const fs::path& emptied : {folder / run_files::kFailed / run_files::kFailed, folder / run_files::kFailed})
+  for (const fs::path& emptied :
+       {folder / run_files::kFailed / run_files::kFailed, folder / run_files::kFailed})
     fs::remove(emptied, ignored);
   for (const fs::path& file : contents_of(work_)) {
     if (!has_run_name(file)) continue;  // left half written by a crash
@@ -171,7 +185,8 @@ void RunFolder::move_work_to(std::string_view subfolder) const {
     receipt.add(subfolder / file);
   }
   receipt.save();
-  if (is_there(aside)) write_stderr(formatted("The files that were in the way are now in {}\n", printable(aside.string())));
+  if (is_there(aside))
+    write_stderr(formatted("The files that were in the way are now in {}\n", printable(aside.string())));
 }
 
 }  // namespace layerscope

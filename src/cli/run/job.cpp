@@ -97,7 +97,8 @@ RunJob make_job(const Input& model, const Arguments& arguments) {
     take_model_file(model, job);
   }
   if (job.onnx.empty()) {
-    if (const auto header = read_engine_header(Input::open(job.engine))) job.engine_offset = header->prefix_bytes;
+    if (const auto header = read_engine_header(Input::open(job.engine)))
+      job.engine_offset = header->prefix_bytes;
   }
   for (const char* flag : {"--precision", "--timing-cache"}) {
     if (job.onnx.empty() && arguments.has(flag)) {

@@ -16,8 +16,8 @@ struct RunOutcome {
   enum class Kind : std::uint8_t {
     kDone,
     kNoBindings,
-    kRefused,  // the request cannot be met, and `message` says what to change
-    kFailed,   // the cause is in the log
+    kRefused,   // the request cannot be met, and `message` says what to change
+    kFailed,    // the cause is in the log
     kOwnFault,  // an error in Layerscope's code
   };
   Kind kind = Kind::kDone;

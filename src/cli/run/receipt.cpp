@@ -29,7 +29,8 @@ std::string fingerprint(const std::filesystem::path& path) {
   uLong checksum = 0;
   std::streamsize size = 0;
   while (file.read(block.data(), static_cast<std::streamsize>(block.size())).gcount() > 0) {
-    checksum = crc32_z(checksum, reinterpret_cast<const Bytef*>(block.data()), static_cast<z_size_t>(file.gcount()));
+    checksum =
+        crc32_z(checksum, reinterpret_cast<const Bytef*>(block.data()), static_cast<z_size_t>(file.gcount()));
     size += file.gcount();
   }
   return formatted("{}:{:08x}", size, checksum);
@@ -48,7 +49,8 @@ bool Receipt::proves(const std::filesystem::path& file) const {
 }
 
 void Receipt::add(const std::filesystem::path& file) {
-  if (std::string print = fingerprint(folder_ / file); !print.empty()) entries_[file.string()] = std::move(print);
+  if (std::string print = fingerprint(folder_ / file); !print.empty())
+    entries_[file.string()] = std::move(print);
 }
 
 void Receipt::save() {

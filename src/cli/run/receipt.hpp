@@ -14,7 +14,9 @@ class Receipt {
 
   // Paths are relative to the folder.
   [[nodiscard]] bool proves(const std::filesystem::path& file) const;
-  [[nodiscard]] bool lists(const std::filesystem::path& file) const { return entries_.contains(file.string()); }
+  [[nodiscard]] bool lists(const std::filesystem::path& file) const {
+    return entries_.contains(file.string());
+  }
   void add(const std::filesystem::path& file);
   void save();  // without the files that are gone
 

@@ -50,7 +50,9 @@ void print_end_of_log(const std::string& log) {
 }
 
 int report_failed_run(const RunOutcome& outcome, RunFolder& folder) {
-  const int status = outcome.kind == RunOutcome::Kind::kFailed || outcome.kind == RunOutcome::Kind::kOwnFault ? kExitFound : kExitBadInput;
+  const int status = outcome.kind == RunOutcome::Kind::kFailed || outcome.kind == RunOutcome::Kind::kOwnFault
+                         ? kExitFound
+                         : kExitBadInput;
   write_stderr(formatted("layerscope: {}.\n", printable(outcome.message)));
   if (std::error_code ignored; std::filesystem::is_empty(folder.work_file(run_files::kLog), ignored))
     return status;

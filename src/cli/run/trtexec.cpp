@@ -5,16 +5,16 @@
 #include <utility>
 #include <vector>
 
+#include <array>
+#include <fstream>
 #include "base/error.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "base/output.hpp"
 #include "base/strings.hpp"
 #include "cli/process.hpp"
-#include "read/input.hpp"
-#include <array>
-#include <fstream>
 #include "read/doctor/pattern.hpp"
+#include "read/input.hpp"
 
 namespace layerscope {
 namespace {
@@ -115,7 +115,8 @@ std::string plain_engine(const RunJob& job, const RunFolder& folder) {
   std::ifstream from(job.engine, std::ios::binary);
   std::ofstream to(path, std::ios::binary);
   if (!(to << from.seekg(static_cast<std::streamoff>(job.engine_offset)).rdbuf()).flush())
-    throw Error(path, "", "cannot write a copy of the engine", "Free some disk space, or give -o another folder");
+    throw Error(path, "", "cannot write a copy of the engine",
+                "Free some disk space, or give -o another folder");
   return path;
 }
 
@@ -131,7 +132,8 @@ InputShapes dynamic_inputs(std::string_view log) {
       std::vector<Capture> found;
       if (!match_pattern(pattern, text, &found)) continue;
       std::vector<std::int64_t>& shape = inputs.emplace_back(found[0].value, 0).second;
-      for (const std::string_view size : split(found[1].value, "x")) shape.push_back(parse_integer(size).value_or(1));
+      for (const std::string_view size : split(found[1].value, "x"))
+        shape.push_back(parse_integer(size).value_or(1));
       break;
     }
   }
@@ -146,7 +148,8 @@ void add_engine_batch(const RunJob& job, const RunFolder& folder, TrtexecLine& l
   const bool has_flag = trial.add_if_known("--batch", batch);
   for (const char* flag : {"--warmUp=0", "--duration=0", "--iterations=1", "--verbose"}) trial.add(flag);
   const std::string log_path = folder.work_file(".trial.log");
-  const ProcessEnd end = run_process({.command = trial.words(), .log_path = log_path, .silence_limit_s = job.silence_limit_s(false)});
+  const ProcessEnd end = run_process(
+      {.command = trial.words(), .log_path = log_path, .silence_limit_s = job.silence_limit_s(false)});
   const std::string log = Input::open(log_path).read_all();
 
   InputShapes inputs = dynamic_inputs(log);
@@ -161,7 +164,8 @@ void add_engine_batch(const RunJob& job, const RunFolder& folder, TrtexecLine& l
   } else if (has_flag && end.succeeded() && !contains(log, "[E]") && !contains(log, "Using enqueueV3")) {
     line.add("--batch", batch);
   } else {
-    write_stderr(formatted("Warning: this engine cannot be given a batch of {}, so it runs at its own.\n", batch));
+    write_stderr(
+        formatted("Warning: this engine cannot be given a batch of {}, so it runs at its own.\n", batch));
   }
 }
 
@@ -175,7 +179,8 @@ void add_all_flags(const RunJob& job, const RunFolder& folder, TrtexecLine& line
   if (!job.shapes.empty()) {
     line.add("--shapes", trtexec_shapes(job.shapes));
   } else if (job.batch > 1 && !job.onnx.empty()) {
-    write_stderr(formatted("trtexec cannot build for a batch of {} without the input's name: give --shapes.\n", *job.batch));
+    write_stderr(formatted(
+        "trtexec cannot build for a batch of {} without the input's name: give --shapes.\n", *job.batch));
   } else if (job.batch > 1 && !job.build_only) {
     add_engine_batch(job, folder, line);
   }

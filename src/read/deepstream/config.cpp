@@ -89,8 +89,8 @@ std::vector<std::int64_t> input_shape_of(const InferenceElement& element) {
 bool lacks_int8_scales(const InferenceElement& element) {
   const ConfigSetting* calibration = element.find("int8-calib-file");
   return (element.asked_precision == "int8" || element.asked_precision == "best") &&
-         (calibration == nullptr || !calibration->exists) && element.find("engine-create-func-name") == nullptr &&
-         element.find("tlt-encoded-model") == nullptr;
+         (calibration == nullptr || !calibration->exists) &&
+         element.find("engine-create-func-name") == nullptr && element.find("tlt-encoded-model") == nullptr;
 }
 
 void interpret(InferenceElement& element) {

@@ -31,8 +31,8 @@ std::size_t prefix_length(std::string_view head) {
   return length < head.size() && starts_an_engine(head.substr(length)) ? length : 0;
 }
 
-// In older formats the size has moved about, and no real file was at hand, so only a file that is shorter than
-// it is taken as damaged.
+// In older formats the size has moved about, and no real file was at hand, so only a file that is shorter
+// than it is taken as damaged.
 std::optional<std::uint64_t> old_declared_size(std::string_view header, std::uint32_t format,
                                                std::uint64_t stored) {
   constexpr std::array<std::uint32_t, 4> kSizeFirst = {0x57, 0x59, 0x60, 0x61};

@@ -83,7 +83,9 @@ class RecordingReader {
   void add(const recording::RangeStart& record) {
     free_marks_.push_back({record.id, time(record.time), open_range(record, RangeKind::kFree)});
   }
-  void add(const recording::RangeEnd& record) { free_marks_.push_back({record.id, time(record.time), kEnds}); }
+  void add(const recording::RangeEnd& record) {
+    free_marks_.push_back({record.id, time(record.time), kEnds});
+  }
 
   void add(const recording::Call& record) {
     trace_.calls.push_back({.start = time(record.start),
@@ -137,7 +139,9 @@ class RecordingReader {
     dropped_ += static_cast<std::int64_t>(std::min<std::uint64_t>(record.count, UINT32_MAX));
   }
   void add(const recording::Problem& record) { problem_ = trace_.strings[text(record.message)]; }
-  void add(const recording::Host& record) { evidence_.run.host = tensorrt::host_of_program(trace_.strings[text(record.name)]); }
+  void add(const recording::Host& record) {
+    evidence_.run.host = tensorrt::host_of_program(trace_.strings[text(record.name)]);
+  }
   void add(const recording::End& record) {
     time(record.time);
     ended_ = true;

@@ -106,7 +106,9 @@ RunFacts saved_facts(Json run) {
   facts.tensorrt = run["tensorrt"].text();
   facts.model = run["model"].text();
   // Only `run` names a model.
-  facts.host = facts.model.empty() ? Host::kProgram : run["deepstream"].truth() ? Host::kDeepStream : Host::kLayerscope;
+  facts.host = facts.model.empty()         ? Host::kProgram
+               : run["deepstream"].truth() ? Host::kDeepStream
+                                           : Host::kLayerscope;
   facts.precision = builder_precision(run["precision"].view());
   facts.method = run["layer_timer"].text();
   facts.dla_core = run["dla_core"].integer();

@@ -151,7 +151,8 @@ class NsysReader {
   Host read_host() {
     Host host = Host::kUnknown;
     database_.scan("PROCESSES", {"globalPid", "name"}, 0, [&](const Row& row) {
-      if (process_of(row.u64(0)) == trace_.ops.front().process) host = tensorrt::host_of_program(row.bytes(1));
+      if (process_of(row.u64(0)) == trace_.ops.front().process)
+        host = tensorrt::host_of_program(row.bytes(1));
     });
     return host;
   }

@@ -56,12 +56,15 @@ void read_tensorflow(const Input& input, const Options& /*options*/, Evidence& e
 }  // namespace
 
 bool computes_itself(std::string_view type) {
-  return !type.starts_with('_') && !contains(type, "PartitionedCall") && !type.ends_with("While") && !type.ends_with("If") && type != "TRTEngineOp";
+  return !type.starts_with('_') && !contains(type, "PartitionedCall") && !type.ends_with("While") &&
+         !type.ends_with("If") && type != "TRTEngineOp";
 }
 
-void note_detail(std::string_view key, std::string_view value, TensorFlowEvent& event, TraceBuilder& builder) {
+void note_detail(std::string_view key, std::string_view value, TensorFlowEvent& event,
+                 TraceBuilder& builder) {
   if (key == "tf_op") event.label = builder.intern(value);
-  if ((key == "long_name" || key == "annotation" || key == "level 0") && event.label == 0) event.label = builder.intern(value);
+  if ((key == "long_name" || key == "annotation" || key == "level 0") && event.label == 0)
+    event.label = builder.intern(value);
   if (key == "correlation_id") event.correlation = parse_short_id(value);
   if (key == "kernel_details") event.is_kernel = true;
   if (key == "step_num") event.is_step = true;

@@ -28,11 +28,13 @@ TimelineLane classify_lane(std::string_view process) {
   if (contains(name, "/stream:all")) return {LaneKind::kAllStreams, device};
   if (contains(name, "/stream:")) {
     const GpuOpKind named = kind_of_gpu_work(before(after(process, "<"), ">"));
-    return {LaneKind::kStream, device, parse_short_id(after(name, "/stream:")), false, named == GpuOpKind::kKernel ? GpuOpKind::kCopyOnDevice : named};
+    return {LaneKind::kStream, device, parse_short_id(after(name, "/stream:")), false,
+            named == GpuOpKind::kKernel ? GpuOpKind::kCopyOnDevice : named};
   }
   if (contains(name, "/memcpy")) return {LaneKind::kCopies, device};
   // "/host:CPU" repeats the ops of the other lanes.
-  return {.kind = contains(name, "/host:") || contains(name, "/sync") ? LaneKind::kIgnored : LaneKind::kHost, .on_cpu = contains(name, "cpu:")};
+  return {.kind = contains(name, "/host:") || contains(name, "/sync") ? LaneKind::kIgnored : LaneKind::kHost,
+          .on_cpu = contains(name, "cpu:")};
 }
 
 class TimelineConverter {
@@ -135,11 +137,13 @@ class TimelineConverter {
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> rows_;
 };
 
-// TensorFlow 2 counts the host's times from 1970 and the GPU's from the start of the profile. No kernel starts
-// before the operator that launches it, and the quickest starts almost at once.
+// TensorFlow 2 counts the host's times from 1970 and the GPU's from the start of the profile. No kernel
+// starts before the operator that launches it, and the quickest starts almost at once.
 void align_clocks(Trace& trace) {
   constexpr Nanoseconds kDay = 86'400'000'000'000;
-  if (trace.ops.empty() || trace.ranges.empty() || trace.ranges.front().start - trace.ops.front().start < kDay) return;
+  if (trace.ops.empty() || trace.ranges.empty() ||
+      trace.ranges.front().start - trace.ops.front().start < kDay)
+    return;
   std::map<StringId, Nanoseconds> first_work, first_call;
   const auto note = [](auto& firsts, StringId node, Nanoseconds time) {
     for (const StringId key : {node, StringId{0}}) {
@@ -151,7 +155,8 @@ void align_clocks(Trace& trace) {
   for (const Range& range : trace.ranges) note(first_call, range.name, range.start);
   Nanoseconds offset = 0;
   for (const auto& [node, work] : first_work) {
-    if (const auto call = first_call.find(node); call != first_call.end()) offset = std::max(offset, call->second - work);
+    if (const auto call = first_call.find(node); call != first_call.end())
+      offset = std::max(offset, call->second - work);
   }
   for (Range& range : trace.ranges) {
     range.start -= offset;

@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <array>
 
+#include <unordered_set>
 #include "base/strings.hpp"
 #include "read/trace/chrome_events.hpp"
 #include "read/trace/tensorflow.hpp"
-#include <unordered_set>
 
 namespace layerscope {
 namespace {
@@ -83,7 +83,8 @@ void mark_cpu_operators(Trace& trace) {
   if (launching.empty()) return;
   const StringId cpu = trace.strings.intern(kCpuDomain);
   for (Range& range : trace.ranges) {
-    if (range.kind == RangeKind::kOperator && !launching.contains(range.name) && computes_itself(trace.strings[range.op_type]))
+    if (range.kind == RangeKind::kOperator && !launching.contains(range.name) &&
+        computes_itself(trace.strings[range.op_type]))
       range.domain = cpu;
   }
 }

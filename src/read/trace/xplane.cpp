@@ -1,5 +1,6 @@
-// TensorFlow 2's HOST.xplane.pb: the XSpace message of tsl/profiler/protobuf/xplane.proto. A space has a plane
-// for each device, a plane has a line for each thread or stream, and names are kept once, in the plane's maps.
+// TensorFlow 2's HOST.xplane.pb: the XSpace message of tsl/profiler/protobuf/xplane.proto. A space has a
+// plane for each device, a plane has a line for each thread or stream, and names are kept once, in the
+// plane's maps.
 #include <algorithm>
 #include <unordered_map>
 
@@ -19,7 +20,8 @@ using onnx::for_each_field;
 
 // Field numbers.
 constexpr std::uint32_t kSpacePlane = 1;
-constexpr std::uint32_t kPlaneName = 2, kPlaneLine = 3, kPlaneEventNames = 4, kPlaneStatNames = 5, kPlaneStat = 6;
+constexpr std::uint32_t kPlaneName = 2, kPlaneLine = 3, kPlaneEventNames = 4, kPlaneStatNames = 5,
+                        kPlaneStat = 6;
 constexpr std::uint32_t kMapKey = 1, kMapValue = 2, kMetadataName = 2, kMetadataStat = 5;
 constexpr std::uint32_t kLineName = 2, kLineStartNs = 3, kLineEvent = 4, kLineId = 1;
 constexpr std::uint32_t kEventName = 1, kEventOffsetPs = 2, kEventDurationPs = 3, kEventStat = 4;
@@ -36,11 +38,16 @@ std::int64_t integer_field(std::string_view message, std::uint32_t tag) {
 class PlaneReader {
  public:
   PlaneReader(const Input& input, std::string_view plane, TraceBuilder& builder, TensorFlowEvents& file)
-      : input_(input), plane_(plane), builder_(builder), file_(file), id_(static_cast<std::uint32_t>(file.processes.size())) {
+      : input_(input),
+        plane_(plane),
+        builder_(builder),
+        file_(file),
+        id_(static_cast<std::uint32_t>(file.processes.size())) {
     file.processes[id_] = onnx::field_bytes(plane, kPlaneName);
     for_each_field(plane, [&](const Field& field) {
       if (field.tag == kPlaneStatNames)
-        stat_names_[integer_field(field.bytes, kMapKey)] = onnx::field_bytes(onnx::field_bytes(field.bytes, kMapValue), kMetadataName);
+        stat_names_[integer_field(field.bytes, kMapKey)] =
+            onnx::field_bytes(onnx::field_bytes(field.bytes, kMapValue), kMetadataName);
     });
     for_each_field(plane, [&](const Field& field) {
       if (field.tag != kPlaneEventNames) return;
@@ -87,7 +94,9 @@ class PlaneReader {
   }
 
   void add_stats(std::string_view message, std::uint32_t tag, TensorFlowEvent& event) {
-    for_each_stat(message, tag, [&](std::string_view key, const std::string& value) { note_detail(key, value, event, builder_); });
+    for_each_stat(message, tag, [&](std::string_view key, const std::string& value) {
+      note_detail(key, value, event, builder_);
+    });
   }
 
   void read_line(std::string_view line) {
@@ -97,10 +106,13 @@ class PlaneReader {
     for_each_field(line, [&](const Field& field) {
       if (field.tag != kLineEvent) return;
       Nanoseconds start = 0;
-      const bool overflows = __builtin_add_overflow(origin, integer_field(field.bytes, kEventOffsetPs) / 1000, &start);
-      const auto span = span_of(overflows ? std::nullopt : std::optional(start), (integer_field(field.bytes, kEventDurationPs) / 500 + 1) / 2);
+      const bool overflows =
+          __builtin_add_overflow(origin, integer_field(field.bytes, kEventOffsetPs) / 1000, &start);
+      const auto span = span_of(overflows ? std::nullopt : std::optional(start),
+                                (integer_field(field.bytes, kEventDurationPs) / 500 + 1) / 2);
       if (!span) return builder_.skip_untimed();
-      if (file_.events.size() == limits::kEvents) input_.fail("", "it has too many events", "Record a shorter run");
+      if (file_.events.size() == limits::kEvents)
+        input_.fail("", "it has too many events", "Record a shorter run");
       TensorFlowEvent& event = file_.events.emplace_back(kinds_[integer_field(field.bytes, kEventName)]);
       event.span = *span;
       event.pid = id_;

@@ -49,7 +49,12 @@ for name in names:
     size = 8 * trt.volume(context.get_tensor_shape(name))
     address = made("cuMemAlloc_v2", c_size_t(size))
     is_float = engine.get_tensor_dtype(name) == trt.float32
-    cuda("cuMemcpyHtoD_v2", address, pattern * (size // len(pattern) + 1) if is_float else bytes(size), c_size_t(size))
+    cuda(
+        "cuMemcpyHtoD_v2",
+        address,
+        pattern * (size // len(pattern) + 1) if is_float else bytes(size),
+        c_size_t(size),
+    )
     context.set_tensor_address(name, address.value)
 
 

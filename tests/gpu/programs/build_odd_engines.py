@@ -57,4 +57,6 @@ for define in (two_profiles, shape_input, implicit_batch, no_ranges):
     network = builder.create_network(0 if define is implicit_batch else EXPLICIT)
     config = builder.create_builder_config()
     define(network, config)
-    Path(sys.argv[1], define.__name__ + ".engine").write_bytes(builder.build_serialized_network(network, config))
+    Path(sys.argv[1], define.__name__ + ".engine").write_bytes(
+        builder.build_serialized_network(network, config)
+    )

@@ -200,7 +200,9 @@ std::optional<Finding> find_tensor_core_misses(Survey& survey) {
         survey.how_to_get_fp16(), contains(run.command, "--noTF32") ? " Or drop --noTF32." : "");
   } else {
     finding->fix = survey.setup().advise(
-        "Keep channel counts multiples of 8 (16 for INT8), and rebuild on an idle GPU[[ with more room to search: <optimization-level>, and a larger workspace (<workspace>)|| with a wider search: <optimization-level>|| with a larger workspace: <workspace>]].");
+        "Keep channel counts multiples of 8 (16 for INT8), and rebuild on an idle GPU[[ with more room to "
+        "search: <optimization-level>, and a larger workspace (<workspace>)|| with a wider search: "
+        "<optimization-level>|| with a larger workspace: <workspace>]].");
   }
   return finding;
 }
@@ -229,10 +231,13 @@ std::optional<Finding> find_precision_fallback(Survey& survey) {
     finding->fix = "These layers are FP32 in the model: cast or quantise them there, if accuracy allows.";
   } else if (!has_fp16) {
     finding->fix = survey.setup().advise(
-        "[[Allow FP16 along with INT8 (<fp16-beside-int8>), or whatever cannot be INT8 runs in FP32. ]]Supply any missing scales.");
+        "[[Allow FP16 along with INT8 (<fp16-beside-int8>), or whatever cannot be INT8 runs in FP32. "
+        "]]Supply any missing scales.");
   } else {
     finding->fix = survey.setup().advise(
-        "Drop any precision constraint on these layers.[[ The builder also keeps FP32 to save a reformat: feed and take FP16, with <input-format fp16:chw> and <output-format fp16:chw>.]] If it stays, the builder found FP32 faster.");
+        "Drop any precision constraint on these layers.[[ The builder also keeps FP32 to save a reformat: "
+        "feed and take FP16, with <input-format fp16:chw> and <output-format fp16:chw>.]] If it stays, the "
+        "builder found FP32 faster.");
   }
   return finding;
 }

@@ -81,8 +81,9 @@ std::string hotspot_fix(const Survey& survey, int id) {
            "counted.";
   }
   return survey.setup().advise(
-      "To see whether arithmetic or memory holds it back, add the ONNX model[[ or detailed layer information (<layer-information>)]]") +
-      (survey.profile().roofline ? "." : ", and the log or --gpu.");
+             "To see whether arithmetic or memory holds it back, add the ONNX model[[ or detailed layer "
+             "information (<layer-information>)]]") +
+         (survey.profile().roofline ? "." : ", and the log or --gpu.");
 }
 
 }  // namespace
@@ -125,7 +126,8 @@ std::optional<Finding> find_generated_kernels(Survey& survey) {
                      ". They hold the pointwise, reduction and layout work that did not fuse into a "
                      "convolution or matrix product.";
   finding->fix = survey.setup().advise(
-      "Use --by source to see which nodes they hold. Export normalisation and GELU as single operators, and remove casts and transposes between them.[[ Try <optimization-level>.]]");
+      "Use --by source to see which nodes they hold. Export normalisation and GELU as single operators, and "
+      "remove casts and transposes between them.[[ Try <optimization-level>.]]");
   return finding;
 }
 

@@ -53,7 +53,9 @@ std::string_view layout_word(std::string_view format) {
 std::string input_fix(const Survey& survey, const LayerIds& conversions) {
   const int last = conversions.back();
   std::string type(survey.output_type(last));
-  if (type.empty() || !std::all_of(type.begin(), type.end(), [](char c) { return is_letter(c) || is_digit(c); })) type = survey.kind(last) == Kind::kQuantize ? "int8" : "fp16";
+  if (type.empty() ||
+      !std::all_of(type.begin(), type.end(), [](char c) { return is_letter(c) || is_digit(c); }))
+    type = survey.kind(last) == Kind::kQuantize ? "int8" : "fp16";
   const std::vector<Tensor>& outputs = survey.layer(last).detail.outputs;
   const bool for_dla = std::any_of(survey.profile().layers.begin(), survey.profile().layers.end(),
                                    [](const Layer& layer) { return layer.device == Device::kDla; });
@@ -61,11 +63,13 @@ std::string input_fix(const Survey& survey, const LayerIds& conversions) {
   if (for_dla) layout = "dla_hwc4";
   const bool known = !survey.output_type(last).empty();
   const std::string setting = formatted("<input-format {}:{}>", type, layout.empty() ? "chw" : layout);
-  const std::string own = formatted("Have your preprocessing write the engine's own type{}, and ", layout.empty() ? "" : " and layout");
-  std::string fix = survey.setup().advise(formatted(
-      "[[{0}{1}build with {2}{3}.{4}||{0}give the model's input that type.]]", own,
-      survey.types_come_from_model() ? "give the model's input that type and " : "", known ? "" : "a setting such as ", setting,
-      known && layout.empty() ? " A cheaper change of layout may remain." : ""));
+  const std::string own = formatted("Have your preprocessing write the engine's own type{}, and ",
+                                    layout.empty() ? "" : " and layout");
+  std::string fix = survey.setup().advise(
+      formatted("[[{0}{1}build with {2}{3}.{4}||{0}give the model's input that type.]]", own,
+                survey.types_come_from_model() ? "give the model's input that type and " : "",
+                known ? "" : "a setting such as ", setting,
+                known && layout.empty() ? " A cheaper change of layout may remain." : ""));
   // With the input already of that type, only its layout is left to change.
   if (known && survey.input_type(conversions.front()) == type && contains(fix, "that type."))
     fix = "The input already has the engine's type: only its layout is changed, which costs little to keep.";
@@ -79,7 +83,10 @@ std::string input_fix(const Survey& survey, const LayerIds& conversions) {
 std::string output_fix(const Survey& survey) {
   const std::string_view in_model = "by giving the model's outputs that type";
   return formatted("Take the outputs in the engine's own type, {}.",
-                   survey.types_come_from_model() ? std::string(in_model) : survey.setup().advise(formatted("[[with a setting such as <output-format fp16:chw>||{}]]", in_model)));
+                   survey.types_come_from_model()
+                       ? std::string(in_model)
+                       : survey.setup().advise(
+                             formatted("[[with a setting such as <output-format fp16:chw>||{}]]", in_model)));
 }
 
 // The layer whose reformats cost most, as their names tell.

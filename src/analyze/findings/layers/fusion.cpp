@@ -115,7 +115,8 @@ std::optional<Finding> find_unfused_attention(Survey& survey) {
       "scale and a mask between the products. Export with opset 17 or later and do not make the attention "
       "weights "
       "an output.",
-      survey.setup().release().lacks(tensorrt::Feature::kFusedAttention) && survey.setup().can_have(tensorrt::Feature::kFusedAttention)
+      survey.setup().release().lacks(tensorrt::Feature::kFusedAttention) &&
+              survey.setup().can_have(tensorrt::Feature::kFusedAttention)
           ? "Upgrade to TensorRT 8.6 or later, which fuses attention from ONNX. "
           : "");
   return finding;
@@ -163,7 +164,9 @@ std::optional<Finding> find_unfused_activations(Survey& survey) {
   finding->message = survey.summary(ids, "activation") +
                      " as kernels of their own, each reading back what a convolution has just written.";
   finding->fix = survey.setup().advise(
-      "ReLU fuses into a convolution on every GPU: use it if you can retrain. Whether others (Leaky ReLU, SiLU, Mish) fuse depends on the GPU, the precision and the TensorRT version[[<upgrade>, so try the newest that your GPU has]].");
+      "ReLU fuses into a convolution on every GPU: use it if you can retrain. Whether others (Leaky ReLU, "
+      "SiLU, Mish) fuse depends on the GPU, the precision and the TensorRT version[[<upgrade>, so try the "
+      "newest that your GPU has]].");
   return finding;
 }
 
@@ -192,10 +195,12 @@ std::optional<Finding> find_tiny_layers(Survey& survey) {
   finding->message =
       survey.summary(ids, "layer") + ", each under 5 microseconds: too little work to fill the GPU.";
   if (!survey.profile().trace) finding->message += " Timing each layer inflates such rows.";
-  const bool graph_by_tool = survey.setup().uses_cuda_graph() && (survey.setup().host() == Host::kTrtexec || survey.setup().host() == Host::kLayerscope);
-  finding->fix = survey.setup().advise(formatted(
-      "Use a larger batch{}. Move small post-processing steps out of the model or into one plugin.",
-      graph_by_tool ? ", and launch the engine as a CUDA graph in your application, as it was here" : "[[, and launch the engine as a CUDA graph (<cuda-graph>)]]"));
+  const bool graph_by_tool = survey.setup().uses_cuda_graph() && (survey.setup().host() == Host::kTrtexec ||
+                                                                  survey.setup().host() == Host::kLayerscope);
+  finding->fix = survey.setup().advise(
+      formatted("Use a larger batch{}. Move small post-processing steps out of the model or into one plugin.",
+                graph_by_tool ? ", and launch the engine as a CUDA graph in your application, as it was here"
+                              : "[[, and launch the engine as a CUDA graph (<cuda-graph>)]]"));
   return finding;
 }
 

@@ -182,10 +182,12 @@ std::string Survey::summary(const LayerIds& ids, std::string_view noun) const {
 }
 
 std::string Survey::how_to_get_fp16() const {
-  const char* const cast = "cast the model to FP16 before building (ModelOpt's AutoCast, or export it as FP16)";
+  const char* const cast =
+      "cast the model to FP16 before building (ModelOpt's AutoCast, or export it as FP16)";
   const std::string by_flag = setup_.advise("[[build with <fp16>]]");
   if (by_flag.empty()) return cast;
-  const bool may_lack_flags = !setup_.release().known() && !tensorrt::last_release_for(profile_.run.gpu.compute_capability);
+  const bool may_lack_flags =
+      !setup_.release().known() && !tensorrt::last_release_for(profile_.run.gpu.compute_capability);
   return may_lack_flags ? formatted("{} or, from TensorRT 11, {}", by_flag, cast) : by_flag;
 }
 

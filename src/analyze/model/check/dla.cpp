@@ -136,7 +136,9 @@ void check_dla(const Dataflow& flow, Release release, const std::string& path,
   Finding finding = fallbacks.finding("dla-fallback", Severity::kWarning, std::move(message));
   const tensorrt::Release asked({release.number / 100, release.number % 100});
   if (asked.lacks(tensorrt::Feature::kJetsonDla)) {
-    finding.fix += " Jetson's DLA works up to TensorRT 10.7, and again in 11.4.1, on AGX Orin with JetPack 7.2.2 and a model whose own types are FP16 or INT8.";
+    finding.fix +=
+        " Jetson's DLA works up to TensorRT 10.7, and again in 11.4.1, on AGX Orin with JetPack 7.2.2 and a "
+        "model whose own types are FP16 or INT8.";
   }
   finding.command = formatted("trtexec {} --useDLACore=0{} --allowGPUFallback", shell_quote("--onnx=" + path),
                               asked.has(tensorrt::Feature::kPrecisionFlags) ? " --fp16" : "");
