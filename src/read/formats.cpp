@@ -72,7 +72,7 @@ std::optional<std::string> latest_tensorflow_profile(const std::filesystem::path
       if (entry.is_directory(ignored)) runs.push_back(entry.path().string());
     }
     if (runs.empty()) continue;
-    const std::string latest = *std::max_element(runs.begin(), runs.end());
+    std::string latest = *std::max_element(runs.begin(), runs.end());
     if (runs.size() > 1)
       warnings.push_back(formatted("{} holds {} profiles, and the latest is shown: {}", folder.string(),
                                    runs.size(), latest));

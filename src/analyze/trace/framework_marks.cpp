@@ -44,17 +44,7 @@ std::uint64_t launch_key(std::uint32_t process, std::uint32_t correlation) {
 }  // namespace
 
 FrameworkMarks::FrameworkMarks(const Trace& trace) : trace_(trace), name_marks_(trace.strings.size()) {
-  for (StringId id = 0; id < name_marks_.size(); ++id) {
-    if (const MarkRow* row = find_mark_row(trace.strings[id])) name_marks_[id] = row->mark;
-    // The nodes of the fallback function are named after the engine that they stand in for. So are the
-    // engine's own layers ("…/Relu-activation:ACTIVATION") and the copy of its output ("…/_2").
-    const std::string_view name = trace.strings[id];
-    const bool within_engine = name_marks_[id] == EngineMark::kMaybe && contains(name, "/");
-    if (within_engine) name_marks_[id] = EngineMark::kNone;
-    if (contains(name, "_native_segment") || (within_engine && !contains(name, ":") && !contains(name, "/_")))
-      name_marks_[id] = EngineMark::kFallback;
-    if (within_engine && integration.empty()) integration = "TF-TRT";
-  }
+  mark_names();
   for (const Range& range : trace.ranges) {
     if (range.op_type != 0) nodes_.try_emplace(range.name, &range);
     const EngineMark mark = mark_of(range);
@@ -72,6 +62,20 @@ FrameworkMarks::FrameworkMarks(const Trace& trace) : trace_(trace), name_marks_(
     }
   }
   if (has_maybe || !engine_range.empty()) tie_calls_to_ranges();
+}
+
+void FrameworkMarks::mark_names() {
+  for (StringId id = 0; id < name_marks_.size(); ++id) {
+    if (const MarkRow* row = find_mark_row(trace_.strings[id])) name_marks_[id] = row->mark;
+    // The nodes of the fallback function are named after the engine that they stand in for. So are the
+    // engine's own layers ("…/Relu-activation:ACTIVATION") and the copy of its output ("…/_2").
+    const std::string_view name = trace_.strings[id];
+    const bool within_engine = name_marks_[id] == EngineMark::kMaybe && contains(name, "/");
+    if (within_engine) name_marks_[id] = EngineMark::kNone;
+    if (contains(name, "_native_segment") || (within_engine && !contains(name, ":") && !contains(name, "/_")))
+      name_marks_[id] = EngineMark::kFallback;
+    if (within_engine && integration.empty()) integration = "TF-TRT";
+  }
 }
 
 EngineMark FrameworkMarks::mark_of(const Range& range) const {

@@ -40,6 +40,7 @@ class FrameworkMarks {
   bool has_maybe = false, has_fallback = false;
 
  private:
+  void mark_names();
   void tie_calls_to_ranges();
 
   const Trace& trace_;

@@ -5,6 +5,25 @@
 #include <tuple>
 
 namespace layerscope {
+namespace {
+
+void sort_by_launch(const LaunchTimeline& timeline, std::vector<Lane>& lanes) {
+  // A graph's branches run in any order, but its nodes are numbered as they were captured.
+  const auto launched_earlier = [&](OpId a, OpId b) {
+    const auto order = [&](OpId id) {
+      const Launch& launch = timeline.launches[id];
+      return std::tuple(launch.time, launch.call == kNoId ? 0 : timeline.ops[id].correlation,
+                        timeline.ops[id].graph_node, id);
+    };
+    return order(a) < order(b);
+  };
+  for (Lane& lane : lanes) {
+    if (!std::is_sorted(lane.begin(), lane.end(), launched_earlier))
+      std::sort(lane.begin(), lane.end(), launched_earlier);
+  }
+}
+
+}  // namespace
 
 std::vector<Lane> make_lanes(const LaunchTimeline& timeline, LaneKey key) {
   constexpr std::int64_t kAny = -1;
@@ -44,19 +63,7 @@ std::vector<Lane> make_lanes(const LaunchTimeline& timeline, LaneKey key) {
     for (auto id = static_cast<OpId>(lane_of.size()); id-- > 0;) adopt(id, true);
   }
 
-  // A graph's branches run in any order, but its nodes are numbered as they were captured.
-  const auto launched_earlier = [&](OpId a, OpId b) {
-    const auto order = [&](OpId id) {
-      const Launch& launch = timeline.launches[id];
-      return std::tuple(launch.time, launch.call == kNoId ? 0 : timeline.ops[id].correlation,
-                        timeline.ops[id].graph_node, id);
-    };
-    return order(a) < order(b);
-  };
-  for (Lane& lane : lanes) {
-    if (!std::is_sorted(lane.begin(), lane.end(), launched_earlier))
-      std::sort(lane.begin(), lane.end(), launched_earlier);
-  }
+  sort_by_launch(timeline, lanes);
   return lanes;
 }
 
