@@ -25,7 +25,7 @@ if(LAYERSCOPE_FUZZ)
                       -gline-tables-only -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
   # RapidJSON 1.1.0 adds to a null pointer before it first allocates a stack.
-  set_source_files_properties(src/read/json.cpp src/present/json_writer.cpp
+  set_source_files_properties(src/read/json.cpp src/base/json_writer.cpp
                               PROPERTIES COMPILE_OPTIONS -fno-sanitize=pointer-overflow)
 endif()
 
@@ -33,9 +33,9 @@ include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
-     src/base/*.cpp src/model/*.cpp src/tensorrt/*.cpp src/read/*.cpp src/analyze/*.cpp src/present/*.cpp src/cli/*.cpp)
-set(program_sources "${PROJECT_SOURCE_DIR}/src/cli/main.cpp" "${PROJECT_SOURCE_DIR}/src/cli/command_line.cpp")
-list(REMOVE_ITEM core_sources ${program_sources})
+     src/base/*.cpp src/model/*.cpp src/tensorrt/*.cpp src/read/*.cpp src/analyze/*.cpp src/present/*.cpp
+     src/measure/*.cpp src/api/*.cpp)
+file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 
 add_library(layerscope_core OBJECT ${core_sources})
 target_include_directories(layerscope_core PUBLIC src)
@@ -58,6 +58,7 @@ endforeach()
 
 add_executable(layerscope ${program_sources})
 target_link_libraries(layerscope PRIVATE layerscope_core)
+set_target_properties(layerscope PROPERTIES UNITY_BUILD ${LAYERSCOPE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 if(SKBUILD)
   install(TARGETS layerscope DESTINATION "${SKBUILD_SCRIPTS_DIR}")
 else()

@@ -15,13 +15,6 @@
 #include "base/error.hpp"
 #include "base/strings.hpp"
 #include "base/temp_file.hpp"
-#include "cli/doctor/examine.hpp"
-#include "cli/load.hpp"
-#include "cli/report/report.hpp"
-#include "cli/show.hpp"
-#include "present/diff_text.hpp"
-#include "present/doctor_json.hpp"
-#include "present/doctor_text.hpp"
 #include "present/export/dot.hpp"
 #include "present/export/perfetto.hpp"
 #include "present/export/svg.hpp"
@@ -30,6 +23,7 @@
 #include "read/doctor/engine_header.hpp"
 #include "read/doctor/legacy_model.hpp"
 #include "read/formats.hpp"
+#include "api/views.hpp"
 
 namespace layerscope {
 namespace {
@@ -78,7 +72,7 @@ bool is_wanted(std::string_view format) {
   return std::find(formats.begin(), formats.end(), format) != formats.end();
 }
 
-void check_sums(const Profile& profile, std::string_view by) {
+void check_sums(const Profile& profile, GroupBy by) {
   double sum = 0;
   double scale = 0;
   for (const Group& group : group_layers(profile, by, 2).groups) sum += group.mean_ms.value_or(0);
@@ -89,8 +83,8 @@ void check_sums(const Profile& profile, std::string_view by) {
 
 // The outputs cost more than the parsers, so each input gets one of them, which its size picks.
 void present(const Profile& profile, std::size_t choice) {
-  const ShowChoices choices{kGroupings.at(choice % kGroupings.size()), 2};
-  check_sums(profile, choices.by);
+  const ShowChoices choices{static_cast<GroupBy>(choice % kNamesOf<GroupBy>.size()), 2};
+  check_sums(profile, *choices.by);
   const auto has_escape_code = [](const std::string& text) { return contains(text, "\x1b"); };
   switch (choice % 6) {
     case 0:
@@ -119,7 +113,7 @@ void present(const Profile& profile, std::size_t choice) {
 void examine(std::string_view bytes) {
   TempFile file;
   file.write(bytes);
-  const Checkup checkup = examine_files({file.path()}, {.dla = true});
+  const Checkup checkup = diagnose({file.path()}, {.dla = true});
   checkup_json(checkup);
   require(!contains(checkup_text(checkup, {}), "\x1b"), "a diagnosis has no escape code");
 }

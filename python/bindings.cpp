@@ -1,23 +1,17 @@
-// layerscope._core: the commands' own functions. Results cross as the commands' JSON, so the two cannot
-// differ.
+// layerscope._core: the command's own verbs. Results cross as the command's JSON, so the two cannot differ.
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include "analyze/analyze.hpp"
-#include "analyze/diff/diff.hpp"
+#include <csignal>
+
+#include "api/views.hpp"
 #include "base/error.hpp"
-#include "base/output.hpp"
-#include "cli/doctor/doctor.hpp"
-#include "cli/load.hpp"
-#include "cli/report/report.hpp"
-#include "cli/show.hpp"
-#include "present/diff_json.hpp"
-#include "present/diff_text.hpp"
-#include "present/doctor_json.hpp"
-#include "present/doctor_text.hpp"
-#include "read/formats.hpp"
+#include "base/escape.hpp"
+#include "base/format.hpp"
+#include "base/strings.hpp"
 
 namespace layerscope {
 namespace {
@@ -25,11 +19,20 @@ namespace {
 namespace nb = nanobind;
 
 // Paths cross as bytes, since a file's name need not be UTF-8.
+std::string string_of(const nb::bytes& item) { return {item.c_str(), item.size()}; }
+
 std::vector<std::string> strings_of(const std::vector<nb::bytes>& items) {
   std::vector<std::string> strings;
-  strings.reserve(items.size());
-  for (const nb::bytes& item : items) strings.emplace_back(item.c_str(), item.size());
+  for (const nb::bytes& item : items) strings.push_back(string_of(item));
   return strings;
+}
+
+nb::bytes bytes_of(const std::string& text) { return nb::bytes(text.data(), text.size()); }
+
+template <typename Enum>
+std::optional<Enum> chosen(std::string_view keyword, const std::string& name) {
+  if (name.empty() || value_named<Enum>(name)) return value_named<Enum>(name);
+  throw Error(formatted("{} must be one of {}, not {}.", keyword, join(names_of<Enum>(), ", "), quoted_name(name)));
 }
 
 nb::str text_of(const std::string& text) {
@@ -44,52 +47,37 @@ auto unlocked(Work&& work) {
   return std::forward<Work>(work)();
 }
 
-Profile load_from(const std::vector<std::string>& paths, std::vector<std::string> contents,
-                  const Options& options) {
-  std::vector<Evidence> files = read_paths(paths, options);
-  for (std::string& content : contents) {
-    files.push_back(read_input(Input::from_bytes("bytes", std::move(content)), options));
-  }
-  Profile profile = analyze(std::move(files), options);
-  require_layers(profile);
-  return profile;
-}
-
-void save_html(const Profile& profile, const nb::bytes& name, const Profile* baseline) {
-  const std::string path(name.c_str(), name.size());
-  const nb::gil_scoped_release released;
-  refuse_overwriting(path, input_paths(profile));
-  if (baseline != nullptr) refuse_overwriting(path, input_paths(*baseline));
-  write_file(path, report_html(profile, baseline));
-}
-
 void bind_profile(nb::module_& module) {
+  const auto view = [](auto show) {
+    return [show](const Profile& profile, const std::string& by, int depth, std::optional<int> top) {
+      return text_of(unlocked([&] { return show(profile, {chosen<GroupBy>("by", by), depth, top}); }));
+    };
+  };
+  const auto plain_text = [](const Profile& profile, const ShowChoices& choices) { return show_text(profile, choices, {}); };
+  const auto by = nb::arg("by"), depth = nb::arg("depth");
+  const auto top = nb::arg("top").none(), baseline = nb::arg("baseline").none();
   nb::class_<Profile>(module, "Profile")
-      .def("json",
-           [](const Profile& profile, const std::string& by, int depth) {
-             return text_of(unlocked([&] { return show_json(profile, {by, depth}); }));
-           })
-      .def(
-          "text",
-          [](const Profile& profile, const std::string& by, int depth, std::optional<int> top) {
-            return text_of(unlocked([&] { return show_text(profile, {by, depth, top}, {}); }));
-          },
-          nb::arg("by"), nb::arg("depth"), nb::arg("top").none())
-      .def(
-          "html",
-          [](const Profile& profile, const Profile* baseline) {
-            return text_of(unlocked([&] { return report_html(profile, baseline); }));
-          },
-          nb::arg("baseline").none())
-      .def("save_html", save_html, nb::arg("path"), nb::arg("baseline").none());
+      .def("json", view(show_json), by, depth, top)
+      .def("csv", view(show_csv), by, depth, top)
+      .def("text", view(plain_text), by, depth, top)
+      .def("html", [](const Profile& profile, const Profile* earlier) {
+            return text_of(unlocked([&] { return report_html(profile, earlier); }));
+          }, baseline)
+      .def("save_html", [](const Profile& profile, const nb::bytes& path, const Profile* earlier) {
+            unlocked([&, name = string_of(path)] { return save_report(profile, earlier, name); });
+          }, nb::arg("path"), baseline)
+      .def("export", [](const Profile& profile, const std::string& to, const nb::bytes& path) {
+        const ExportFormat format = *chosen<ExportFormat>("to", to.empty() ? " " : to);
+        std::vector<std::string> warnings = unlocked([&, name = string_of(path)] { return export_profile(profile, format, name); });
+        for (std::string& warning : warnings) warning = valid_utf8(warning);
+        return warnings;
+      });
   module.def(
       "load",
       [](const std::vector<nb::bytes>& paths, const std::vector<nb::bytes>& contents, std::optional<int> run,
-         std::optional<int> profile, std::optional<int> engine, const std::string& phase,
-         const std::string& gpu) {
-        return unlocked([&, names = strings_of(paths), held = strings_of(contents)]() mutable {
-          return load_from(names, std::move(held), {run, profile, engine, phase, gpu});
-        });
+         std::optional<int> profile, std::optional<int> engine, const std::string& phase, const std::string& gpu) {
+        LoadRequest request{strings_of(paths), {run, profile, engine, chosen<PhaseKind>("phase", phase), gpu}, strings_of(contents)};
+        return unlocked([&] { return load(std::move(request)); });
       },
       nb::arg("paths"), nb::arg("contents"), nb::arg("run").none(), nb::arg("profile").none(),
       nb::arg("engine").none(), nb::arg("phase"), nb::arg("gpu"));
@@ -103,11 +91,7 @@ void bind_diff(nb::module_& module) {
   module.def(
       "diff",
       [](const std::vector<const Profile*>& runs, std::optional<double> fail_above) {
-        return unlocked([&] {
-          Diff diff = diff_profiles(runs);
-          if (fail_above) apply_gate(diff, *fail_above);
-          return diff;
-        });
+        return unlocked([&] { return compare(runs, fail_above); });
       },
       nb::arg("runs"), nb::arg("fail_above").none());
 }
@@ -117,7 +101,53 @@ void bind_doctor(nb::module_& module) {
       .def("json", [](const Checkup& checkup) { return text_of(checkup_json(checkup)); })
       .def("text", [](const Checkup& checkup) { return text_of(checkup_text(checkup, {})); });
   module.def("doctor", [](const std::vector<nb::bytes>& paths, const std::string& tensorrt, bool dla) {
-    return unlocked([&, names = strings_of(paths)] { return checkup_of(names, {tensorrt, dla}); });
+    return unlocked([&, names = strings_of(paths)] { return diagnose(names, {tensorrt, dla}); });
+  });
+}
+
+// The keywords of a request, as python/layerscope/measuring.py has checked and encoded them.
+class Keywords {
+ public:
+  explicit Keywords(nb::dict given) : given_(std::move(given)) {}
+
+  template <typename Value>
+  Value get(const char* name) const { return nb::cast<Value>(given_[name]); }
+  std::string text(const char* name) const { return string_of(get<nb::bytes>(name)); }
+  std::vector<std::string> texts(const char* name) const { return strings_of(get<std::vector<nb::bytes>>(name)); }
+
+ private:
+  nb::dict given_;
+};
+
+void bind_measuring(nb::module_& module) {
+  module.def("run", [](const nb::dict& keywords) {
+    const Keywords given(keywords);
+    const auto integer = [&](const char* name) { return given.get<std::optional<int>>(name); };
+    const RunRequest request{
+        .model = given.text("model"), .output = given.text("output"), .plugins = given.texts("plugins"), .shapes = given.texts("shapes"),
+        .batch = integer("batch"), .dla_core = integer("dla_core"), .device = integer("device"), .iterations = integer("iterations"),
+        .warm_up_ms = integer("warm_up"), .timeout_s = integer("timeout"),
+        .precision = chosen<BuildPrecision>("precision", given.text("precision")),
+        .layer_timer = chosen<TimingMethod>("layer_timer", given.text("layer_timer")),
+        .timing_cache = given.text("timing_cache"), .gie = given.text("gie"), .python = given.text("python"), .trtexec = given.text("trtexec"),
+        .calling_python = given.text("calling_python"), .cuda_graph = given.get<bool>("cuda_graph"), .build_only = given.get<bool>("build_only"),
+        .rebuild = given.get<bool>("rebuild"), .allow_host_code = given.get<bool>("allow_host_code"), .self_test = given.get<bool>("self_test")};
+    const RunResult result = unlocked([&] { return run_model(request); });
+    if (!result.outcome.done()) throw Error(std::string(trim(failure_text(result, {}))));
+    std::vector<std::pair<std::string, std::string>> checks;
+    for (const SelfTestCheck& check : result.outcome.checks) checks.emplace_back(name_of(check.verdict), valid_utf8(check.text));
+    return std::pair(bytes_of(result.folder), checks);
+  });
+  module.def("record", [](const nb::dict& keywords) {
+    const Keywords given(keywords);
+    const auto seconds = [&](const char* name) { return given.get<std::optional<double>>(name); };
+    const RecordRequest request{
+        .program = given.texts("program"), .output = given.text("output"), .cupti = given.text("cupti"), .delay = seconds("delay"),
+        .duration = seconds("duration"), .sample_window = seconds("sample_window"), .sample_period = seconds("sample_period"),
+        .sample = given.get<bool>("sample"), .diagnose = given.get<bool>("diagnose")};
+    const RecordResult result = unlocked([&] { return record_program(request); });
+    if (result.end.start_error != 0) throw Error(result.problem);
+    return nb::make_tuple(bytes_of(result.recordings.empty() ? "" : result.folder), result.end.status, text_of(result.problem), Checkup{.findings = result.findings});
   });
 }
 
@@ -130,6 +160,9 @@ void bind_error(nb::module_& module) {
       std::rethrow_exception(thrown);
     } catch (const Error& error) {
       PyErr_SetObject(static_cast<PyObject*>(error_type), text_of(error.what()).ptr());
+    } catch (const Interrupted& interrupted) {
+      std::raise(interrupted.signal);  // for Python's own handler, which is back in place
+      if (PyErr_CheckSignals() == 0) PyErr_SetNone(PyExc_KeyboardInterrupt);
     }
   };
   nb::register_exception_translator(translate, type);
@@ -144,4 +177,5 @@ NB_MODULE(_core, module) {
   layerscope::bind_profile(module);
   layerscope::bind_diff(module);
   layerscope::bind_doctor(module);
+  layerscope::bind_measuring(module);
 }

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from layerscope._core import Error, __version__
     from layerscope.comparison import Change, Diff, diff
     from layerscope.diagnosis import Diagnosis, doctor
+    from layerscope.measuring import Recording, record, run, self_test
     from layerscope.profile import Profile, load
     from layerscope.profiler import Profiler
     from layerscope.records import Finding, Group, Layer
@@ -26,16 +27,21 @@ __all__ = [
     "Layer",
     "Profile",
     "Profiler",
+    "Recording",
     "__version__",
     "diff",
     "doctor",
     "load",
+    "record",
+    "run",
+    "self_test",
 ]
 
 _HOMES = {
     "_core": ("Error", "__version__"),
     "comparison": ("Change", "Diff", "diff"),
     "diagnosis": ("Diagnosis", "doctor"),
+    "measuring": ("Recording", "record", "run", "self_test"),
     "profile": ("Profile", "load"),
     "profiler": ("Profiler",),
     "records": ("Finding", "Group", "Layer"),

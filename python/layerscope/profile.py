@@ -15,10 +15,9 @@ if TYPE_CHECKING:
     import pandas
 
 FilePath = Union[str, "os.PathLike[str]"]
-_PHASES = ("setup", "build", "warmup", "steady")
 
 
-def _require_at_least(least: int, **numbers: int | None) -> None:
+def require_at_least(least: float, **numbers: float | None) -> None:
     for name, number in numbers.items():
         if number is not None and number < least:
             raise _core.Error(f"{name} must be {least} or more, not {number}.")
@@ -70,8 +69,8 @@ class Profile:
 
     def to_dict(self, by: str | None = None, depth: int = 1) -> dict[str, Any]:
         """The same as `layerscope show --json`."""
-        _require_at_least(1, depth=depth)
-        members: dict[str, Any] = json.loads(self._native.json(by or "", depth))
+        require_at_least(1, depth=depth)
+        members: dict[str, Any] = json.loads(self._native.json(by or "", depth, None))
         return members
 
     def to_pandas(self, by: str | None = None, depth: int = 1) -> pandas.DataFrame:
@@ -80,9 +79,18 @@ class Profile:
 
     def to_text(self, by: str | None = None, depth: int = 1, top: int | None = None) -> str:
         """What `layerscope show` prints. A `top` of 0 lists every row."""
-        _require_at_least(1, depth=depth)
-        _require_at_least(0, top=top)
+        require_at_least(1, depth=depth)
+        require_at_least(0, top=top)
         return self._native.text(by or "", depth, top)
+
+    def to_csv(self, by: str | None = None, depth: int = 1) -> str:
+        """The same as `layerscope show --csv`."""
+        require_at_least(1, depth=depth)
+        return self._native.csv(by or "", depth, None)
+
+    def export(self, to: str, path: FilePath) -> list[str]:
+        """As `layerscope export`, to perfetto, trex, dot or svg. Gives its warnings."""
+        return self._native.export(to, os.fsencode(path))
 
     def to_html(self, baseline: Profile | None = None) -> str:
         """The page that `layerscope report` writes."""
@@ -120,10 +128,8 @@ def load(
     """
     if not files:
         raise _core.Error("no file was given. Name a log, a profile, a trace or a folder.")
-    _require_at_least(1, run=run)
-    _require_at_least(0, profile=profile, engine=engine)
-    if phase is not None and phase not in _PHASES:
-        raise _core.Error(f"phase must be one of {', '.join(_PHASES)}, not {phase!r}.")
+    require_at_least(1, run=run)
+    require_at_least(0, profile=profile, engine=engine)
     paths = [os.fsencode(file) for file in files if not isinstance(file, bytes)]
     contents = [file for file in files if isinstance(file, bytes)]
     return Profile(_core.load(paths, contents, run, profile, engine, phase or "", gpu or ""))

@@ -15,6 +15,7 @@
 #include "base/error.hpp"
 #include "base/format.hpp"
 #include "base/strings.hpp"
+#include "tensorrt/setup.hpp"
 
 namespace layerscope {
 namespace {
@@ -71,7 +72,7 @@ Profile analyze(std::vector<Evidence> files, const Options& options) {
                                   [](const Evidence& file) { return file.trace || file.trace_totals; });
   if (traced) {
     analyze_traces(files, options, profile);
-  } else if (!options.phase.empty() && options.phase != "steady") {
+  } else if (options.phase.value_or(PhaseKind::kSteady) != PhaseKind::kSteady) {
     throw Error("--phase needs a trace: a profile table has no phases.");
   }
   join_layers(files, options, profile);
@@ -89,6 +90,38 @@ Profile analyze(std::vector<Evidence> files, const Options& options) {
   profile.findings = find_problems(profile, files);
   profile.notes = explain_surprises(profile);
   return profile;
+}
+
+void require_layers(const Profile& profile) {
+  if (!profile.layers.empty() || profile.trace) return;
+  const std::string files = join(profile.input_paths(), ", ");
+  const auto any_is = [&](std::string_view format) {
+    return std::any_of(profile.inputs.begin(), profile.inputs.end(),
+                       [&](const InputFile& input) { return input.format == format; });
+  };
+  const auto error =
+      std::find_if(profile.findings.begin(), profile.findings.end(),
+                   [](const Finding& finding) { return finding.severity == Severity::kError; });
+  if (error != profile.findings.end()) {
+    throw Error(files, "", formatted("the run failed before any layer was timed ({})", error->id),
+                "`layerscope doctor` on it gives the cause and the fix");
+  }
+  if (any_is("trtexec-log")) {
+    throw Error(files, "", "this trtexec log has no profile table",
+                tensorrt::Setup(profile.run)
+                    .advise("Run trtexec again with --dumpProfile[[ <separate-profile-run>]]"));
+  }
+  if (profile.model) {
+    throw Error(files, "", "a model alone holds no times",
+                "Add a profile of its engine, measure one with `layerscope run`, or check the model with "
+                "`layerscope doctor`");
+  }
+  // Whole-inference times alone are still worth showing.
+  if (profile.latency.gpu.typical() || profile.latency.host.typical()) return;
+  throw Error(
+      files, "",
+      any_is("text") ? "this text is of no known format, and holds no layer times" : "no layers are listed",
+      "Give the output of trtexec with --dumpProfile or --exportProfile, a profiler's times or a GPU trace");
 }
 
 }  // namespace layerscope

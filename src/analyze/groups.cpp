@@ -8,8 +8,6 @@
 
 #include "analyze/module_paths.hpp"
 #include "analyze/operator_names.hpp"
-#include "base/error.hpp"
-#include "base/escape.hpp"
 #include "base/format.hpp"
 
 namespace layerscope {
@@ -200,16 +198,15 @@ std::vector<Group> module_groups(const Profile& profile, const ModuleParts& modu
   return roll_up(profile, [&](const Layer& layer) { return modules.at_depth(layer, depth); });
 }
 
-std::vector<Group> groups_by(const Profile& profile, std::string_view by, int depth) {
-  if (by == "source") return roll_up(profile, parts_by_source);
-  if (by == "module") return module_groups(profile, ModuleParts(profile), depth);
-  if (by == "type") return roll_up(profile, parts_by_type);
-  if (by == "kernel") return roll_up(profile, parts_by_kernel);
-  if (by == "precision")
+std::vector<Group> groups_by(const Profile& profile, GroupBy by, int depth) {
+  if (by == GroupBy::kSource) return roll_up(profile, parts_by_source);
+  if (by == GroupBy::kModule) return module_groups(profile, ModuleParts(profile), depth);
+  if (by == GroupBy::kType) return roll_up(profile, parts_by_type);
+  if (by == GroupBy::kKernel) return roll_up(profile, parts_by_kernel);
+  if (by == GroupBy::kPrecision)
     return roll_up(profile, [](const Layer& layer) { return whole_as(layer.precision); });
-  if (by == "tactic")
+  if (by == GroupBy::kTactic)
     return roll_up(profile, [](const Layer& layer) { return whole_as(layer.detail.tactic); });
-  if (by != "layer") throw Error(formatted("cannot group by {}.", quoted_name(by)));
   std::vector<Group> groups;
   groups.reserve(profile.layers.size());
   for (const Layer& layer : profile.layers)
@@ -219,8 +216,8 @@ std::vector<Group> groups_by(const Profile& profile, std::string_view by, int de
 
 }  // namespace
 
-Grouping group_layers(const Profile& profile, std::string_view by, int depth) {
-  return {std::string(by), slowest_first(groups_by(profile, by, depth))};
+Grouping group_layers(const Profile& profile, GroupBy by, int depth) {
+  return {std::string(name_of(by)), slowest_first(groups_by(profile, by, depth))};
 }
 
 std::vector<Module> module_tree(const Profile& profile) {

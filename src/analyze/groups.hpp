@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-#include <string_view>
 #include <vector>
 
 #include "model/group.hpp"
@@ -9,10 +7,8 @@
 
 namespace layerscope {
 
-inline constexpr std::array kGroupings{"layer", "source", "module", "type", "precision", "tactic", "kernel"};
-
-// `depth` is how many levels of the module tree count, for `by` "module".
-Grouping group_layers(const Profile& profile, std::string_view by, int depth = 1);
+// `depth` is how many levels of the module tree count, by module.
+Grouping group_layers(const Profile& profile, GroupBy by, int depth = 1);
 std::vector<Module> module_tree(const Profile& profile);
 
 }  // namespace layerscope

@@ -84,7 +84,7 @@ void fill(Spread& kept, const Spread& other) {
 
 void fill(RunFacts& kept, const RunFacts& other) {
   for (const auto field :
-       {&RunFacts::tensorrt, &RunFacts::command, &RunFacts::model, &RunFacts::precision, &RunFacts::method}) {
+       {&RunFacts::tensorrt, &RunFacts::command, &RunFacts::model, &RunFacts::precision}) {
     fill(kept.*field, other.*field);
   }
   for (const auto field :
@@ -96,6 +96,7 @@ void fill(RunFacts& kept, const RunFacts& other) {
     fill(kept.gpu.*field, other.gpu.*field);
   }
   if (kept.host == Host::kUnknown) kept.host = other.host;
+  fill(kept.method, other.method);
   kept.capturable = kept.capturable && other.capturable;
   fill(kept.gpu.name, other.gpu.name);
   fill(kept.gpu.compute_capability, other.gpu.compute_capability);
@@ -152,7 +153,7 @@ void check_latency_fits(const std::vector<Evidence>& files, Profile& profile) {
   const double gpu_ms = *profile.latency.gpu.typical();
   const std::string reason = formatted("the layers add up to {} ms, but a whole inference took {} ms",
                                        format_ms(*profile.total_ms), format_ms(gpu_ms));
-  if (*profile.total_ms < kImpossible * gpu_ms && profile.run.method != "cupti")
+  if (*profile.total_ms < kImpossible * gpu_ms && profile.run.method != TimingMethod::kCupti)
     refuse_different_runs(*timed, *whole, reason);
   if (*profile.total_ms < kSuspect * gpu_ms) {
     profile.warnings.push_back(

@@ -185,7 +185,7 @@ void join_layers(std::vector<Evidence>& files, const Options& options, Profile& 
   if (base == nullptr) return;
   profile.engines = {
       {engine_name(profile.run), timed != nullptr ? timed->times->iterations : std::nullopt, {}}};
-  if (timed != nullptr && profile.run.method.empty()) profile.run.method = "iprofiler";
+  if (timed != nullptr && !profile.run.method) profile.run.method = TimingMethod::kIProfiler;
 }
 
 }  // namespace layerscope

@@ -79,7 +79,7 @@ void add_measurement_notes(const Profile& profile, std::vector<Note>& notes) {
   }
   const bool said = std::any_of(profile.findings.begin(), profile.findings.end(),
                                 [](const Finding& finding) { return finding.id == "profiler-overhead"; });
-  if (profile.run.method == "iprofiler" && !said) {
+  if (profile.run.method == TimingMethod::kIProfiler && !said) {
     notes.push_back({"sum-is-not-latency",
                      "The layer sum is not the latency: timing each layer adds time of its own, and copies "
                      "to and from the GPU are left out."});

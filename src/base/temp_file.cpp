@@ -10,10 +10,11 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
-#include <system_error>
+#include <filesystem>
 
 #include "base/error.hpp"
 #include "base/format.hpp"
+#include "base/system.hpp"
 
 namespace layerscope {
 namespace {
@@ -38,11 +39,21 @@ void remove_and_die(int signal_number) {
 
 }  // namespace
 
-TempFile::TempFile() {
-  const char* const folder = std::getenv("TMPDIR");
-  path_ = formatted("{}/layerscope", folder != nullptr && *folder != 0 ? folder : "/tmp");
-  create();
+std::string temp_folder() {
+  std::error_code ignored;
+  return variable("TMPDIR").empty() ? "/tmp" : std::filesystem::absolute(variable("TMPDIR"), ignored).string();
 }
+
+ScratchFolder::ScratchFolder(const std::string& parent) : path_(parent + "/layerscope-XXXXXX") {
+  if (mkdtemp(path_.data()) == nullptr) path_.clear();
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  if (!path_.empty()) std::filesystem::remove_all(path_, ignored);
+}
+
+TempFile::TempFile() : path_(temp_folder() + "/layerscope") { create(); }
 
 TempFile::TempFile(const std::string& destination) : destination_(destination) {
   path_ = destination.substr(0, destination.rfind('/') + 1) + ".layerscope";

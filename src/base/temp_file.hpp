@@ -30,6 +30,22 @@ class TempFile {
   bool placed_ = false;
 };
 
+std::string temp_folder();  // TMPDIR, or /tmp
+
+// A new folder that is removed with this object. Its path is empty if it could not be made.
+class ScratchFolder {
+ public:
+  explicit ScratchFolder(const std::string& parent = temp_folder());
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
 // For a program's main: Ctrl-C and the like then leave no temporary file behind.
 void remove_temp_files_on_signal();
 

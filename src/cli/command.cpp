@@ -40,4 +40,10 @@ std::optional<double> Arguments::number(std::string_view flag, double least) con
   return value;
 }
 
+std::vector<Command> all_commands() {
+  return {show_command(),   diff_command(), doctor_command(), report_command(),
+          export_command(), run_command(),  record_command(), completion_command()};
+}
+
 }  // namespace layerscope
+

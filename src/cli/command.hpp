@@ -62,4 +62,7 @@ Command run_command();
 Command record_command();
 Command completion_command();
 
+// In the order of the help page. The first is the default.
+std::vector<Command> all_commands();
+
 }  // namespace layerscope

@@ -2,7 +2,7 @@
 #include "base/format.hpp"
 #include "base/output.hpp"
 #include "base/strings.hpp"
-#include "cli/commands.hpp"
+#include "cli/command.hpp"
 
 namespace layerscope {
 namespace {

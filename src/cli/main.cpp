@@ -1,3 +1,4 @@
+#include <csignal>
 #include <exception>
 #include <new>
 #include <string_view>
@@ -7,13 +8,15 @@
 #include "base/strings.hpp"
 #include "base/temp_file.hpp"
 #include "cli/command_line.hpp"
-#include "cli/commands.hpp"
+#include "base/process.hpp"
 
 int main(int argc, char** argv) {
   using namespace layerscope;
   remove_temp_files_on_signal();
   try {
     return run_command_line(all_commands(), {argv + 1, argv + argc});
+  } catch (const Interrupted& interrupted) {
+    std::raise(interrupted.signal);
   } catch (const std::bad_alloc&) {
     write_stderr("layerscope: out of memory. Give a smaller input, or allow the process more memory.\n");
   } catch (const std::exception& error) {

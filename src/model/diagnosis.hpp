@@ -45,7 +45,7 @@ struct LogLine {
 using Details = std::map<std::string, std::vector<std::string>, std::less<>>;
 
 // All messages of one topic and weight.
-struct Sighting {
+struct TopicMessages {
   std::string_view topic{};  // a literal
   Weight weight = Weight::kContext;
   std::int64_t count = 0;
@@ -60,7 +60,16 @@ struct LogRun {
   Outcome outcome = Outcome::kUnknown;
   std::vector<std::string> command;  // its words, without secrets
   std::string tensorrt;              // "8.5.2"; empty when unknown
-  std::vector<Sighting> sightings;
+  std::vector<TopicMessages> topics;
+
+  // Those of the topic that weigh most; null if there are none.
+  [[nodiscard]] const TopicMessages* find(std::string_view topic) const {
+    const TopicMessages* found = nullptr;
+    for (const TopicMessages& one : topics) {
+      if (one.topic == topic && (found == nullptr || one.weight < found->weight)) found = &one;
+    }
+    return found;
+  }
 };
 
 // The known messages that a log holds. Its size has a bound, whatever the log's.

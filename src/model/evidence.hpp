@@ -8,9 +8,11 @@
 
 #include "model/layer.hpp"
 #include "model/run.hpp"
+#include "model/deployed_files.hpp"
 
 namespace layerscope {
 
+struct DeepStreamConfig;
 struct LogScan;
 struct SourceGraph;
 struct Trace;
@@ -47,6 +49,13 @@ struct Evidence {
   std::shared_ptr<TraceTotals> trace_totals;
   std::shared_ptr<SourceGraph> model;
   std::shared_ptr<LogScan> log;
+  std::optional<EngineHeader> engine;
+  std::optional<LegacyModel> legacy_model;
+  std::shared_ptr<DeepStreamConfig> config;
+  std::optional<WrongFile> wrong;
+
+  [[nodiscard]] bool has_latency() const { return latency.gpu.typical() || latency.host.typical(); }
+  [[nodiscard]] bool has_measurements() const { return times || graph || trace || trace_totals || has_latency(); }
 };
 
 }  // namespace layerscope

@@ -6,11 +6,13 @@
 #include <string_view>
 #include <vector>
 
+#include "base/enum_names.hpp"
+
 namespace layerscope {
 
 enum class Severity : std::uint8_t { kError, kWarning, kInfo };
-
-std::string_view name_of(Severity severity);
+template <>
+inline constexpr std::array kNamesOf<Severity>{"error", "warning", "info"};
 
 struct Finding {
   std::string id{};

@@ -15,9 +15,13 @@ struct Group {
   std::vector<int> layers;
 };
 
+enum class GroupBy : std::uint8_t { kLayer, kSource, kModule, kType, kPrecision, kTactic, kKernel };
+template <>
+inline constexpr std::array kNamesOf<GroupBy>{"layer", "source", "module", "type", "precision", "tactic", "kernel"};
+
 // Groups that add up to the profile's total, slowest first.
 struct Grouping {
-  std::string by;  // layer source module type precision tactic kernel
+  std::string by;  // what the groups are, for a heading
   std::vector<Group> groups;
 };
 

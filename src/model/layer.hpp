@@ -9,6 +9,7 @@
 #include "base/statistics.hpp"
 #include "model/tensor.hpp"
 #include "model/work.hpp"
+#include "base/enum_names.hpp"
 
 namespace layerscope {
 
@@ -17,9 +18,12 @@ enum class Basis : std::uint8_t { kMeasured, kDerived, kEstimated };
 enum class Role : std::uint8_t { kCompute, kReformat, kSync, kOther };
 enum class Device : std::uint8_t { kGpu, kDla, kCpu };
 
-std::string_view name_of(Basis basis);
-std::string_view name_of(Role role);
-std::string_view name_of(Device device);
+template <>
+inline constexpr std::array kNamesOf<Basis>{"measured", "derived", "estimated"};
+template <>
+inline constexpr std::array kNamesOf<Role>{"compute", "reformat", "sync", "other"};
+template <>
+inline constexpr std::array kNamesOf<Device>{"gpu", "dla", "cpu"};
 
 struct Weights {
   std::string dtype;

@@ -1,17 +1,30 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 
+#include "base/enum_names.hpp"
+
 namespace layerscope {
+
+enum class PhaseKind : std::uint8_t { kSetup, kBuild, kWarmup, kSteady };
+template <>
+inline constexpr std::array kNamesOf<PhaseKind>{"setup", "build", "warmup", "steady"};
 
 // The user's choices that change what is read or found.
 struct Options {
   std::optional<int> run;                   // which run of a log with several, from 1
   std::optional<int> optimization_profile;  // which profile of layer information with several, from 0
   std::optional<int> engine;
-  std::string phase;  // of a trace; empty means steady
+  std::optional<PhaseKind> phase;  // of a trace; by default the steady one
   std::string gpu;    // the device to compare with, where the files name none
+  bool diagnosing = false;  // also read engines, configs and broken files, for what is wrong with them
+};
+
+struct DoctorOptions {
+  std::string tensorrt;  // the release to check models and engines against
+  bool dla = false;
 };
 
 }  // namespace layerscope

@@ -51,6 +51,7 @@ struct Profile {
 
   // A time as a share of `total_ms`; 0 when there are no times, so that no threshold trips.
   [[nodiscard]] double share_of(double ms) const { return total_ms && *total_ms > 0 ? ms / *total_ms : 0; }
+  [[nodiscard]] std::vector<std::string> input_paths() const;
   [[nodiscard]] double sum_ms(const std::vector<int>& layer_ids) const;
 };
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/statistics.hpp"
+#include "base/enum_names.hpp"
 
 namespace layerscope {
 
@@ -31,6 +32,10 @@ enum class Host : std::uint8_t {
   kPolygraphy,
 };
 
+enum class TimingMethod : std::uint8_t { kCupti, kIProfiler, kTrace };
+template <>
+inline constexpr std::array kNamesOf<TimingMethod>{"cupti", "iprofiler", "trace"};
+
 struct RunFacts {
   Host host = Host::kUnknown;
   GpuFacts gpu;
@@ -38,7 +43,7 @@ struct RunFacts {
   std::string command;                         // trtexec's command line
   std::string model;                           // path of the model or engine
   std::string precision;                       // as asked of the builder, in trtexec's words: "FP32+FP16"
-  std::string method;                          // how layers were timed: "iprofiler", "cupti", "trace"
+  std::optional<TimingMethod> method;  // how layers were timed
   std::map<std::string, std::string> options;  // trtexec's option blocks: "CUDA Graph" gives "Enabled"
   std::optional<std::int64_t> requested_iterations;
   std::optional<std::int64_t> dla_core;

@@ -11,6 +11,7 @@
 #include "model/kernel_info.hpp"
 #include "model/tensorrt_use.hpp"
 #include "model/trace.hpp"
+#include "model/options.hpp"
 
 // What the analysis of a trace found. Nanoseconds count from the first event of the trace.
 namespace layerscope {
@@ -18,14 +19,6 @@ namespace layerscope {
 inline constexpr std::int32_t kNoId = -1;
 
 constexpr double to_ms(Nanoseconds time) { return static_cast<double>(time) / 1e6; }
-
-enum class PhaseKind : std::uint8_t { kSetup, kBuild, kWarmup, kSteady };
-
-constexpr std::string_view name_of(PhaseKind kind) {
-  if (kind == PhaseKind::kSetup) return "setup";
-  if (kind == PhaseKind::kBuild) return "build";
-  return kind == PhaseKind::kWarmup ? "warmup" : "steady";
-}
 
 // Phases are in order and cover the trace up to the last inference or build. A kind may recur.
 struct Phase {

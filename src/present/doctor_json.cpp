@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "present/json_writer.hpp"
+#include "base/json_writer.hpp"
 #include "present/profile_json.hpp"
 
 namespace layerscope {
@@ -10,7 +10,7 @@ namespace {
 
 void write_engine_header(JsonWriter& json, const EngineHeader& engine) {
   json.field("path", engine.path);
-  json.field("runtime", engine.runtime);
+  json.field("runtime", engine.runtime());
   json.field_or_null("version", engine.version);
   json.field("serialization", engine.format == 0 ? std::nullopt : std::optional(engine.format));
   json.field("prefix_bytes", engine.prefix_bytes);

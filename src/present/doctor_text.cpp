@@ -74,7 +74,7 @@ void print_engine_header(Terminal& terminal, const EngineHeader& engine) {
                                       ? "8.5 or older"
                                       : formatted("8.5 or older (serialization format {})", engine.format);
   print_fact(terminal, "Built by",
-             {engine.runtime + " " + (engine.version.empty() ? old_release : engine.version)});
+             {engine.runtime() + " " + (engine.version.empty() ? old_release : engine.version)});
   const bool whole = engine.declared_bytes == engine.stored_bytes;
   print_fact(
       terminal, "Size",

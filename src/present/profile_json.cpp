@@ -23,7 +23,7 @@ void write_run_facts(JsonWriter& json, const RunFacts& run) {
   json.field_or_null("command", run.command);
   json.field_or_null("model", run.model);
   json.field_or_null("precision", run.precision);
-  json.field_or_null("method", run.method);
+  json.field_or_null("method", name_of(run.method));
   json.field("requested_iterations", run.requested_iterations);
   json.field("dla_core", run.dla_core);
   json.key("options").begin_object();

@@ -6,7 +6,7 @@
 #include "base/statistics.hpp"
 #include "model/group.hpp"
 #include "model/profile.hpp"
-#include "present/json_writer.hpp"
+#include "base/json_writer.hpp"
 
 namespace layerscope {
 

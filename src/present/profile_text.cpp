@@ -63,8 +63,8 @@ void print_sum_line(Terminal& terminal, const Profile& profile) {
   }
   std::string text = formatted("{} ms in {}", format_ms(*profile.total_ms), layers);
   if (profile.iterations) text += ", over " + counted(*profile.iterations, "iteration");
-  if (profile.run.method == "cupti") text += ", timed by CUPTI";
-  if (profile.run.method == "iprofiler") text += ", timed by IProfiler";
+  if (profile.run.method == TimingMethod::kCupti) text += ", timed by CUPTI";
+  if (profile.run.method == TimingMethod::kIProfiler) text += ", timed by IProfiler";
   if (profile.partial) text += " (part of the engine only)";
   terminal.paragraph(text, 0, headline_label("Layer sum"),
                      profile.latency.gpu.central() ? Ink::kPlain : Ink::kBold);

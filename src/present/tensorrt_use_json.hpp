@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/tensorrt_use.hpp"
-#include "present/json_writer.hpp"
+#include "base/json_writer.hpp"
 
 namespace layerscope {
 

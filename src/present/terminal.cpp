@@ -6,26 +6,21 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstdlib>
 
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "base/strings.hpp"
 #include "present/shorten.hpp"
+#include "base/system.hpp"
 
 namespace layerscope {
 namespace {
 
 constexpr int kColumnGap = 2;
 
-std::string_view environment(const char* name) {
-  const char* const value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 bool locale_is_utf8() {
   for (const char* const name : {"LC_ALL", "LC_CTYPE", "LANG"}) {
-    if (!environment(name).empty()) return contains_nocase(environment(name), "utf");
+    if (!variable(name).empty()) return contains_nocase(variable(name), "utf");
   }
   return false;
 }
@@ -97,10 +92,10 @@ TerminalStyle TerminalStyle::of_descriptor(int descriptor) {
   if (isatty(descriptor) != 0) {
     if (winsize size{}; ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0)
       style.width = size.ws_col;
-    style.colour = environment("NO_COLOR").empty() && environment("TERM") != "dumb";
+    style.colour = variable("NO_COLOR").empty() && variable("TERM") != "dumb";
     style.unicode = style.colour && locale_is_utf8();
   }
-  const std::int64_t asked = parse_integer(environment("COLUMNS")).value_or(0);
+  const std::int64_t asked = parse_integer(variable("COLUMNS")).value_or(0);
   style.width = static_cast<int>(std::clamp<std::int64_t>(asked > 0 ? asked : style.width, 40, 2000));
   return style;
 }

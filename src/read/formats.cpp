@@ -9,6 +9,7 @@
 #include "base/format.hpp"
 #include "base/strings.hpp"
 #include "read/json.hpp"
+#include "read/doctor/read_for_diagnosis.hpp"
 
 namespace layerscope {
 
@@ -16,23 +17,18 @@ namespace {
 
 // Asked in this order: those with a signature first, and last the log, which takes any text.
 const std::array kFormats{
-    &kRecording,       &kNsysReport,   &kNsysSqlite,     &kNvprofSqlite, &kXPlane,
+    &kEngine, &kRecording,       &kNsysReport,   &kNsysSqlite,     &kNvprofSqlite, &kXPlane,
     &kOnnxModel,       &kSavedProfile, &kPerfettoExport, &kKinetoTrace,  &kOnnxRuntimeProfile,
     &kTensorFlowTrace, &kLayerInfo,    &kExportedTimes,  &kTrexMetadata, &kExportedProfile,
     &kProfilerJson,    &kNsysStats,    &kNvprofText,     &kProfilerCsv,  &kLog,
 };
 
-struct Stranger {
+struct UnreadFormat {
   std::string_view magic, cause, remedy;
 };
 
-constexpr std::string_view kEngineRemedy =
-    "Measure it with `layerscope run FILE`, or check it with `layerscope doctor FILE`";
 constexpr std::string_view kUnpack = "Unpack it first; of the packed forms only gzip is read";
-constexpr auto kStrangers = std::to_array<Stranger>({
-    {"ftrt", "this is an engine, which holds no times", kEngineRemedy},
-    {"ptrt", "this is an engine, which holds no times", kEngineRemedy},
-    {"vtrt", "this is an engine, which holds no times", kEngineRemedy},
+constexpr auto kUnreadFormats = std::to_array<UnreadFormat>({
     {"PK\x03\x04", "this is a zip archive or a spreadsheet", "Unpack it, or save the sheet as CSV"},
     {"\xFD"
      "7zXZ",
@@ -46,8 +42,8 @@ constexpr auto kStrangers = std::to_array<Stranger>({
   if (trim(input.head()).empty()) {
     input.fail("", "it is empty", "Check that the tool that wrote it finished, and that it was copied whole");
   }
-  for (const Stranger& stranger : kStrangers) {
-    if (input.head().starts_with(stranger.magic)) input.fail("", stranger.cause, stranger.remedy);
+  for (const UnreadFormat& format : kUnreadFormats) {
+    if (input.head().starts_with(format.magic)) input.fail("", format.cause, format.remedy);
   }
   const bool json = !json_head(input).empty();
   if (json) static_cast<void>(JsonDocument(input));  // broken JSON has a better message of its own
@@ -55,10 +51,7 @@ constexpr auto kStrangers = std::to_array<Stranger>({
              "Give trtexec's output or exports, a profiler's times, a GPU trace or an ONNX model");
 }
 
-bool says_nothing(const Evidence& file) {
-  const bool latency = file.latency.gpu.typical() || file.latency.host.typical();
-  return file.file.format == "text" && !latency && !file.log;
-}
+bool says_nothing(const Evidence& file) { return file.file.format == "text" && !file.has_latency() && !file.log; }
 
 // TensorFlow's profiler writes LOGDIR/plugins/profile/DATE/HOST.xplane.pb. Gives the latest of those folders.
 std::optional<std::string> latest_tensorflow_profile(const std::filesystem::path& folder,
@@ -81,9 +74,7 @@ std::optional<std::string> latest_tensorflow_profile(const std::filesystem::path
   return std::nullopt;
 }
 
-void read_folder(std::string folder, const Options& options, std::vector<Evidence>& files) {
-  std::vector<std::string> warnings;
-  folder = latest_tensorflow_profile(folder, warnings).value_or(folder);
+std::vector<std::string> files_in_folder(const std::string& folder) {
   std::vector<std::string> paths;
   std::error_code error;
   for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
@@ -102,29 +93,51 @@ void read_folder(std::string folder, const Options& options, std::vector<Evidenc
              (other.ends_with(".pb") || other.ends_with(".json.gz"));
     });
   }
+  return paths;
+}
+
+// One file, and for a diagnosis the engines that a config names. In a folder, what says nothing is left out.
+void read_file(const Input& input, const Options& options, bool in_folder, std::vector<Evidence>& files) {
+  Evidence file = options.diagnosing ? read_for_diagnosis(input) : read_input(input, options);
+  if (file.engine && !options.diagnosing) {
+    if (in_folder) return;
+    input.fail("", "this is an engine, which holds no times",
+               "Measure it with `layerscope run FILE`, or check it with `layerscope doctor FILE`");
+  }
+  if (says_nothing(file) && in_folder) return;
+  if (says_nothing(file) && options.diagnosing) {
+    file.warnings.push_back(
+        formatted("{}: nothing in it is known as the output of TensorRT or its hosts. If it is a log, keep "
+                  "standard error too (2>&1)", input.name()));
+  }
+  const std::shared_ptr<DeepStreamConfig> config = files.emplace_back(std::move(file)).config;
+  if (config) read_named_engines(*config, files);
+}
+
+void read_folder(std::string folder, const Options& options, std::vector<Evidence>& files) {
+  std::vector<std::string> warnings, unknown;
+  folder = latest_tensorflow_profile(folder, warnings).value_or(folder);
   const std::size_t first = files.size();
-  std::vector<std::string> skipped;
-  for (const std::string& path : paths) {
-    const Input input = Input::open(path);
-    if (recognise(input) != nullptr) {
-      files.push_back(read_input(input, options));
-      if (!says_nothing(files.back())) continue;
-      files.pop_back();
+  for (const std::string& path : files_in_folder(folder)) {
+    try {
+      const Input input = Input::open(path);
+      const std::size_t earlier = files.size();
+      if (options.diagnosing || recognise(input) != nullptr) read_file(input, options, true, files);
+      // Engines and quiet logs belong in a run's folder.
+      const bool expected = input.head().size() < 4 || kEngine.recognise(input) || path.ends_with(".log");
+      if (files.size() == earlier && !expected && !options.diagnosing) unknown.push_back(path.substr(path.rfind('/') + 1));
+    } catch (const Error& refusal) {
+      if (!options.diagnosing) throw;
+      warnings.push_back(formatted("skipped {}", refusal.what()));
     }
-    // Engines and quiet logs belong in a run's folder.
-    const bool expected =
-        input.head().size() < 4 || input.head().substr(1, 3) == "trt" || path.ends_with(".log");
-    if (!expected) skipped.push_back(path.substr(path.rfind('/') + 1));
   }
   if (files.size() == first) {
     throw Error(folder, "", "the folder holds no file of a known format",
-                "Give trtexec's output or exports, a profiler's times or a GPU trace");
+                options.diagnosing ? "Give a log, an engine, a model or a DeepStream config"
+                                   : "Give trtexec's output or exports, a profiler's times or a GPU trace");
   }
+  if (!unknown.empty()) warnings.push_back(formatted("{}: not recognised, so skipped: {}", folder, join(unknown, ", ")));
   files[first].warnings.insert(files[first].warnings.end(), warnings.begin(), warnings.end());
-  if (!skipped.empty()) {
-    files[first].warnings.push_back(
-        formatted("{}: not recognised, so skipped: {}", folder, join(skipped, ", ")));
-  }
 }
 
 }  // namespace
@@ -162,7 +175,7 @@ std::vector<Evidence> read_paths(const std::vector<std::string>& paths, const Op
     if (path != "-" && std::filesystem::is_directory(path, ignored)) {
       read_folder(path, options, files);
     } else if (std::none_of(files.begin(), files.end(), same)) {
-      files.push_back(read_input(Input::open(path), options));
+      read_file(Input::open(path), options, false, files);
     }
   }
   return files;

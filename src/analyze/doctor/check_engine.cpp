@@ -55,7 +55,7 @@ void check_prefix(const EngineHeader& engine, std::vector<Finding>& findings) {
 }
 
 bool can_load(const EngineHeader& engine, std::string_view tensorrt) {
-  if (equals_nocase(tensorrt, "rtx")) return engine.runtime == "TensorRT-RTX";
+  if (equals_nocase(tensorrt, "rtx")) return engine.is_rtx;
   if (!engine.version.empty()) return (engine.version + ".").starts_with(std::string(tensorrt) + ".");
   const std::int64_t major = parse_integer(before(tensorrt, ".")).value_or(0);
   return major < 8 || (major == 8 && !tensorrt.starts_with("8.6"));
@@ -73,7 +73,7 @@ std::vector<Finding> check_engine(const EngineHeader& engine, std::string_view t
         .severity = Severity::kError,
         .message = formatted("The engine was built by {} {}, so TensorRT {} will not load it unless it was "
                              "built version-compatible.",
-                             engine.runtime, engine.version.empty() ? "8.5 or older" : engine.version,
+                             engine.runtime(), engine.version.empty() ? "8.5 or older" : engine.version,
                              printable(tensorrt)),
         .evidence = {engine.path},
         .fix = "Rebuild it with the TensorRT that will run it.",
@@ -82,15 +82,21 @@ std::vector<Finding> check_engine(const EngineHeader& engine, std::string_view t
   return findings;
 }
 
-Finding check_impostor(const std::string& path, const Impostor& impostor, bool as_model) {
+Finding check_wrong_file(const std::string& path, const WrongFile& file) {
+  const bool as_model = file.meant_as_model;
+  if (!file.damage.empty()) {
+    return {.id = "unreadable-onnx", .severity = Severity::kError,
+            .message = "The ONNX model is cut short or damaged, so no parser can read it.",
+            .evidence = {file.damage}, .fix = "Copy or export it again."};
+  }
   Finding finding{.id = as_model ? "unreadable-onnx" : "corrupt-engine",
                   .severity = Severity::kError,
                   .message = formatted("This is not {}: it is {}.", as_model ? "an ONNX model" : "an engine",
-                                       impostor.what),
+                                       file.kind.what),
                   .evidence = {path},
-                  .fix = std::string(impostor.fix)};
-  if (impostor.format == "git-lfs-pointer") finding.command = "git lfs pull";
-  if (impostor.format == "onnx") {
+                  .fix = std::string(file.kind.fix)};
+  if (file.kind.format == "git-lfs-pointer") finding.command = "git lfs pull";
+  if (file.kind.format == "onnx") {
     finding.command = formatted("trtexec {} {}", shell_quote("--onnx=" + path),
                                 shell_quote("--saveEngine=" + beside(path, "-built.engine")));
   }

@@ -10,9 +10,9 @@ namespace {
 constexpr std::int64_t kTooManyEngines = 5;
 constexpr double kLowCoveragePercent = 50;
 
-Verdict verdict_on(const Sighting* sighting) {
+Verdict verdict_on(const TopicMessages* messages) {
   Verdict verdict;
-  if (sighting != nullptr) verdict.add(*sighting);
+  if (messages != nullptr) verdict.add(*messages);
   return verdict;
 }
 
@@ -34,7 +34,7 @@ std::optional<std::int64_t> most_engines(const Verdict& partition) {
 }
 
 void judge_partition(const LogRun& run, std::vector<Verdict>& verdicts) {
-  Verdict partition = verdict_on(find_sighting(run, topic::kPartition));
+  Verdict partition = verdict_on(run.find(topic::kPartition));
   const std::optional<std::int64_t> engines = most_engines(partition);
   const std::optional<double> coverage = parse_number(partition.value("coverage"));
   partition.count = 1;
@@ -45,7 +45,7 @@ void judge_partition(const LogRun& run, std::vector<Verdict>& verdicts) {
     charge_with("low-tensorrt-coverage", partition, verdicts);
   }
 
-  const Verdict native = verdict_on(find_sighting(run, topic::kNativeSegment));
+  const Verdict native = verdict_on(run.find(topic::kNativeSegment));
   if (native.count == 0) return;
   const auto given_up = static_cast<std::int64_t>(native.values("engine").size());
   charge_with(engines > given_up ? "low-tensorrt-coverage" : "tensorrt-not-used", native, verdicts);
@@ -53,10 +53,10 @@ void judge_partition(const LogRun& run, std::vector<Verdict>& verdicts) {
 
 // An engine that is built twice, or after a time was printed, was built after the first inference.
 void judge_late_builds(const LogRun& run, std::vector<Verdict>& verdicts) {
-  const Sighting* builds = find_sighting(run, topic::kLateBuild);
+  const TopicMessages* builds = run.find(topic::kLateBuild);
   if (builds == nullptr) return;
   const Verdict verdict = verdict_on(builds);
-  const Sighting* timed = find_sighting(run, topic::kTimed);
+  const TopicMessages* timed = run.find(topic::kTimed);
   const bool repeated = verdict.count > static_cast<std::int64_t>(verdict.values("engine").size());
   if (repeated || (timed != nullptr && timed->first_line < builds->last_line)) {
     charge_with("build-in-timed-region", verdict, verdicts);
@@ -66,7 +66,7 @@ void judge_late_builds(const LogRun& run, std::vector<Verdict>& verdicts) {
 }  // namespace
 
 void judge_frameworks(const LogRun& run, std::vector<Verdict>& verdicts) {
-  const Verdict fallback = verdict_on(find_sighting(run, topic::kProviderFallback));
+  const Verdict fallback = verdict_on(run.find(topic::kProviderFallback));
   const std::vector<std::string>& lists = fallback.values("providers");
   if (std::any_of(lists.begin(), lists.end(),
                   [](const std::string& list) { return !contains_nocase(list, "tensorrt"); })) {

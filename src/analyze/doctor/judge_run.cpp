@@ -71,35 +71,35 @@ bool any_error(const Charges& charges) {
 
 // The parser looks for a plugin as its last resort, so its failed look-up is about an operator.
 std::string_view topic_of_lookup(const LogRun& run) {
-  if (find_sighting(run, "missing-plugin") != nullptr) return "missing-plugin";
-  const Sighting* consequence = find_sighting(run, topic::kConsequence);
-  const bool parsing = find_sighting(run, "unsupported-op") != nullptr ||
-                       find_sighting(run, topic::kParsing) != nullptr ||
-                       find_sighting(run, "no-network-output") != nullptr ||
+  if (run.find("missing-plugin") != nullptr) return "missing-plugin";
+  const TopicMessages* consequence = run.find(topic::kConsequence);
+  const bool parsing = run.find("unsupported-op") != nullptr ||
+                       run.find(topic::kParsing) != nullptr ||
+                       run.find("no-network-output") != nullptr ||
                        (consequence != nullptr && contains_nocase(consequence->lines.front().text, "pars"));
   return parsing ? "unsupported-op" : "missing-plugin";
 }
 
 Charges gather_charges(const LogRun& run) {
-  std::vector<const Sighting*> sightings;
-  for (const Sighting& sighting : run.sightings) sightings.push_back(&sighting);
-  std::stable_sort(sightings.begin(), sightings.end(),
-                   [](const Sighting* a, const Sighting* b) { return a->weight < b->weight; });
+  std::vector<const TopicMessages*> topics;
+  for (const TopicMessages& messages : run.topics) topics.push_back(&messages);
+  std::stable_sort(topics.begin(), topics.end(),
+                   [](const TopicMessages* a, const TopicMessages* b) { return a->weight < b->weight; });
   Charges charges;
-  for (const Sighting* sighting : sightings) {
+  for (const TopicMessages* messages : topics) {
     const std::string_view name =
-        sighting->topic == topic::kPluginLookup ? topic_of_lookup(run) : sighting->topic;
+        messages->topic == topic::kPluginLookup ? topic_of_lookup(run) : messages->topic;
     if (find_failure(name) == nullptr) continue;
     Charge* charge = find_charge(charges, name);
-    if (charge == nullptr) charge = &charges.emplace_back(Charge{{name}, sighting->weight});
-    if (sighting->weight == charge->weight)
-      charge->last_line = std::max(charge->last_line, sighting->last_line);
+    if (charge == nullptr) charge = &charges.emplace_back(Charge{{name}, messages->weight});
+    if (messages->weight == charge->weight)
+      charge->last_line = std::max(charge->last_line, messages->last_line);
     Verdict& verdict = charge->verdict;
     // The plugins that a parser tried may well have been found, so they yield to those that were not.
-    if (sighting->weight == Weight::kClue && verdict.count > 0 && verdict.details.contains("plugin"))
+    if (messages->weight == Weight::kClue && verdict.count > 0 && verdict.details.contains("plugin"))
       continue;
-    verdict.add(*sighting);
-    if (sighting->weight == Weight::kContext) verdict.count -= sighting->count;
+    verdict.add(*messages);
+    if (messages->weight == Weight::kContext) verdict.count -= messages->count;
   }
   return charges;
 }
@@ -110,12 +110,12 @@ void excuse(Charge& charge, std::string_view remark) {
 }
 
 void excuse_recoveries(const LogRun& run, Charges& charges) {
-  const Sighting* built = find_sighting(run, topic::kBuilt);
-  const Sighting* loaded = find_sighting(run, topic::kLoaded);
+  const TopicMessages* built = run.find(topic::kBuilt);
+  const TopicMessages* loaded = run.find(topic::kLoaded);
   const bool no_kernel = find_charge(charges, "no-implementation") != nullptr;
   for (Charge& charge : charges) {
     if (charge.weight > Weight::kSuspect) continue;
-    const auto precedes = [&charge](const Sighting* mark) {
+    const auto precedes = [&charge](const TopicMessages* mark) {
       return mark != nullptr && charge.last_line < mark->last_line;
     };
     const bool memory =
@@ -181,8 +181,8 @@ void settle_unknown_error(Charges& charges) {
 
 // The run failed and no message says why: the last suspect before the failure, or else nobody knows.
 void explain_bare_failure(const LogRun& run, Charges& charges) {
-  const Sighting* consequence = find_sighting(run, topic::kConsequence);
-  const Sighting* loaded = find_sighting(run, topic::kLoaded);
+  const TopicMessages* consequence = run.find(topic::kConsequence);
+  const TopicMessages* loaded = run.find(topic::kLoaded);
   if (consequence != nullptr && loaded != nullptr && consequence->last_line < loaded->last_line)
     consequence = nullptr;
   const bool failed = run.outcome == LogRun::Outcome::kFailed || consequence != nullptr;
@@ -230,7 +230,7 @@ std::vector<Verdict> judge_run(const LogRun& run) {
   std::stable_sort(verdicts.begin(), verdicts.end(),
                    [&rank](const Verdict& a, const Verdict& b) { return rank(a) < rank(b); });
 
-  const Sighting* consequence = find_sighting(run, topic::kConsequence);
+  const TopicMessages* consequence = run.find(topic::kConsequence);
   if (!verdicts.empty() && verdicts[0].severity == Severity::kError && consequence != nullptr &&
       consequence->first_line > verdicts[0].line) {
     verdicts[0].remark =

@@ -14,22 +14,14 @@ std::string Verdict::value(std::string_view name) const {
   return values(name).empty() ? "" : values(name).front();
 }
 
-void Verdict::add(const Sighting& sighting) {
-  if (line == 0) line = sighting.first_line;
-  count += sighting.count;
-  for (const LogLine& added : sighting.lines) {
+void Verdict::add(const TopicMessages& messages) {
+  if (line == 0) line = messages.first_line;
+  count += messages.count;
+  for (const LogLine& added : messages.lines) {
     const auto same = [&added](const LogLine& kept) { return kept.number == added.number; };
     if (std::none_of(lines.begin(), lines.end(), same)) lines.push_back(added);
   }
-  details.insert(sighting.details.begin(), sighting.details.end());
-}
-
-const Sighting* find_sighting(const LogRun& run, std::string_view topic) {
-  const Sighting* found = nullptr;
-  for (const Sighting& sighting : run.sightings) {
-    if (sighting.topic == topic && (found == nullptr || sighting.weight < found->weight)) found = &sighting;
-  }
-  return found;
+  details.insert(messages.details.begin(), messages.details.end());
 }
 
 }  // namespace layerscope

@@ -23,10 +23,8 @@ struct Verdict {
   [[nodiscard]] const std::vector<std::string>& values(std::string_view name) const;
   [[nodiscard]] std::string value(std::string_view name) const;  // the first, or empty
   // Takes its lines, and the details that are not yet known.
-  void add(const Sighting& sighting);
+  void add(const TopicMessages& messages);
 };
-
-const Sighting* find_sighting(const LogRun& run, std::string_view topic);  // the weightiest
 
 // Root cause first, then other errors, warnings and information. Mere consequences are left out.
 std::vector<Verdict> judge_run(const LogRun& run);

@@ -45,7 +45,7 @@ std::string spelled(const SourceTensor& input, const Shape& shape, bool name_fre
   return join(sizes, name_free_dimensions ? ", " : "x");
 }
 
-void check_dynamic_inputs(const SourceGraph& model, const ModelCheckOptions& options, const std::string& path,
+void check_dynamic_inputs(const SourceGraph& model, const DoctorOptions& options, const std::string& path,
                           std::vector<Finding>& findings) {
   Finding finding{"missing-profile", Severity::kWarning};
   std::vector<std::string> usual;
@@ -82,9 +82,8 @@ void check_dynamic_inputs(const SourceGraph& model, const ModelCheckOptions& opt
 
 namespace layerscope {
 
-std::vector<Finding> check_model(const SourceGraph& model, const ModelCheckOptions& options) {
+std::vector<Finding> check_model(const SourceGraph& model, const DoctorOptions& options, const std::string& path) {
   const onnx::Release release = onnx::parse_release(options.tensorrt);
-  const std::string& path = options.path.empty() ? model.path : options.path;
   const onnx::Dataflow flow(model, {});
   std::vector<Finding> findings;
   onnx::check_weights(model, findings);

@@ -74,7 +74,7 @@ Report build_report(const Profile& profile) {
   report.title = report_title(profile);
   report.headline = choose_headline(profile);
   pick_slowest(profile, report);
-  for (const char* by : {"module", "source", "type", "precision", "tactic", "kernel"}) {
+  for (const GroupBy by : {GroupBy::kModule, GroupBy::kSource, GroupBy::kType, GroupBy::kPrecision, GroupBy::kTactic, GroupBy::kKernel}) {
     report.groupings.push_back(group_layers(profile, by));
   }
   report.modules = module_tree(profile);

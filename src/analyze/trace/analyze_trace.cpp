@@ -33,7 +33,7 @@ class TraceAnalysis {
         engines_(sort_into_engines(timeline_, runs_)),
         op_layers_(timeline_.ops.size(), kNoId) {}
 
-  void run(const std::string& asked_phase) {
+  void run(std::optional<PhaseKind> asked_phase) {
     summary_.phases = find_phases(timeline_, runs_, engines_);
     summary_.phase = choose_phase(asked_phase);
     for (Run& run : runs_)
@@ -51,7 +51,7 @@ class TraceAnalysis {
   }
 
  private:
-  PhaseKind choose_phase(const std::string& asked) {
+  PhaseKind choose_phase(std::optional<PhaseKind> asked) {
     std::vector<std::string> present;
     for (const PhaseKind kind :
          {PhaseKind::kSteady, PhaseKind::kWarmup, PhaseKind::kBuild, PhaseKind::kSetup}) {
@@ -61,14 +61,14 @@ class TraceAnalysis {
                               return r.inference.complete && r.inference.phase == kind;
                             });
       if (!is_there) continue;
-      if (asked.empty() && kind != PhaseKind::kSteady) {
+      if (!asked && kind != PhaseKind::kSteady) {
         profile_.warnings.push_back(
             formatted("The trace has no steady inference, so its {} phase is shown.", name_of(kind)));
       }
-      if (asked.empty() || asked == name_of(kind)) return kind;
+      if (asked.value_or(kind) == kind) return kind;
       present.emplace_back(name_of(kind));
     }
-    throw Error(formatted("--phase {}: this trace has no such phase. It has: {}.", printable(asked),
+    throw Error(formatted("--phase {}: this trace has no such phase. It has: {}.", name_of(asked),
                           join(present, ", ")));
   }
 
@@ -277,12 +277,12 @@ void analyze_timeline(std::vector<Evidence>& files, const Options& options, Prof
 void analyze_traces(std::vector<Evidence>& files, const Options& options, Profile& profile) {
   if (std::any_of(files.begin(), files.end(), [](const Evidence& file) { return file.trace; })) {
     analyze_timeline(files, options, profile);
-  } else if (options.phase.empty() || options.phase == "steady") {
+  } else if (options.phase.value_or(PhaseKind::kSteady) == PhaseKind::kSteady) {
     analyze_totals(files, profile);
   } else {
     throw Error("--phase needs a timeline: a summary has no phases.");
   }
-  if (profile.run.method.empty()) profile.run.method = "trace";
+  if (!profile.run.method) profile.run.method = TimingMethod::kTrace;
   for (KernelTotal& kernel : profile.trace->kernels) kernel.info = describe_kernel(kernel.name);
   profile.trace->tensorrt = find_tensorrt_use(profile);
   if (profile.run.host == Host::kUnknown) profile.run.host = host_in(profile);

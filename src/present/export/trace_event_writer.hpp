@@ -8,7 +8,7 @@
 
 #include "base/format.hpp"
 #include "model/trace.hpp"
-#include "present/json_writer.hpp"
+#include "base/json_writer.hpp"
 
 namespace layerscope {
 

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "base/strings.hpp"
-#include "present/json_writer.hpp"
+#include "base/json_writer.hpp"
 
 namespace layerscope {
 namespace {

@@ -6,6 +6,7 @@
 
 #include "base/format.hpp"
 #include "base/strings.hpp"
+#include "read/format.hpp"
 
 namespace layerscope {
 namespace {
@@ -43,32 +44,6 @@ std::optional<std::uint64_t> old_declared_size(std::string_view header, std::uin
   return size > stored && size < kPlausible ? std::optional(size) : std::nullopt;
 }
 
-struct Signature {
-  std::string_view magic;
-  Impostor impostor;
-};
-
-constexpr std::string_view kExportFirst =
-    "Export it to ONNX, then build an engine with `trtexec --onnx=MODEL.onnx --saveEngine=MODEL.engine`.";
-constexpr std::string_view kDownloadAgain =
-    "Download the file itself (the \"raw\" link), not the page about it.";
-constexpr auto kSignatures = std::to_array<Signature>({
-    {"version https://git-lfs",
-     {"git-lfs-pointer", "a Git LFS pointer, a small text that stands for the real file",
-      "Install Git LFS and fetch the real file."}},
-    {"/annex/objects/",
-     {"git-annex-pointer", "a git-annex pointer", "Fetch the real file with `git annex get`."}},
-    {"<!doctype html", {"html", "a web page", kDownloadAgain}},
-    {"<html", {"html", "a web page", kDownloadAgain}},
-    {"PK\x03\x04",
-     {"zip", "a zip archive, as PyTorch checkpoints, TorchScript and torch2trt modules are", kExportFirst}},
-    {"\x80\x02", {"pickle", "a Python pickle, such as an old PyTorch checkpoint", kExportFirst}},
-    {"\x80\x04", {"pickle", "a Python pickle", kExportFirst}},
-    {"\x89HDF", {"hdf5", "an HDF5 file, such as a Keras model", kExportFirst}},
-    {"\177ELF",
-     {"elf", "a program or a shared library", "A plugin library goes to --plugins; give the engine itself."}},
-});
-
 }  // namespace
 
 std::optional<EngineHeader> read_engine_header(const Input& input) {
@@ -77,7 +52,7 @@ std::optional<EngineHeader> read_engine_header(const Input& input) {
   const std::string_view header = input.head().substr(engine.prefix_bytes);
   if (!starts_an_engine(header)) return std::nullopt;
   engine.path = input.name();
-  engine.runtime = header[0] == 'v' ? "TensorRT-RTX" : "TensorRT";
+  engine.is_rtx = header[0] == 'v';
   if (contains_nocase(input.head().substr(0, engine.prefix_bytes), "ultralytics"))
     engine.exporter = "Ultralytics";
   engine.stored_bytes = std::filesystem::file_size(input.plain_path()) - engine.prefix_bytes;
@@ -100,14 +75,8 @@ std::optional<EngineHeader> read_engine_header(const Input& input) {
   return engine;
 }
 
-const Impostor* recognise_impostor(const Input& input) {
-  static constexpr Impostor kEmpty{
-      "empty", "an empty file", "The build or the copy that should have written it failed: look at its log."};
-  if (input.head().empty()) return &kEmpty;
-  for (const Signature& signature : kSignatures) {
-    if (starts_with_nocase(trim(input.head()), signature.magic)) return &signature.impostor;
-  }
-  return nullptr;
-}
+const Format kEngine{"engine", [](const Input& input) { return starts_an_engine(input.head().substr(prefix_length(input.head()))); },
+                     [](const Input& input, const Options&, Evidence& evidence) { evidence.engine = read_engine_header(input); }};
 
 }  // namespace layerscope
+

@@ -76,20 +76,20 @@ void mine_details(std::string_view topic, std::string_view safe_text, Details& d
   }
 }
 
-Sighting& sighting_of(LogRun& run, std::string_view topic, Weight weight) {
-  for (Sighting& sighting : run.sightings) {
-    if (sighting.topic == topic && sighting.weight == weight) return sighting;
+TopicMessages& messages_of(LogRun& run, std::string_view topic, Weight weight) {
+  for (TopicMessages& messages : run.topics) {
+    if (messages.topic == topic && messages.weight == weight) return messages;
   }
-  return run.sightings.emplace_back(Sighting{topic, weight});
+  return run.topics.emplace_back(TopicMessages{topic, weight});
 }
 
 void absorb_run(LogRun& into, const LogRun& from) {
-  for (const Sighting& sighting : from.sightings) {
-    Sighting& kept = sighting_of(into, sighting.topic, sighting.weight);
+  for (const TopicMessages& messages : from.topics) {
+    TopicMessages& kept = messages_of(into, messages.topic, messages.weight);
     if (kept.count == 0) {
-      kept = sighting;
+      kept = messages;
     } else {
-      kept.count += sighting.count;
+      kept.count += messages.count;
     }
   }
 }
@@ -128,7 +128,7 @@ void LogListener::hear(const Line& line) {
 }
 
 LogScan LogListener::finish() {
-  std::erase_if(scan_.runs, [](const LogRun& run) { return run.sightings.empty() && run.command.empty(); });
+  std::erase_if(scan_.runs, [](const LogRun& run) { return run.topics.empty() && run.command.empty(); });
   return std::move(scan_);
 }
 
@@ -150,7 +150,7 @@ bool LogListener::follow_run(std::string_view text) {
 void LogListener::start_run() {
   std::vector<LogRun>& runs = scan_.runs;
   node_ = {};
-  if (runs.back().sightings.empty() && runs.back().outcome == LogRun::Outcome::kUnknown) runs.pop_back();
+  if (runs.back().topics.empty() && runs.back().outcome == LogRun::Outcome::kUnknown) runs.pop_back();
   if (runs.size() > kRunsKept) {
     // The first runs and the last stay apart. Those between are added to an earlier one that ended alike.
     const auto middle = runs.end() - 2;
@@ -232,26 +232,26 @@ void LogListener::weigh(const Message& message, const std::vector<const Sign*>& 
 }
 
 void LogListener::record(const Message& message, std::string_view topic, Weight weight) {
-  Sighting& sighting = sighting_of(scan_.runs.back(), topic, weight);
-  if (sighting.count++ == 0) sighting.first_line = message.number;
-  sighting.last_line = message.number;
-  if (sighting.count > kLinesMined) return;
+  TopicMessages& messages = messages_of(scan_.runs.back(), topic, weight);
+  if (messages.count++ == 0) messages.first_line = message.number;
+  messages.last_line = message.number;
+  if (messages.count > kLinesMined) return;
 
   const std::string safe = without_secrets(message.text);
-  mine_details(topic, safe, sighting.details);
-  const auto keep = [&sighting](LogLine line) {
+  mine_details(topic, safe, messages.details);
+  const auto keep = [&messages](LogLine line) {
     // A repeat differs only in its time stamp, which is at the start.
     const std::string_view ending = std::string_view(line.text).substr(line.text.size() / 4);
     const auto repeats = [ending](const LogLine& kept) { return kept.text.ends_with(ending); };
-    if (sighting.lines.size() < kLinesKept &&
-        std::none_of(sighting.lines.begin(), sighting.lines.end(), repeats)) {
-      sighting.lines.push_back(std::move(line));
+    if (messages.lines.size() < kLinesKept &&
+        std::none_of(messages.lines.begin(), messages.lines.end(), repeats)) {
+      messages.lines.push_back(std::move(line));
     }
   };
   if (weight == Weight::kFatal && message.number <= node_.heard_until && message.number > node_.line.number) {
     keep(node_.line);
     for (const auto& [name, values] : node_.details) {
-      for (const std::string& value : values) add_value(sighting.details, name, value);
+      for (const std::string& value : values) add_value(messages.details, name, value);
     }
   }
   keep({message.number, quotation(safe)});

@@ -107,8 +107,8 @@ void scan_log(const Input& input, Evidence& evidence) {
   // By the lines that were kept, which are the same however long the log is.
   std::string kept(before(input.head(), "\n"));
   for (const LogRun& run : scan.runs) {
-    for (const Sighting& sighting : run.sightings) {
-      for (const LogLine& line : sighting.lines) kept += "\n" + line.text;
+    for (const TopicMessages& messages : run.topics) {
+      for (const LogLine& line : messages.lines) kept += "\n" + line.text;
     }
   }
   scan.host = tensorrt::host_of_log(kept);

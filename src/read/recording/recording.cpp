@@ -34,7 +34,7 @@ class RecordingReader {
     settle_windows();
     add_warnings();
     evidence_.run.gpu = gpus_.facts(trace_.ops);
-    evidence_.run.method = "cupti";
+    evidence_.run.method = TimingMethod::kCupti;
   }
 
  private:

@@ -110,7 +110,7 @@ RunFacts saved_facts(Json run) {
                : run["deepstream"].truth() ? Host::kDeepStream
                                            : Host::kLayerscope;
   facts.precision = builder_precision(run["precision"].view());
-  facts.method = run["layer_timer"].text();
+  facts.method = value_named<TimingMethod>(run["layer_timer"].view());
   facts.dla_core = run["dla_core"].integer();
   facts.auxiliary_streams = run["auxiliary_streams"].integer();
   facts.capturable = !run["cuda_graph_refused"].truth();

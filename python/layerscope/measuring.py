@@ -1,0 +1,118 @@
+"""`run`, `self_test` and `record`."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from layerscope import _core
+from layerscope.diagnosis import Diagnosis
+from layerscope.profile import FilePath, Profile, load, require_at_least
+
+
+def _encoded(**values: FilePath | None) -> dict[str, object]:
+    return {name: os.fsencode(value or "") for name, value in values.items()}
+
+
+def _run_keywords(
+    model: FilePath,
+    *,
+    output: FilePath | None = None,
+    plugins: Sequence[FilePath] | FilePath = (),
+    shapes: Mapping[str, Sequence[int]] | None = None,
+    batch: int | None = None,
+    precision: str | None = None,
+    dla_core: int | None = None,
+    device: int | None = None,
+    cuda_graph: bool = False,
+    iterations: int | None = None,
+    warm_up: int | None = None,
+    layer_timer: str | None = None,
+    build_only: bool = False,
+    timing_cache: FilePath | None = None,
+    gie: str | None = None,
+    rebuild: bool = False,
+    allow_host_code: bool = False,
+    python: FilePath | None = None,
+    trtexec: FilePath | None = None,
+    timeout: int | None = None,
+) -> dict[str, object]:
+    counts = {"batch": batch, "iterations": iterations, "timeout": timeout}
+    numbers = {"dla_core": dla_core, "device": device, "warm_up": warm_up}
+    require_at_least(1, **counts)
+    require_at_least(0, **numbers)
+    libraries = [plugins] if isinstance(plugins, (str, os.PathLike)) else plugins
+    return {
+        **counts,
+        **numbers,
+        **_encoded(model=model, output=output, timing_cache=timing_cache, python=python, trtexec=trtexec),
+        **_encoded(precision=precision, layer_timer=layer_timer, gie=gie, calling_python=sys.executable),
+        "plugins": [os.fsencode(library) for library in libraries],
+        "shapes": [f"{name}:{'x'.join(map(str, shape))}".encode() for name, shape in (shapes or {}).items()],
+        "cuda_graph": cuda_graph,
+        "build_only": build_only,
+        "rebuild": rebuild,
+        "allow_host_code": allow_host_code,
+    }
+
+
+def run(model: FilePath, **options: Any) -> Profile:
+    """Measures an engine, an ONNX model or a DeepStream config in child processes, and saves a folder.
+
+    The keywords are the flags of `layerscope run`; `shapes` maps an input's name to its sizes. A failure
+    raises `layerscope.Error`, with its diagnosis.
+    """
+    folder, _ = _core.run({**_run_keywords(model, **options), "self_test": False})
+    return load(os.fsdecode(folder))
+
+
+def self_test(model: FilePath, **options: Any) -> list[tuple[str, str]]:
+    """`layerscope run --self-test`. Gives each check's verdict (passed, failed or skipped) and text."""
+    return _core.run({**_run_keywords(model, **options), "self_test": True})[1]
+
+
+class Recording:
+    """How a recorded program ended, and what it left."""
+
+    def __init__(self, folder: bytes, status: int, problem: str, checkup: _core.Checkup) -> None:
+        self.folder = os.fsdecode(folder) or None
+        """None if nothing was recorded."""
+        self.status = status
+        """The program's, as a shell gives it."""
+        self.diagnosis = Diagnosis(checkup)
+        """Of its error output, if it failed."""
+        self._problem = problem
+
+    def profile(self, **options: Any) -> Profile:
+        """The keywords are those of `layerscope.load`."""
+        if self.folder is None:
+            raise _core.Error(self._problem or "Nothing was recorded.")
+        return load(self.folder, **options)
+
+
+def record(
+    program: Sequence[FilePath],
+    *,
+    output: FilePath | None = None,
+    sample: bool = False,
+    sample_window: float | None = None,
+    sample_period: float | None = None,
+    delay: float | None = None,
+    duration: float | None = None,
+    cupti: FilePath | None = None,
+    diagnose: bool = True,
+) -> Recording:
+    """Runs a program, given as a list of words, with the recorder inside it.
+
+    The keywords are the flags of `layerscope record`.
+    """
+    if isinstance(program, str):
+        raise _core.Error('give the program as a list of words, such as ["python", "infer.py"].')
+    spans = {"sample_window": sample_window, "sample_period": sample_period, "duration": duration}
+    require_at_least(0.001, **spans)
+    require_at_least(0, delay=delay)
+    words = [os.fsencode(word) for word in program]
+    keywords = {"program": words, "delay": delay, "sample": sample, "diagnose": diagnose}
+    return Recording(*_core.record({**keywords, **spans, **_encoded(output=output, cupti=cupti)}))

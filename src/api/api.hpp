@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "measure/record/record.hpp"
+#include "measure/run/run.hpp"
+#include "model/checkup.hpp"
+#include "model/diff.hpp"
+#include "model/options.hpp"
+#include "model/profile.hpp"
+
+// The verbs that the command and Python both call. Each throws `Error` for what the user can mend.
+// Measuring is `run_model` and `record_program`; api/views.hpp turns the results into text.
+namespace layerscope {
+
+struct LoadRequest {
+  std::vector<std::string> paths;
+  Options options{};
+  std::vector<std::string> contents{};  // of files that are only in memory
+  bool allow_failure = false;           // a failed run's log gives a profile with only its findings
+};
+
+// Throws, saying what to give, when the files hold no layers.
+Profile load(LoadRequest request);
+bool failed_before_timing(const Profile& profile);
+
+Diff compare(const std::vector<const Profile*>& runs, std::optional<double> fail_above);
+
+// Logs, engines, models, configs, profiles and traces, in any mix. With no paths, it is about this machine.
+Checkup diagnose(const std::vector<std::string>& paths, const DoctorOptions& options);
+
+// One offline page. With a baseline it also has the diff from that run to this one.
+std::string report_html(const Profile& profile, const Profile* baseline);
+std::size_t save_report(const Profile& profile, const Profile* baseline, const std::string& path);  // its size
+
+enum class ExportFormat : std::uint8_t { kPerfetto, kTrex, kDot, kSvg };
+template <>
+inline constexpr std::array kNamesOf<ExportFormat>{"perfetto", "trex", "dot", "svg"};
+
+// Gives warnings.
+std::vector<std::string> export_profile(const Profile& profile, ExportFormat format, const std::string& path);
+
+}  // namespace layerscope

@@ -1,0 +1,44 @@
+#include "analyze/diff/diff.hpp"
+#include "analyze/report/build_report.hpp"
+#include "api/api.hpp"
+#include "base/output.hpp"
+#include "present/diff_json.hpp"
+#include "present/profile_json.hpp"
+#include "present/report/page.hpp"
+#include "present/report/report_json.hpp"
+
+namespace layerscope {
+namespace {
+
+void write_comparison(JsonWriter& json, const Profile& baseline, const Profile& profile) {
+  const Diff diff = diff_profiles(baseline, profile);
+  json.begin_object();
+  write_diff(json, diff);
+  write_waterfalls(json, build_waterfalls(diff));
+  json.end_object();
+}
+
+}  // namespace
+
+std::string report_html(const Profile& profile, const Profile* baseline) {
+  JsonWriter json;
+  json.begin_object();
+  json.key("profile").begin_object();
+  write_profile(json, profile);
+  json.end_object();
+  json.key("diff");
+  baseline != nullptr ? write_comparison(json, *baseline, profile) : json.null();
+  write_report(json, profile, build_report(profile));
+  json.end_object();
+  return report_page(json.take());
+}
+
+std::size_t save_report(const Profile& profile, const Profile* baseline, const std::string& path) {
+  refuse_overwriting(path, profile.input_paths());
+  if (baseline != nullptr) refuse_overwriting(path, baseline->input_paths());
+  const std::string page = report_html(profile, baseline);
+  write_file(path, page);
+  return page.size();
+}
+
+}  // namespace layerscope

@@ -1,0 +1,63 @@
+#include "api/views.hpp"
+
+#include "analyze/groups.hpp"
+#include "analyze/kernel_names.hpp"
+#include "base/escape.hpp"
+#include "base/format.hpp"
+#include "measure/failure_log.hpp"
+#include "present/profile_csv.hpp"
+#include "present/profile_json.hpp"
+#include "present/profile_text.hpp"
+
+namespace layerscope {
+
+std::string show_json(const Profile& profile, const ShowChoices& choices) {
+  JsonWriter json(JsonWriter::Layout::kIndented);
+  json.begin_object();
+  write_profile(json, profile);
+  json.field_or_null("by", name_of(choices.by));
+  write_groups(json, "groups",
+               choices.by ? group_layers(profile, *choices.by, choices.depth) : Grouping{});
+  write_modules(json, choices.by == GroupBy::kModule ? module_tree(profile) : std::vector<Module>{});
+  json.end_object();
+  return json.take() + '\n';
+}
+
+std::string show_csv(const Profile& profile, const ShowChoices& choices) {
+  if (choices.by.value_or(GroupBy::kLayer) == GroupBy::kLayer) return layers_csv(profile);
+  return groups_csv(profile, group_layers(profile, *choices.by, choices.depth));
+}
+
+std::string show_text(const Profile& profile, const ShowChoices& choices, TerminalStyle style) {
+  TextView view;
+  view.top = choices.top;
+  if (choices.by == GroupBy::kModule && choices.depth > 1) {
+    view.modules = module_tree(profile);
+    std::erase_if(view.modules, [&](const Module& module) { return module.depth > choices.depth; });
+  } else if (choices.by.value_or(GroupBy::kLayer) != GroupBy::kLayer) {
+    view.grouping = group_layers(profile, *choices.by);
+  }
+  if (choices.by == GroupBy::kKernel || choices.by == GroupBy::kTactic) {
+    for (const Group& group : view.grouping->groups)
+      view.group_words.push_back(describe_kernel(group.name).description);
+  }
+  return profile_text(profile, view, style);
+}
+
+std::string warnings_text(const Profile& profile, TerminalStyle style) {
+  Terminal terminal(style);
+  print_warnings(terminal, profile.warnings);
+  return terminal.text();
+}
+
+std::string failure_text(const RunResult& result, TerminalStyle style) {
+  std::string text = printable(result.outcome.message) + ".\n";
+  if (result.log.empty()) return text;
+  if (result.outcome.kind == RunOutcome::Kind::kFailed) {
+    const std::vector<Finding> findings = diagnose_failure(result.log);
+    text += findings.empty() ? end_of_log(result.log) : checkup_text({.findings = findings}, style);
+  }
+  return text + formatted("The log is in {}\n", printable(result.log));
+}
+
+}  // namespace layerscope

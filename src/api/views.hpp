@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "api/api.hpp"
+#include "model/group.hpp"
+#include "present/diff_json.hpp"
+#include "present/diff_text.hpp"
+#include "present/doctor_json.hpp"
+#include "present/doctor_text.hpp"
+#include "present/terminal.hpp"
+
+// The results of the verbs as text, JSON and CSV.
+namespace layerscope {
+
+struct ShowChoices {
+  std::optional<GroupBy> by;
+  int depth = 1;
+  std::optional<int> top;
+};
+
+std::string show_json(const Profile& profile, const ShowChoices& choices);
+std::string show_csv(const Profile& profile, const ShowChoices& choices);
+std::string show_text(const Profile& profile, const ShowChoices& choices, TerminalStyle style);
+std::string warnings_text(const Profile& profile, TerminalStyle style);
+
+// What went wrong in a run, with the cause from its log.
+std::string failure_text(const RunResult& result, TerminalStyle style);
+
+}  // namespace layerscope

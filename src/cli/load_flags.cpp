@@ -1,0 +1,27 @@
+#include "cli/load_flags.hpp"
+
+namespace layerscope {
+
+std::vector<Flag> with_load_flags(std::vector<Flag> flags) {
+  constexpr auto kOne = Flag::Takes::kOne;
+  flags.push_back({"--run", kOne, "N", "Which run of a log with several, from 1 (default: the last)"});
+  flags.push_back({"--profile", kOne, "N", "Which optimisation profile of the layer information, from 0"});
+  flags.push_back({"--engine", kOne, "ID", "Only this engine of a trace with several"});
+  flags.push_back({"--phase",
+                   kOne,
+                   "KIND",
+                   "Which phase of a trace (default: steady)",
+                   names_of<PhaseKind>()});
+  flags.push_back({"--gpu", kOne, "NAME", "The GPU whose limits apply, where the files name none"});
+  return flags;
+}
+
+Options load_options(const Arguments& arguments) {
+  return {.run = arguments.integer("--run", 1),
+          .optimization_profile = arguments.integer("--profile", 0),
+          .engine = arguments.integer("--engine", 0),
+          .phase = value_named<PhaseKind>(arguments.text("--phase")),
+          .gpu = arguments.text("--gpu")};
+}
+
+}  // namespace layerscope

@@ -1,0 +1,63 @@
+#include <unistd.h>
+
+#include "api/views.hpp"
+#include "base/error.hpp"
+#include "base/output.hpp"
+#include "cli/load_flags.hpp"
+#include "cli/doctor_command.hpp"
+
+namespace layerscope {
+namespace {
+
+int run_show(const Arguments& arguments) {
+  if (arguments.has("--json") && arguments.has("--csv")) throw Error("give --json or --csv, not both.");
+  ShowChoices choices{value_named<GroupBy>(arguments.text("--by")), arguments.integer("--depth", 1).value_or(1),
+                      arguments.integer("--top", 0)};
+  if (arguments.has("--depth") && !choices.by) choices.by = GroupBy::kModule;
+  const Options options = load_options(arguments);
+  std::vector<std::string> paths = arguments.operands;
+  if (paths.empty() && isatty(STDIN_FILENO) != 0)
+    throw Error("no file was given. See `layerscope show --help`.");
+  if (paths.empty()) paths = {"-"};
+
+  const Profile profile = load({.paths = paths, .options = options, .allow_failure = true});
+  if (failed_before_timing(profile))
+    return print_checkup({.inputs = profile.inputs, .warnings = profile.warnings, .findings = profile.findings}, arguments);
+  if (arguments.has("--json")) {
+    write_stdout(show_json(profile, choices));
+  } else if (arguments.has("--csv")) {
+    write_stdout(show_csv(profile, choices));
+    write_stderr(warnings_text(profile, TerminalStyle::of_descriptor(STDERR_FILENO)));
+  } else {
+    write_stdout(show_text(profile, choices, TerminalStyle::of_descriptor(STDOUT_FILENO)));
+  }
+  return kExitDone;
+}
+
+}  // namespace
+
+Command show_command() {
+  constexpr auto kOne = Flag::Takes::kOne;
+  return {
+      .name = "show",
+      .summary = "Explain the files of one run: latency, the slowest layers, and what to change",
+      .operand_name = "FILE",
+      .operand_help =
+          "Logs, profiles, layer information, traces, an ONNX model or a folder; - is standard input",
+      .flags = with_load_flags({
+          {.name = "--json", .help = "Print everything as JSON"},
+          {.name = "--csv", .help = "Print the layers, or the groups, as CSV"},
+          {"--top", kOne, "N", "How many rows to print; 0 is all (default: 12)"},
+          {"--by", kOne, "KIND", "Add the times up in groups", names_of<GroupBy>()},
+          {"--depth", kOne, "N", "Levels of the module tree, with --by module (default: 1)"},
+      }),
+      .examples =
+          "  layerscope show trtexec.log\n"
+          "  layerscope show profile.json layers.json model.onnx --by module --depth 2\n"
+          "  layerscope show trace.sqlite --by kernel --top 30\n"
+          "  docker logs builder 2>&1 | layerscope show - --json\n",
+      .run = run_show,
+  };
+}
+
+}  // namespace layerscope

@@ -1,0 +1,126 @@
+#include "measure/record/record.hpp"
+
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "base/escape.hpp"
+#include "base/format.hpp"
+#include "base/system.hpp"
+#include "base/temp_file.hpp"
+#include "measure/failure_log.hpp"
+#include "measure/record/find_cupti.hpp"
+#include "measure/record/injection.hpp"
+
+namespace layerscope {
+namespace {
+
+// One inference in fifty is recorded.
+constexpr double kSampleWindowSeconds = 0.1;
+constexpr double kSamplePeriodSeconds = 5;
+
+recording::Time to_nanoseconds(double seconds) {
+  constexpr double kLongestSeconds = 1e9;
+  return static_cast<recording::Time>(std::min(seconds, kLongestSeconds) * 1e9);
+}
+
+recording::Schedule schedule_of(const RecordRequest& request) {
+  recording::Schedule schedule;
+  schedule.begin = recording::now() + to_nanoseconds(request.delay.value_or(0));
+  if (request.duration) schedule.end = schedule.begin + to_nanoseconds(*request.duration);
+  if (request.sample || request.sample_window || request.sample_period) {
+    schedule.window = to_nanoseconds(request.sample_window.value_or(kSampleWindowSeconds));
+    schedule.period = to_nanoseconds(request.sample_period.value_or(kSamplePeriodSeconds));
+    if (schedule.window >= schedule.period) {
+      throw Error(
+          "--sample-window must be shorter than --sample-period. To record all the time, leave them out.");
+    }
+  }
+  return schedule;
+}
+
+std::vector<std::string> cupti_for(const RecordRequest& request) {
+  if (request.cupti.empty()) return find_cupti(request.program.front());
+  std::vector<std::string> found = cupti_at(request.cupti);
+  if (found.empty())
+    throw Error(request.cupti, "", "there is no CUPTI library there", "Give libcupti.so or its folder");
+  return found;
+}
+
+struct OutputFolder {
+  std::string path;
+  bool is_new = false;
+};
+
+OutputFolder make_output_folder(const std::string& asked) {
+  OutputFolder folder{asked.empty() ? unused_name("layerscope-recording") : asked};
+  std::error_code error;
+  folder.is_new = std::filesystem::create_directories(folder.path, error);
+  if (!error && access(folder.path.c_str(), W_OK | X_OK) != 0) error.assign(errno, std::generic_category());
+  if (error) {
+    throw Error(folder.path, "", formatted("cannot record there ({})", error.message()),
+                "Choose a folder with -o");
+  }
+  if (!recordings_in(folder.path).empty()) {
+    throw Error(folder.path, "", "it already holds a recording, and two runs would be mixed",
+                "Remove it, or choose another folder with -o");
+  }
+  return folder;
+}
+
+}  // namespace
+
+void tell_user(const std::string& message) { write_all(STDERR_FILENO, "layerscope: " + message + "\n"); }
+
+std::string how_to_open(const std::string& folder) { return "layerscope show " + printable(shell_quote(folder)); }
+
+RecordResult record_program(const RecordRequest& request) {
+  if (request.program.empty()) throw Error("Give the program to record: layerscope record -- PROGRAM ARGS");
+  const std::vector<std::string> cupti = cupti_for(request);
+  const recording::Schedule schedule = schedule_of(request);
+  const OutputFolder folder = make_output_folder(request.output);
+  const Injection injection = prepare_injection({folder.path, cupti, schedule});
+  if (!injection.problem.empty()) {
+    tell_user(injection.problem + " The program runs unrecorded.");
+  } else if (cupti.empty()) {
+    tell_user("CUPTI was not found, so GPU work is recorded only if the program brings its own. " +
+              how_to_install_cupti());
+  }
+
+  const ScratchFolder scratch;
+  Program program{.words = request.program, .environment = injection.environment};
+  if (request.diagnose && !scratch.path().empty()) program.error_log = scratch.path() + "/stderr";
+  if (request.duration && injection.problem.empty()) {
+    program.alarm = schedule.end + (recording::kSecond / 2);  // time for the last flush
+    program.on_alarm = [&] {
+      tell_user("Recording has ended, and the program carries on. To open it: " + how_to_open(folder.path));
+    };
+  }
+  RecordResult result{.end = run_as_itself(program), .folder = folder.path};
+  result.recordings = recordings_in(folder.path);
+  result.is_partial = schedule.period > 0 || request.duration || request.delay;
+  if (folder.is_new) rmdir(folder.path.c_str());  // only if it is empty
+
+  const ProgramEnd& end = result.end;
+  if (end.start_error != 0) {
+    result.problem = formatted("Cannot run {}: {}.", quoted_name(program.words.front()), std::strerror(end.start_error));
+  } else if (result.recordings.empty() && injection.problem.empty()) {
+    result.problem =
+        "Nothing was recorded: the program used neither CUDA nor NVTX, or ran them with a cleared "
+        "environment, as sudo and docker do.";
+  }
+  const bool was_asked_to_stop = end.signal == SIGINT || end.signal == SIGTERM;
+  if (end.status != 0 && !was_asked_to_stop && access(program.error_log.c_str(), R_OK) == 0) {
+    try {
+      result.findings = diagnose_failure(program.error_log);
+    } catch (const std::exception& error) {
+      tell_user(formatted("The program's output could not be diagnosed: {}", error.what()));
+    }
+  }
+  return result;
+}
+
+}  // namespace layerscope

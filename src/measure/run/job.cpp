@@ -1,0 +1,146 @@
+#include "measure/run/job.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <limits>
+
+#include "base/error.hpp"
+#include "base/escape.hpp"
+#include "base/format.hpp"
+#include "base/strings.hpp"
+#include "measure/run/deepstream_job.hpp"
+#include "measure/run/folder.hpp"
+#include "base/json_writer.hpp"
+#include "read/deepstream/config.hpp"
+#include "read/doctor/engine_header.hpp"
+#include "read/format.hpp"
+#include "read/doctor/wrong_file.hpp"
+
+namespace layerscope {
+namespace {
+
+constexpr int kDefaultWarmUpMs = 200;
+
+std::string absolute_path(const std::string& path) { return std::filesystem::absolute(path).string(); }
+
+// As trtexec takes them: NAME:1x3x224x224, with commas between inputs. A name may hold colons and be quoted.
+void add_shapes(std::string_view text, RunJob& job) {
+  for (const std::string_view item : split(text, ",")) {
+    const auto refuse = [&] {
+      throw Error(formatted("--shapes: {} is not a name and a shape. Write it as input:1x3x224x224.",
+                            quoted_name(item)));
+    };
+    const std::size_t colon = item.rfind(':');
+    if (colon == std::string_view::npos || colon == 0) refuse();
+    std::string_view name = trim(item.substr(0, colon));
+    if (name.size() > 2 && name.front() == '\'' && name.back() == '\'')
+      name = name.substr(1, name.size() - 2);
+    const std::string sizes = replace_all(to_lower(item.substr(colon + 1)), "×", "x");
+    std::vector<std::int64_t> shape;
+    for (const std::string_view part : split(sizes, "x")) {
+      const std::int64_t size = parse_integer(part).value_or(-1);
+      if (size < 0 || size > std::numeric_limits<std::int32_t>::max()) refuse();
+      shape.push_back(size);
+    }
+    if (shape.empty()) refuse();
+    std::erase_if(job.input_shapes, [&](const auto& earlier) { return earlier.first == name; });
+    job.input_shapes.emplace_back(name, std::move(shape));
+  }
+}
+
+// A bare name that is no file here is left for the loader to find.
+std::string plugin_path(const std::string& name) {
+  std::error_code ignored;
+  if (std::filesystem::is_regular_file(name, ignored)) return absolute_path(name);
+  if (contains(name, "/"))
+    throw Error(name, "", "no such plugin library", "Check the path given to --plugins");
+  return name;
+}
+
+void refuse_unless_runnable(const Input& model) {
+  if (const FileKind* kind = other_kind_of(model)) {
+    throw Error(formatted("{} is {}. {}", model.name(), kind->what, kind->fix));
+  }
+  const std::string name = to_lower(model.name());
+  // Any other binary file may be an engine of a kind that only TensorRT knows.
+  if (model.is_text() || name.ends_with(".uff") || name.ends_with(".caffemodel") || name.ends_with(".onnx")) {
+    model.fail("", "this is not an engine, an ONNX model or a DeepStream config",
+               formatted("`layerscope doctor {}` may say what it is", shell_quote(model.name())));
+  }
+}
+
+void take_model_file(const Input& model, RunJob& job) {
+  const bool is_engine = read_engine_header(model).has_value();
+  const bool is_onnx = !is_engine && kOnnxModel.recognise(model);
+  if (!is_engine && !is_onnx) refuse_unless_runnable(model);
+  (is_onnx ? job.onnx : job.engine) = absolute_path(model.plain_path());
+  if (job.onnx == absolute_path(model.name())) job.source_model = job.onnx;
+}
+
+}  // namespace
+
+std::vector<std::string> RunJob::inputs() const {
+  std::vector<std::string> paths = plugins;
+  paths.insert(paths.end(), {model, engine, onnx, source_model, calibration_cache});
+  return paths;
+}
+
+RunJob make_job(const Input& model, const RunRequest& request) {
+  RunJob job{request};
+  job.model = model.name();
+  for (std::string& name : job.plugins) name = plugin_path(name);
+  if (is_deepstream_config(model)) {
+    take_deepstream_config(read_deepstream_config(model), job);
+  } else if (!job.gie.empty() || job.rebuild) {
+    throw Error(formatted("{} applies only to a DeepStream config.", job.gie.empty() ? "--rebuild" : "--gie"));
+  } else {
+    take_model_file(model, job);
+  }
+  if (job.onnx.empty()) {
+    if (const auto header = read_engine_header(Input::open(job.engine))) job.engine_offset = header->prefix_bytes;
+    if (request.precision || !job.timing_cache.empty()) {
+      throw Error(formatted("{} applies to a build, and this engine is already built. Run its ONNX model{}.",
+                            request.precision ? "--precision" : "--timing-cache",
+                            job.source_model.empty() ? "" : " with --rebuild"));
+    }
+  }
+  for (const std::string& text : job.shapes) add_shapes(text, job);
+  if (!job.timing_cache.empty()) job.timing_cache = absolute_path(job.timing_cache);
+  job.warm_up_ms = job.warm_up_ms.value_or(kDefaultWarmUpMs);
+  job.cuda_graph = job.cuda_graph || job.self_test;
+  return job;
+}
+
+std::string job_json(const RunJob& job, const std::string& folder) {
+  JsonWriter json;
+  json.begin_object();
+  json.field("folder", folder);
+  json.field("model", job.model);
+  json.field("engine", job.onnx.empty() ? job.engine : formatted("{}/{}", folder, run_files::kEngine));
+  json.field("engine_offset", job.engine_offset);
+  json.field_or_null("onnx", job.onnx);
+  json.field("plugins", job.plugins);
+  json.key("shapes").begin_object();
+  for (const auto& [name, shape] : job.input_shapes) json.field(name, shape);
+  json.end_object();
+  json.field("batch", job.batch);
+  json.field("item_shape", job.item_shape);
+  json.field("deepstream", job.deepstream);
+  json.field("strongly_typed", job.strongly_typed);
+  json.field_or_null("precision", name_of(job.precision));
+  json.field("precision_is_advice", job.precision_is_advice);
+  json.field_or_null("calibration_cache", job.calibration_cache);
+  json.field("dla_core", job.dla_core);
+  json.field("device", job.device.value_or(0));
+  json.field_or_null("timing_cache", job.timing_cache);
+  json.field("cuda_graph", job.cuda_graph);
+  json.field("iterations", job.iterations);
+  json.field("warm_up_ms", job.warm_up_ms);
+  json.field("build_only", job.build_only);
+  json.field("allow_host_code", job.allow_host_code);
+  json.field("warnings", job.warnings);
+  json.end_object();
+  return json.take();
+}
+
+}  // namespace layerscope

@@ -1,0 +1,97 @@
+#include "measure/run/run.hpp"
+
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "base/escape.hpp"
+#include "base/format.hpp"
+#include "base/output.hpp"
+#include "base/strings.hpp"
+#include "measure/run/layer_times.hpp"
+#include "measure/run/self_test.hpp"
+#include "measure/run/trtexec.hpp"
+
+namespace layerscope {
+namespace {
+
+// The folder points at the ONNX model, so that `show` can speak of the user's own nodes.
+void link_source_model(const RunJob& job, const RunFolder& folder) {
+  if (job.source_model.empty()) return;
+  const std::string link = folder.work_file(run_files::kModel);
+  std::error_code ignored;
+  std::filesystem::create_symlink(std::filesystem::canonical(job.source_model, ignored), link, ignored);
+  try {
+    static_cast<void>(folder.load_work());
+  } catch (const Error&) {
+    std::filesystem::remove(link, ignored);
+    if (job.onnx.empty())
+      write_stderr(
+          formatted("{} does not match the engine, so it is left out.\n", printable(job.source_model)));
+  }
+}
+
+RunOutcome fall_back_to_trtexec(const std::string& why, const RunJob& job,
+                                const RunFolder& folder) {
+  const bool needs_bindings =
+      !job.python.empty() || job.self_test || job.layer_timer == TimingMethod::kCupti;
+  const std::string trtexec = needs_bindings ? "" : find_trtexec();
+  if (!trtexec.empty()) {
+    write_stderr(formatted("No Python bindings: {}.\n", printable(why)));
+    return run_trtexec(trtexec, job, folder);
+  }
+  write_file(folder.work_file(run_files::kLog), why + "\n");
+  // Bindings that are there but do not load are a failure with a cause of its own.
+  return {
+      contains(why, "cannot import") ? RunOutcome::Kind::kFailed : RunOutcome::Kind::kRefused,
+      formatted(
+          "no TensorRT to run with: {}{}. Install it (pip install tensorrt, or on Jetson sudo apt install "
+          "python3-libnvinfer), or point --python or --trtexec at it",
+          why, needs_bindings ? "" : "; there is no trtexec")};
+}
+
+void refuse_contradictions(const RunRequest& request) {
+  const auto refuse_both = [](bool both, std::string_view one, std::string_view other) {
+    if (both) throw Error(formatted("give {} or {}, not both.", one, other));
+  };
+  refuse_both(request.self_test && request.build_only, "--self-test", "--build-only");
+  if (request.layer_timer == TimingMethod::kTrace) throw Error("the layer timer is cupti or iprofiler.");
+  if (request.trtexec.empty()) return;
+  refuse_both(!request.python.empty(), "--trtexec", "--python");
+  refuse_both(request.layer_timer.has_value(), "--trtexec", "--layer-timer");
+  refuse_both(request.self_test, "--trtexec", "--self-test");
+  if (find_program(request.trtexec).empty())
+    throw Error(request.trtexec, "", "no such program", "Give --trtexec the path of trtexec");
+}
+
+RunOutcome measure_job(RunJob& job, const RunFolder& folder) {
+  if (!job.trtexec.empty()) return run_trtexec(job.trtexec, job, folder);
+  Driver driver(job, folder);
+  RunOutcome outcome = prepare_engine(job, folder, driver);
+  if (outcome.kind == RunOutcome::Kind::kNoBindings) return fall_back_to_trtexec(outcome.message, job, folder);
+  if (!outcome.done() || job.build_only) return outcome;
+  return job.self_test ? RunOutcome{.checks = run_self_test(job, folder, driver)} : time_layers(job, folder, driver);
+}
+
+}  // namespace
+
+RunResult run_model(const RunRequest& request) {
+  refuse_contradictions(request);
+  const Input model = Input::open(request.model);
+  RunJob job = make_job(model, request);
+  std::vector<std::string> inputs = job.inputs();
+  if (!job.timing_cache.empty()) refuse_overwriting(job.timing_cache, inputs);
+  inputs.push_back(job.timing_cache);
+  RunFolder folder(job.output, model.name(), inputs);
+
+  RunResult result{measure_job(job, folder)};
+  if (result.outcome.done()) {
+    if (!job.self_test) link_source_model(job, folder);
+    folder.keep();
+    result.folder = folder.path();
+  } else if (std::error_code ignored; !std::filesystem::is_empty(folder.work_file(run_files::kLog), ignored)) {
+    result.log = folder.keep_failure();
+  }
+  return result;
+}
+
+}  // namespace layerscope
