@@ -11,7 +11,8 @@
 
 #include "analyze/analyze.hpp"
 #include "analyze/diff/diff.hpp"
-#include "analyze/groups.hpp"
+#include "analyze/groups/groups.hpp"
+#include "api/views.hpp"
 #include "base/error.hpp"
 #include "base/strings.hpp"
 #include "base/temp_file.hpp"
@@ -23,7 +24,6 @@
 #include "read/doctor/engine_header.hpp"
 #include "read/doctor/legacy_model.hpp"
 #include "read/formats.hpp"
-#include "api/views.hpp"
 
 namespace layerscope {
 namespace {
@@ -139,6 +139,10 @@ bool exercise(std::string_view bytes) {
 
 }  // namespace
 }  // namespace layerscope
+
+extern "C" int LLVMFuzzerInitialize(int* /*count*/, char*** /*words*/) {
+  return setenv("LAYERSCOPE_VALIDATE", "1", 1);
+}
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   constexpr int kKeepOutOfCorpus = -1;

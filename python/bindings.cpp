@@ -32,7 +32,8 @@ nb::bytes bytes_of(const std::string& text) { return nb::bytes(text.data(), text
 template <typename Enum>
 std::optional<Enum> chosen(std::string_view keyword, const std::string& name) {
   if (name.empty() || value_named<Enum>(name)) return value_named<Enum>(name);
-  throw Error(formatted("{} must be one of {}, not {}.", keyword, join(names_of<Enum>(), ", "), quoted_name(name)));
+  throw Error(
+      formatted("{} must be one of {}, not {}.", keyword, join(names_of<Enum>(), ", "), quoted_name(name)));
 }
 
 nb::str text_of(const std::string& text) {
@@ -53,30 +54,42 @@ void bind_profile(nb::module_& module) {
       return text_of(unlocked([&] { return show(profile, {chosen<GroupBy>("by", by), depth, top}); }));
     };
   };
-  const auto plain_text = [](const Profile& profile, const ShowChoices& choices) { return show_text(profile, choices, {}); };
+  const auto plain_text = [](const Profile& profile, const ShowChoices& choices) {
+    return show_text(profile, choices, {});
+  };
   const auto by = nb::arg("by"), depth = nb::arg("depth");
   const auto top = nb::arg("top").none(), baseline = nb::arg("baseline").none();
   nb::class_<Profile>(module, "Profile")
       .def("json", view(show_json), by, depth, top)
       .def("csv", view(show_csv), by, depth, top)
       .def("text", view(plain_text), by, depth, top)
-      .def("html", [](const Profile& profile, const Profile* earlier) {
+      .def(
+          "html",
+          [](const Profile& profile, const Profile* earlier) {
             return text_of(unlocked([&] { return report_html(profile, earlier); }));
-          }, baseline)
-      .def("save_html", [](const Profile& profile, const nb::bytes& path, const Profile* earlier) {
+          },
+          baseline)
+      .def(
+          "save_html",
+          [](const Profile& profile, const nb::bytes& path, const Profile* earlier) {
             unlocked([&, name = string_of(path)] { return save_report(profile, earlier, name); });
-          }, nb::arg("path"), baseline)
+          },
+          nb::arg("path"), baseline)
       .def("export", [](const Profile& profile, const std::string& to, const nb::bytes& path) {
         const ExportFormat format = *chosen<ExportFormat>("to", to.empty() ? " " : to);
-        std::vector<std::string> warnings = unlocked([&, name = string_of(path)] { return export_profile(profile, format, name); });
+        std::vector<std::string> warnings =
+            unlocked([&, name = string_of(path)] { return export_profile(profile, format, name); });
         for (std::string& warning : warnings) warning = valid_utf8(warning);
         return warnings;
       });
   module.def(
       "load",
       [](const std::vector<nb::bytes>& paths, const std::vector<nb::bytes>& contents, std::optional<int> run,
-         std::optional<int> profile, std::optional<int> engine, const std::string& phase, const std::string& gpu) {
-        LoadRequest request{strings_of(paths), {run, profile, engine, chosen<PhaseKind>("phase", phase), gpu}, strings_of(contents)};
+         std::optional<int> profile, std::optional<int> engine, const std::string& phase,
+         const std::string& gpu) {
+        LoadRequest request{strings_of(paths),
+                            {run, profile, engine, chosen<PhaseKind>("phase", phase), gpu},
+                            strings_of(contents)};
         return unlocked([&] { return load(std::move(request)); });
       },
       nb::arg("paths"), nb::arg("contents"), nb::arg("run").none(), nb::arg("profile").none(),
@@ -111,9 +124,13 @@ class Keywords {
   explicit Keywords(nb::dict given) : given_(std::move(given)) {}
 
   template <typename Value>
-  Value get(const char* name) const { return nb::cast<Value>(given_[name]); }
+  Value get(const char* name) const {
+    return nb::cast<Value>(given_[name]);
+  }
   std::string text(const char* name) const { return string_of(get<nb::bytes>(name)); }
-  std::vector<std::string> texts(const char* name) const { return strings_of(get<std::vector<nb::bytes>>(name)); }
+  std::vector<std::string> texts(const char* name) const {
+    return strings_of(get<std::vector<nb::bytes>>(name));
+  }
 
  private:
   nb::dict given_;
@@ -123,31 +140,51 @@ void bind_measuring(nb::module_& module) {
   module.def("run", [](const nb::dict& keywords) {
     const Keywords given(keywords);
     const auto integer = [&](const char* name) { return given.get<std::optional<int>>(name); };
-    const RunRequest request{
-        .model = given.text("model"), .output = given.text("output"), .plugins = given.texts("plugins"), .shapes = given.texts("shapes"),
-        .batch = integer("batch"), .dla_core = integer("dla_core"), .device = integer("device"), .iterations = integer("iterations"),
-        .warm_up_ms = integer("warm_up"), .timeout_s = integer("timeout"),
-        .precision = chosen<BuildPrecision>("precision", given.text("precision")),
-        .layer_timer = chosen<TimingMethod>("layer_timer", given.text("layer_timer")),
-        .timing_cache = given.text("timing_cache"), .gie = given.text("gie"), .python = given.text("python"), .trtexec = given.text("trtexec"),
-        .calling_python = given.text("calling_python"), .cuda_graph = given.get<bool>("cuda_graph"), .build_only = given.get<bool>("build_only"),
-        .rebuild = given.get<bool>("rebuild"), .allow_host_code = given.get<bool>("allow_host_code"), .self_test = given.get<bool>("self_test")};
+    const RunRequest request{.model = given.text("model"),
+                             .output = given.text("output"),
+                             .plugins = given.texts("plugins"),
+                             .shapes = given.texts("shapes"),
+                             .batch = integer("batch"),
+                             .dla_core = integer("dla_core"),
+                             .device = integer("device"),
+                             .iterations = integer("iterations"),
+                             .warm_up_ms = integer("warm_up"),
+                             .timeout_s = integer("timeout"),
+                             .precision = chosen<BuildPrecision>("precision", given.text("precision")),
+                             .layer_timer = chosen<TimingMethod>("layer_timer", given.text("layer_timer")),
+                             .timing_cache = given.text("timing_cache"),
+                             .gie = given.text("gie"),
+                             .python = given.text("python"),
+                             .trtexec = given.text("trtexec"),
+                             .calling_python = given.text("calling_python"),
+                             .cuda_graph = given.get<bool>("cuda_graph"),
+                             .build_only = given.get<bool>("build_only"),
+                             .rebuild = given.get<bool>("rebuild"),
+                             .allow_host_code = given.get<bool>("allow_host_code"),
+                             .self_test = given.get<bool>("self_test")};
     const RunResult result = unlocked([&] { return run_model(request); });
     if (!result.outcome.done()) throw Error(std::string(trim(failure_text(result, {}))));
     std::vector<std::pair<std::string, std::string>> checks;
-    for (const SelfTestCheck& check : result.outcome.checks) checks.emplace_back(name_of(check.verdict), valid_utf8(check.text));
+    for (const SelfTestCheck& check : result.outcome.checks)
+      checks.emplace_back(name_of(check.verdict), valid_utf8(check.text));
     return std::pair(bytes_of(result.folder), checks);
   });
   module.def("record", [](const nb::dict& keywords) {
     const Keywords given(keywords);
     const auto seconds = [&](const char* name) { return given.get<std::optional<double>>(name); };
-    const RecordRequest request{
-        .program = given.texts("program"), .output = given.text("output"), .cupti = given.text("cupti"), .delay = seconds("delay"),
-        .duration = seconds("duration"), .sample_window = seconds("sample_window"), .sample_period = seconds("sample_period"),
-        .sample = given.get<bool>("sample"), .diagnose = given.get<bool>("diagnose")};
+    const RecordRequest request{.program = given.texts("program"),
+                                .output = given.text("output"),
+                                .cupti = given.text("cupti"),
+                                .delay = seconds("delay"),
+                                .duration = seconds("duration"),
+                                .sample_window = seconds("sample_window"),
+                                .sample_period = seconds("sample_period"),
+                                .sample = given.get<bool>("sample"),
+                                .diagnose = given.get<bool>("diagnose")};
     const RecordResult result = unlocked([&] { return record_program(request); });
     if (result.end.start_error != 0) throw Error(result.problem);
-    return nb::make_tuple(bytes_of(result.recordings.empty() ? "" : result.folder), result.end.status, text_of(result.problem), Checkup{.findings = result.findings});
+    return nb::make_tuple(bytes_of(result.recordings.empty() ? "" : result.folder), result.end.status,
+                          text_of(result.problem), Checkup{.findings = result.findings});
   });
 }
 

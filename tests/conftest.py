@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
+os.environ["LAYERSCOPE_VALIDATE"] = "1"
 
 
 @pytest.fixture(scope="session")

@@ -2,25 +2,26 @@
 
 #include <algorithm>
 
-#include "analyze/describe_layers.hpp"
-#include "analyze/dla.hpp"
-#include "analyze/edges.hpp"
 #include "analyze/findings/findings.hpp"
-#include "analyze/join_facts.hpp"
-#include "analyze/join_layers.hpp"
+#include "analyze/findings/notes.hpp"
+#include "analyze/join/join_facts.hpp"
+#include "analyze/join/join_layers.hpp"
+#include "analyze/layers/describe_layers.hpp"
+#include "analyze/layers/dla.hpp"
+#include "analyze/layers/edges.hpp"
 #include "analyze/model/join_model.hpp"
-#include "analyze/notes.hpp"
 #include "analyze/roofline/roofline.hpp"
 #include "analyze/trace/analyze_trace.hpp"
 #include "base/error.hpp"
 #include "base/format.hpp"
 #include "base/strings.hpp"
+#include "model/validate.hpp"
 #include "tensorrt/setup.hpp"
 
 namespace layerscope {
 namespace {
 
-void keep_engine(Profile& profile, int engine) {
+void keep_engine(LayerList& profile, int engine) {
   const auto count = static_cast<int>(profile.engines.size());
   if (engine >= count) {
     throw Error(formatted("--engine {}: there {} {}, numbered from 0.", engine, count == 1 ? "is" : "are",
@@ -37,7 +38,7 @@ void keep_engine(Profile& profile, int engine) {
 // A shape that depends on the data is copied to the host, and enqueue waits for it.
 bool waits_for_a_shape(const Layer& layer) { return contains_nocase(layer.name, "[DeviceToShapeHostCopy"); }
 
-void add_totals(Profile& profile) {
+void add_totals(Breakdown& profile) {
   for (const Layer& layer : profile.layers) {
     if (!layer.mean_ms) continue;
     profile.total_ms = profile.total_ms.value_or(0) + *layer.mean_ms;
@@ -53,7 +54,7 @@ void add_totals(Profile& profile) {
   }
 }
 
-void add_engine_totals(Profile& profile) {
+void add_engine_totals(LayerList& profile) {
   for (Engine& engine : profile.engines) engine.total_ms.reset();
   for (const Layer& layer : profile.layers) {
     const auto index = static_cast<std::size_t>(layer.engine);
@@ -63,32 +64,42 @@ void add_engine_totals(Profile& profile) {
   }
 }
 
-}  // namespace
-
-Profile analyze(std::vector<Evidence> files, const Options& options) {
-  Profile profile;
-  join_facts(files, profile);
-  const bool traced = std::any_of(files.begin(), files.end(),
-                                  [](const Evidence& file) { return file.trace || file.trace_totals; });
-  if (traced) {
-    analyze_traces(files, options, profile);
+LayerList list_layers(RunDescription description, std::vector<Evidence>& files, const Options& options) {
+  LayerList list{std::move(description)};
+  if (std::any_of(files.begin(), files.end(),
+                  [](const Evidence& file) { return file.trace || file.trace_totals; })) {
+    analyze_traces(files, options, list);
   } else if (options.phase.value_or(PhaseKind::kSteady) != PhaseKind::kSteady) {
     throw Error("--phase needs a trace: a profile table has no phases.");
   }
-  join_layers(files, options, profile);
-  describe_layers(profile);
-  profile.run.capturable =
-      profile.run.capturable && std::none_of(profile.layers.begin(), profile.layers.end(), waits_for_a_shape);
-  account_for_dla(profile);
-  add_engine_totals(profile);
-  if (options.engine) keep_engine(profile, *options.engine);
-  if (profile.model) join_model(profile);
-  profile.edges = find_edges(profile.layers);
-  add_totals(profile);
-  check_latency_fits(files, profile);
-  add_roofline(profile, options);
-  profile.findings = find_problems(profile, files);
-  profile.notes = explain_surprises(profile);
+  join_layers(files, options, list);
+  describe_layers(list.layers);
+  list.run.capturable =
+      list.run.capturable && std::none_of(list.layers.begin(), list.layers.end(), waits_for_a_shape);
+  account_for_dla(list);
+  add_engine_totals(list);
+  if (options.engine) keep_engine(list, *options.engine);
+  return list;
+}
+
+Breakdown break_down(LayerList list, const std::vector<Evidence>& files) {
+  std::shared_ptr<ModelJoin> join = join_model(list);
+  std::vector<Edge> edges = find_edges(list.layers);
+  Breakdown breakdown{std::move(list), std::move(join), std::move(edges)};
+  add_totals(breakdown);
+  if (auto doubt = check_latency_fits(files, breakdown)) breakdown.warnings.push_back(std::move(*doubt));
+  return breakdown;
+}
+
+}  // namespace
+
+Profile analyze(std::vector<Evidence> files, const Options& options) {
+  Assessment assessment =
+      place_on_roofline(break_down(list_layers(join_facts(files), files, options), files), options);
+  std::vector<Finding> findings = find_problems(assessment, files);
+  std::vector<Note> notes = explain_surprises(assessment, findings);
+  Profile profile{std::move(assessment), std::move(findings), std::move(notes)};
+  if (is_validating()) validate(profile);
   return profile;
 }
 

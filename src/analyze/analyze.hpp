@@ -15,4 +15,3 @@ Profile analyze(std::vector<Evidence> files, const Options& options);
 void require_layers(const Profile& profile);
 
 }  // namespace layerscope
-

@@ -34,7 +34,8 @@ Checkup diagnose(const std::vector<std::string>& paths, const DoctorOptions& opt
 
 // One offline page. With a baseline it also has the diff from that run to this one.
 std::string report_html(const Profile& profile, const Profile* baseline);
-std::size_t save_report(const Profile& profile, const Profile* baseline, const std::string& path);  // its size
+std::size_t save_report(const Profile& profile, const Profile* baseline,
+                        const std::string& path);  // its size
 
 enum class ExportFormat : std::uint8_t { kPerfetto, kTrex, kDot, kSvg };
 template <>

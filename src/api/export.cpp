@@ -17,7 +17,8 @@ namespace {
 std::vector<std::string> export_trex(const Profile& profile, const std::string& folder) {
   if (folder == "-") throw Error("--to trex writes several files. Give -o a folder.");
   const auto files = trex_files(profile, original_layers(profile));
-  for (const auto& [name, content] : files) refuse_overwriting(formatted("{}/{}", folder, name), profile.input_paths());
+  for (const auto& [name, content] : files)
+    refuse_overwriting(formatted("{}/{}", folder, name), profile.input_paths());
   write_files(folder, files);
   std::vector<std::string> warnings;
   const auto has_detail = [](const Layer& layer) { return !layer.detail.layer_type.empty(); };
@@ -32,10 +33,12 @@ std::vector<std::string> export_trex(const Profile& profile, const std::string& 
 
 }  // namespace
 
-std::vector<std::string> export_profile(const Profile& profile, ExportFormat format, const std::string& path) {
+std::vector<std::string> export_profile(const Profile& profile, ExportFormat format,
+                                        const std::string& path) {
   const bool has_timeline = profile.trace && profile.trace->events;
   if (format == ExportFormat::kPerfetto ? !has_timeline && !profile.total_ms : profile.layers.empty()) {
-    throw Error(join(profile.input_paths(), ", "), "", profile.layers.empty() ? "no layers are listed" : "no layer is timed",
+    throw Error(join(profile.input_paths(), ", "), "",
+                profile.layers.empty() ? "no layers are listed" : "no layer is timed",
                 "Add a profile (trtexec --exportProfile) or a trace");
   }
   std::vector<std::string> warnings;

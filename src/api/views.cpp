@@ -1,13 +1,13 @@
 #include "api/views.hpp"
 
-#include "analyze/groups.hpp"
-#include "analyze/kernel_names.hpp"
+#include "analyze/groups/groups.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "measure/failure_log.hpp"
 #include "present/profile_csv.hpp"
 #include "present/profile_json.hpp"
 #include "present/profile_text.hpp"
+#include "tensorrt/kernel_names.hpp"
 
 namespace layerscope {
 
@@ -16,8 +16,7 @@ std::string show_json(const Profile& profile, const ShowChoices& choices) {
   json.begin_object();
   write_profile(json, profile);
   json.field_or_null("by", name_of(choices.by));
-  write_groups(json, "groups",
-               choices.by ? group_layers(profile, *choices.by, choices.depth) : Grouping{});
+  write_groups(json, "groups", choices.by ? group_layers(profile, *choices.by, choices.depth) : Grouping{});
   write_modules(json, choices.by == GroupBy::kModule ? module_tree(profile) : std::vector<Module>{});
   json.end_object();
   return json.take() + '\n';

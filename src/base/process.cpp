@@ -49,7 +49,8 @@ class StopSignalsCaught {
   ~StopSignalsCaught() {
     const std::lock_guard lock(mutex);
     if (--watchers > 0) return;
-    for (std::size_t i = 0; i < kStopSignals.size(); ++i) sigaction(kStopSignals.at(i), &earlier.at(i), nullptr);
+    for (std::size_t i = 0; i < kStopSignals.size(); ++i)
+      sigaction(kStopSignals.at(i), &earlier.at(i), nullptr);
   }
 
  private:

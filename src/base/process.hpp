@@ -15,7 +15,8 @@ namespace layerscope {
 using Environment = std::vector<std::pair<std::string, std::string>>;  // added to this process's
 
 // The one place where a program is started. It is looked up on PATH, and never outlives this process.
-// `prepare` runs in the child, and may use only what a signal handler may. Negative, with errno set, on failure.
+// `prepare` runs in the child, and may use only what a signal handler may. Negative, with errno set, on
+// failure.
 pid_t start_process(std::vector<std::string> command, const Environment& environment,
                     const std::function<void()>& prepare);
 
@@ -24,7 +25,7 @@ inline constexpr int kEventDescriptor = 3;
 struct ProcessRequest {
   std::vector<std::string> command{};
   Environment environment{};
-  std::string log_path{};                                          // both outputs are appended to it
+  std::string log_path{};   // both outputs are appended to it
   int silence_limit_s = 0;  // with no output or event for this long, it counts as hung
   int hang_signal = 0;      // sent shortly before it is killed, so that it can say where it is
   std::function<void(std::string_view)> on_event{};  // each line that it writes to kEventDescriptor

@@ -198,4 +198,13 @@ std::optional<double> ms_per_unit(std::string_view unit) {
   return std::nullopt;
 }
 
+bool is_one_of(std::string_view word, std::string_view list) {
+  if (word.empty()) return false;
+  for (std::size_t at = list.find(word); at != std::string_view::npos; at = list.find(word, at + 1)) {
+    const std::size_t end = at + word.size();
+    if ((at == 0 || list[at - 1] == ' ') && (end == list.size() || list[end] == ' ')) return true;
+  }
+  return false;
+}
+
 }  // namespace layerscope

@@ -19,6 +19,7 @@ std::string to_upper(std::string_view text);
 bool all_digits(std::string_view text);  // false when empty
 std::string_view trim(std::string_view text);
 bool contains(std::string_view text, std::string_view part);
+bool is_one_of(std::string_view word, std::string_view list);  // the list is parted by blanks
 bool equals_nocase(std::string_view a, std::string_view b);
 bool starts_with_nocase(std::string_view text, std::string_view prefix);
 std::size_t find_nocase(std::string_view text, std::string_view part);

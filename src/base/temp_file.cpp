@@ -41,7 +41,8 @@ void remove_and_die(int signal_number) {
 
 std::string temp_folder() {
   std::error_code ignored;
-  return variable("TMPDIR").empty() ? "/tmp" : std::filesystem::absolute(variable("TMPDIR"), ignored).string();
+  return variable("TMPDIR").empty() ? "/tmp"
+                                    : std::filesystem::absolute(variable("TMPDIR"), ignored).string();
 }
 
 ScratchFolder::ScratchFolder(const std::string& parent) : path_(parent + "/layerscope-XXXXXX") {

@@ -46,4 +46,3 @@ std::vector<Command> all_commands() {
 }
 
 }  // namespace layerscope
-

@@ -8,14 +8,16 @@
 namespace layerscope {
 
 int print_checkup(const Checkup& checkup, const Arguments& arguments) {
-  write_stdout(arguments.has("--json") ? checkup_json(checkup) : checkup_text(checkup, TerminalStyle::of_descriptor(STDOUT_FILENO)));
+  write_stdout(arguments.has("--json") ? checkup_json(checkup)
+                                       : checkup_text(checkup, TerminalStyle::of_descriptor(STDOUT_FILENO)));
   return has_error(checkup.findings) ? kExitFound : kExitDone;
 }
 
 namespace {
 
 int run_doctor(const Arguments& arguments) {
-  return print_checkup(diagnose(arguments.operands, {arguments.text("--tensorrt"), arguments.has("--dla")}), arguments);
+  return print_checkup(diagnose(arguments.operands, {arguments.text("--tensorrt"), arguments.has("--dla")}),
+                       arguments);
 }
 
 }  // namespace

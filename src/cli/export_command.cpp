@@ -10,7 +10,8 @@ namespace {
 int run_export(const Arguments& arguments) {
   const std::string path = arguments.text("--output");
   const Profile profile = load({arguments.operands, load_options(arguments)});
-  for (const std::string& warning : export_profile(profile, *value_named<ExportFormat>(arguments.text("--to")), path))
+  for (const std::string& warning :
+       export_profile(profile, *value_named<ExportFormat>(arguments.text("--to")), path))
     write_stderr(formatted("warning: {}\n", printable(warning)));
   if (path != "-") write_stderr(formatted("Wrote {}\n", printable(path)));
   return kExitDone;

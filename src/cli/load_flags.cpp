@@ -7,11 +7,8 @@ std::vector<Flag> with_load_flags(std::vector<Flag> flags) {
   flags.push_back({"--run", kOne, "N", "Which run of a log with several, from 1 (default: the last)"});
   flags.push_back({"--profile", kOne, "N", "Which optimisation profile of the layer information, from 0"});
   flags.push_back({"--engine", kOne, "ID", "Only this engine of a trace with several"});
-  flags.push_back({"--phase",
-                   kOne,
-                   "KIND",
-                   "Which phase of a trace (default: steady)",
-                   names_of<PhaseKind>()});
+  flags.push_back(
+      {"--phase", kOne, "KIND", "Which phase of a trace (default: steady)", names_of<PhaseKind>()});
   flags.push_back({"--gpu", kOne, "NAME", "The GPU whose limits apply, where the files name none"});
   return flags;
 }

@@ -5,10 +5,10 @@
 
 #include "base/escape.hpp"
 #include "base/output.hpp"
+#include "base/process.hpp"
 #include "base/strings.hpp"
 #include "base/temp_file.hpp"
 #include "cli/command_line.hpp"
-#include "base/process.hpp"
 
 int main(int argc, char** argv) {
   using namespace layerscope;

@@ -27,15 +27,16 @@ void show_recording(const RecordResult& result, TerminalStyle style) {
 
 int run_record(const Arguments& arguments) {
   constexpr double kShortestSeconds = 0.001;
-  const RecordResult result = record_program({.program = arguments.operands,
-                                              .output = arguments.text("--output"),
-                                              .cupti = arguments.text("--cupti"),
-                                              .delay = arguments.number("--delay", 0),
-                                              .duration = arguments.number("--duration", kShortestSeconds),
-                                              .sample_window = arguments.number("--sample-window", kShortestSeconds),
-                                              .sample_period = arguments.number("--sample-period", kShortestSeconds),
-                                              .sample = arguments.has("--sample"),
-                                              .diagnose = !arguments.has("--no-diagnosis")});
+  const RecordResult result =
+      record_program({.program = arguments.operands,
+                      .output = arguments.text("--output"),
+                      .cupti = arguments.text("--cupti"),
+                      .delay = arguments.number("--delay", 0),
+                      .duration = arguments.number("--duration", kShortestSeconds),
+                      .sample_window = arguments.number("--sample-window", kShortestSeconds),
+                      .sample_period = arguments.number("--sample-period", kShortestSeconds),
+                      .sample = arguments.has("--sample"),
+                      .diagnose = !arguments.has("--no-diagnosis")});
   (void)std::signal(SIGPIPE, SIG_IGN);
   const TerminalStyle style = TerminalStyle::of_descriptor(STDERR_FILENO);
   if (!result.problem.empty()) tell_user(result.problem);

@@ -51,7 +51,8 @@ int run_and_show(const Arguments& arguments) {
   if (!result.outcome.done()) {
     write_stderr("layerscope: " + failure_text(result, TerminalStyle::of_descriptor(STDERR_FILENO)));
     const RunOutcome::Kind kind = result.outcome.kind;
-    return kind == RunOutcome::Kind::kFailed || kind == RunOutcome::Kind::kOwnFault ? kExitFound : kExitBadInput;
+    return kind == RunOutcome::Kind::kFailed || kind == RunOutcome::Kind::kOwnFault ? kExitFound
+                                                                                    : kExitBadInput;
   }
   if (arguments.has("--self-test")) return print_self_test(result);
   write_stderr(formatted("Saved. To see it again: {}\n", how_to_open(result.folder)));
@@ -74,11 +75,7 @@ Command run_command() {
               {"--plugins", Takes::kOneEachTime, "LIB", "A plugin library to load first"},
               {"--shapes", Takes::kOneEachTime, "NAME:1x3x224x224", "The shape of a dynamic input"},
               {"--batch", Takes::kOne, "N", "The size of every free first dimension, or the implicit batch"},
-              {"--precision",
-               Takes::kOne,
-               "TYPE",
-               "What the builder may use",
-               names_of<BuildPrecision>()},
+              {"--precision", Takes::kOne, "TYPE", "What the builder may use", names_of<BuildPrecision>()},
               {"--dla-core", Takes::kOne, "N", "Use this DLA core, and the GPU for what it cannot do"},
               {"--device", Takes::kOne, "N", "Which GPU (default: 0)"},
               {"--cuda-graph", Takes::kNothing, "", "Launch each inference as a CUDA graph"},

@@ -3,16 +3,16 @@
 #include "api/views.hpp"
 #include "base/error.hpp"
 #include "base/output.hpp"
-#include "cli/load_flags.hpp"
 #include "cli/doctor_command.hpp"
+#include "cli/load_flags.hpp"
 
 namespace layerscope {
 namespace {
 
 int run_show(const Arguments& arguments) {
   if (arguments.has("--json") && arguments.has("--csv")) throw Error("give --json or --csv, not both.");
-  ShowChoices choices{value_named<GroupBy>(arguments.text("--by")), arguments.integer("--depth", 1).value_or(1),
-                      arguments.integer("--top", 0)};
+  ShowChoices choices{value_named<GroupBy>(arguments.text("--by")),
+                      arguments.integer("--depth", 1).value_or(1), arguments.integer("--top", 0)};
   if (arguments.has("--depth") && !choices.by) choices.by = GroupBy::kModule;
   const Options options = load_options(arguments);
   std::vector<std::string> paths = arguments.operands;
@@ -22,7 +22,8 @@ int run_show(const Arguments& arguments) {
 
   const Profile profile = load({.paths = paths, .options = options, .allow_failure = true});
   if (failed_before_timing(profile))
-    return print_checkup({.inputs = profile.inputs, .warnings = profile.warnings, .findings = profile.findings}, arguments);
+    return print_checkup(
+        {.inputs = profile.inputs, .warnings = profile.warnings, .findings = profile.findings}, arguments);
   if (arguments.has("--json")) {
     write_stdout(show_json(profile, choices));
   } else if (arguments.has("--csv")) {

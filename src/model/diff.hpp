@@ -29,21 +29,42 @@ struct DiffSide {
   double ms = 0;
 };
 
+enum class MatchedBy : std::uint8_t { kName, kSources, kStructure, kPosition };
+template <>
+inline constexpr std::array kNamesOf<MatchedBy>{"name", "sources", "structure", "position"};
+
+enum class Cause : std::uint8_t {
+  kFusion,
+  kPrecision,
+  kTactic,
+  kReformat,
+  kShape,
+  kDevice,
+  kAdded,
+  kRemoved,
+  kUnexplained,
+  kNoise,
+  kUnchanged
+};
+template <>
+inline constexpr std::array kNamesOf<Cause>{"fusion",      "precision", "tactic",   "reformat",
+                                            "shape",       "device",    "added",    "removed",
+                                            "unexplained", "noise",     "unchanged"};
+
 // Layers that do the same part of the model in every run. Each layer is in exactly one group.
 struct DiffGroup {
   std::string name;
   std::vector<DiffSide> sides;  // one for each run
   double delta_ms = 0;
-  double noise_ms = 0;     // a change up to this size says nothing
-  std::string matched_by;  // name sources structure position; empty if only one run has the group
-  // fusion precision tactic reformat shape device added removed unexplained noise unchanged
-  std::string cause;
+  double noise_ms = 0;                  // a change up to this size says nothing
+  std::optional<MatchedBy> matched_by;  // none if only one run has the group
+  Cause cause = Cause::kUnexplained;
   std::string detail;  // every difference seen, in words: "3 layers became 1; fp32 to int8"
 };
 
 // The groups that share a cause.
 struct DiffCause {
-  std::string cause;
+  Cause cause = Cause::kUnexplained;
   double delta_ms = 0;
   std::int64_t groups = 0;
 };

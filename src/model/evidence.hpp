@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "model/deployed_files.hpp"
 #include "model/layer.hpp"
 #include "model/run.hpp"
-#include "model/deployed_files.hpp"
 
 namespace layerscope {
 
@@ -55,7 +55,9 @@ struct Evidence {
   std::optional<WrongFile> wrong;
 
   [[nodiscard]] bool has_latency() const { return latency.gpu.typical() || latency.host.typical(); }
-  [[nodiscard]] bool has_measurements() const { return times || graph || trace || trace_totals || has_latency(); }
+  [[nodiscard]] bool has_measurements() const {
+    return times || graph || trace || trace_totals || has_latency();
+  }
 };
 
 }  // namespace layerscope

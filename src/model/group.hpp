@@ -17,7 +17,8 @@ struct Group {
 
 enum class GroupBy : std::uint8_t { kLayer, kSource, kModule, kType, kPrecision, kTactic, kKernel };
 template <>
-inline constexpr std::array kNamesOf<GroupBy>{"layer", "source", "module", "type", "precision", "tactic", "kernel"};
+inline constexpr std::array kNamesOf<GroupBy>{"layer",     "source", "module", "type",
+                                              "precision", "tactic", "kernel"};
 
 // Groups that add up to the profile's total, slowest first.
 struct Grouping {

@@ -6,10 +6,10 @@
 #include <string_view>
 #include <vector>
 
+#include "base/enum_names.hpp"
 #include "base/statistics.hpp"
 #include "model/tensor.hpp"
 #include "model/work.hpp"
-#include "base/enum_names.hpp"
 
 namespace layerscope {
 

@@ -18,8 +18,8 @@ struct Options {
   std::optional<int> optimization_profile;  // which profile of layer information with several, from 0
   std::optional<int> engine;
   std::optional<PhaseKind> phase;  // of a trace; by default the steady one
-  std::string gpu;    // the device to compare with, where the files name none
-  bool diagnosing = false;  // also read engines, configs and broken files, for what is wrong with them
+  std::string gpu;                 // the device to compare with, where the files name none
+  bool diagnosing = false;         // also read engines, configs and broken files, for what is wrong with them
 };
 
 struct DoctorOptions {

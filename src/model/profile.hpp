@@ -28,31 +28,52 @@ struct Edge {
   int input = 0;  // index into the reader's inputs
 };
 
-// The result of analysis. An id is an index into its list.
-struct Profile {
+// Analysis goes through these stages in turn. A pass takes the stage that it needs and gives the next, so it
+// cannot read what is not yet known. An id is an index into its list.
+
+// What the files agree on.
+struct RunDescription {
   std::vector<InputFile> inputs;
   std::vector<std::string> warnings;
   RunFacts run;
-  std::vector<Engine> engines;
-  std::optional<std::int64_t> iterations;  // null if engines differ
-  std::optional<double> total_ms;          // the sum over `layers`; not the latency
   Latency latency;
+  std::shared_ptr<const SourceGraph> model;
+
+  [[nodiscard]] std::vector<std::string> input_paths() const;
+};
+
+// With each row of the input as a layer.
+struct LayerList : RunDescription {
+  std::vector<Engine> engines;
   std::vector<Layer> layers;  // in execution order
-  std::vector<Edge> edges;
   std::vector<std::string> bindings;
   bool partial = false;     // rows are missing
   bool names_only = false;  // the layer information has no detail
   std::shared_ptr<TraceSummary> trace;
-  std::shared_ptr<const SourceGraph> model;
+
+  [[nodiscard]] double sum_ms(const std::vector<int>& layer_ids) const;
+};
+
+// With the layers tied to the model and to each other, and added up.
+struct Breakdown : LayerList {
   std::shared_ptr<ModelJoin> model_join;
-  std::optional<Roofline> roofline;
-  std::vector<Finding> findings;
-  std::vector<Note> notes;
+  std::vector<Edge> edges;
+  std::optional<std::int64_t> iterations;  // null if engines differ
+  std::optional<double> total_ms;          // the sum over `layers`; not the latency
 
   // A time as a share of `total_ms`; 0 when there are no times, so that no threshold trips.
   [[nodiscard]] double share_of(double ms) const { return total_ms && *total_ms > 0 ? ms / *total_ms : 0; }
-  [[nodiscard]] std::vector<std::string> input_paths() const;
-  [[nodiscard]] double sum_ms(const std::vector<int>& layer_ids) const;
+};
+
+// With the layers' work held against the GPU's limits.
+struct Assessment : Breakdown {
+  std::optional<Roofline> roofline;
+};
+
+// The whole result.
+struct Profile : Assessment {
+  std::vector<Finding> findings;
+  std::vector<Note> notes;
 };
 
 }  // namespace layerscope

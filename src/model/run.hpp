@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "base/statistics.hpp"
 #include "base/enum_names.hpp"
+#include "base/statistics.hpp"
 
 namespace layerscope {
 
@@ -32,6 +32,11 @@ enum class Host : std::uint8_t {
   kPolygraphy,
 };
 
+template <>
+inline constexpr std::array kNamesOf<Host>{"",       "trtexec",      "layerscope run", "a program",
+                                           "TF-TRT", "ONNX Runtime", "Torch-TensorRT", "DeepStream",
+                                           "Triton", "Polygraphy"};
+
 enum class TimingMethod : std::uint8_t { kCupti, kIProfiler, kTrace };
 template <>
 inline constexpr std::array kNamesOf<TimingMethod>{"cupti", "iprofiler", "trace"};
@@ -43,7 +48,7 @@ struct RunFacts {
   std::string command;                         // trtexec's command line
   std::string model;                           // path of the model or engine
   std::string precision;                       // as asked of the builder, in trtexec's words: "FP32+FP16"
-  std::optional<TimingMethod> method;  // how layers were timed
+  std::optional<TimingMethod> method;          // how layers were timed
   std::map<std::string, std::string> options;  // trtexec's option blocks: "CUDA Graph" gives "Enabled"
   std::optional<std::int64_t> requested_iterations;
   std::optional<std::int64_t> dla_core;

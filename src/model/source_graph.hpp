@@ -87,9 +87,26 @@ enum class NodeFate : std::uint8_t {
   kUnknown,
 };
 
+enum class NodeReason : std::uint8_t {
+  kNone,
+  kNamed,
+  kRange,
+  kNeighbour,  // why it is in a layer
+  kBody,       // it is wherever the nodes that it holds are
+  kConstant,
+  kShape,
+  kView,
+  kMerged,
+  kDuplicate,
+  kUnused,  // why it is folded away
+};
+template <>
+inline constexpr std::array kNamesOf<NodeReason>{"",      "named", "range",  "neighbour", "body",  "constant",
+                                                 "shape", "view",  "merged", "duplicate", "unused"};
+
 struct NodeJoin {
   NodeFate fate = NodeFate::kUnknown;
-  std::string reason;  // named range neighbour body; constant shape view merged duplicate unused
+  NodeReason reason = NodeReason::kNone;
   std::vector<int> layers;
   std::optional<Shape> shape;  // of its first output, at the engine's input shapes
   std::optional<double> operations;

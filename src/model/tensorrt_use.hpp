@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "model/run.hpp"
+
 namespace layerscope {
 
 // Operators of one type that ran outside TensorRT.
@@ -18,7 +20,7 @@ struct OutsideOperator {
 struct TensorRtUse {
   enum class Verdict : std::uint8_t { kCannotTell, kYes, kNo };
   Verdict verdict = Verdict::kCannotTell;
-  std::string integration;  // "TF-TRT", "Torch-TensorRT", "ONNX Runtime"; empty when no framework shows
+  Host integration = Host::kUnknown;  // where a framework shows
   std::vector<std::string> evidence;
   bool expected = false;            // the trace shows that TensorRT was asked for
   bool on_host = false;             // the times are operators' wall times, as the trace has no kernels

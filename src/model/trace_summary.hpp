@@ -9,9 +9,9 @@
 
 #include "base/statistics.hpp"
 #include "model/kernel_info.hpp"
+#include "model/options.hpp"
 #include "model/tensorrt_use.hpp"
 #include "model/trace.hpp"
-#include "model/options.hpp"
 
 // What the analysis of a trace found. Nanoseconds count from the first event of the trace.
 namespace layerscope {

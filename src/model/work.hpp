@@ -1,10 +1,18 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "base/enum_names.hpp"
+
 namespace layerscope {
+
+// What sets the least time that a layer can take.
+enum class Bound : std::uint8_t { kCompute, kMemory, kLaunch };
+template <>
+inline constexpr std::array kNamesOf<Bound>{"compute", "memory", "launch"};
 
 // What a layer has to do in one inference, and how near the GPU's limit it ran.
 struct Work {
@@ -17,8 +25,8 @@ struct Work {
   std::optional<double> peak_operations_per_s;  // for this arithmetic
   std::optional<double> limit_ms;               // the least time that the GPU's peaks allow
   std::optional<double> of_limit;               // limit_ms over the layer's time
-  std::string bound;                            // compute memory launch
-  std::string above_peak;                       // why `of_limit` is above 1
+  std::optional<Bound> bound;
+  std::string above_peak;  // why `of_limit` is above 1
 };
 
 // The most arithmetic of one kind that a GPU can do, without sparsity.

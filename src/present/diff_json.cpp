@@ -37,9 +37,9 @@ void write_diff_group(JsonWriter& json, const DiffGroup& group) {
   json.field("after_ms", group.sides.back().ms);
   json.field("delta_ms", group.delta_ms);
   json.field("noise_ms", group.noise_ms);
-  json.field("cause", group.cause);
+  json.field("cause", name_of(group.cause));
   json.field_or_null("detail", group.detail);
-  json.field_or_null("matched_by", group.matched_by);
+  json.field_or_null("matched_by", name_of(group.matched_by));
   json.objects("runs", group.sides, [&json](const DiffSide& side) {
     json.field("ms", side.ms);
     json.field("layers", side.layers);
@@ -66,7 +66,7 @@ void write_diff(JsonWriter& json, const Diff& diff) {
   write_diff_gate(json, diff.gate);
   json.objects("groups", diff.groups, [&json](const DiffGroup& group) { write_diff_group(json, group); });
   json.objects("causes", diff.causes, [&json](const DiffCause& cause) {
-    json.field("cause", cause.cause);
+    json.field("cause", name_of(cause.cause));
     json.field("delta_ms", cause.delta_ms);
     json.field("groups", cause.groups);
   });

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/diff.hpp"
 #include "base/json_writer.hpp"
+#include "model/diff.hpp"
 
 namespace layerscope {
 

@@ -91,7 +91,7 @@ DiffTable table_of_runs(const Diff& diff) {
 }
 
 bool stands_out(const DiffGroup& group) {
-  if (group.sides.size() == 2) return group.cause != "noise" && group.cause != "unchanged";
+  if (group.sides.size() == 2) return group.cause != Cause::kNoise && group.cause != Cause::kUnchanged;
   return std::any_of(group.sides.begin(), group.sides.end(), [&group](const DiffSide& side) {
     return std::abs(side.ms - group.sides[0].ms) > group.noise_ms;
   });
@@ -99,9 +99,10 @@ bool stands_out(const DiffGroup& group) {
 
 // The first difference is the cause; a cause with no words of its own stands as it is.
 std::string cause_words(const DiffGroup& group) {
-  if (group.detail.empty() || group.cause == "noise" || group.cause == "unchanged") return group.cause;
+  if (group.detail.empty() || group.cause == Cause::kNoise || group.cause == Cause::kUnchanged)
+    return std::string(name_of(group.cause));
   const std::string first = group.detail.substr(0, group.detail.find(';'));
-  return group.cause == "fusion" ? "fusion: " + first : first;
+  return group.cause == Cause::kFusion ? "fusion: " + first : first;
 }
 
 DiffTable table_of_groups(const Diff& diff, std::size_t top) {
@@ -140,8 +141,9 @@ DiffTable table_of_groups(const Diff& diff, std::size_t top) {
 DiffTable table_of_causes(const Diff& diff) {
   DiffTable table{"By cause (ms)", {{"change"}, {"groups"}, {"cause", ColumnKind::kText}}, {}};
   for (const DiffCause& cause : diff.causes) {
-    if (cause.cause != "unchanged")
-      table.rows.push_back({change_cell(cause.delta_ms), {format_count(cause.groups)}, {cause.cause}});
+    if (cause.cause != Cause::kUnchanged)
+      table.rows.push_back(
+          {change_cell(cause.delta_ms), {format_count(cause.groups)}, {std::string(name_of(cause.cause))}});
   }
   return table;
 }

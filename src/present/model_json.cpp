@@ -29,7 +29,7 @@ void write_source_node(JsonWriter& json, const SourceGraph& model, const SourceN
   json.field("parent", node.parent == kAbsent ? std::nullopt : std::optional(node.parent));
   json.field("inputs", producers_of(model, node));
   json.field("status", status_name(join.fate));
-  json.field_or_null("reason", join.reason);
+  json.field_or_null("reason", name_of(join.reason));
   json.field("layers", join.layers);
   json.field("shape", join.shape);
   json.field("operations", join.operations);

@@ -18,7 +18,7 @@ constexpr std::size_t kRegionNodesShown = 5;
 std::string folding_reasons(const ModelJoin& join) {
   std::map<std::string_view, std::int64_t> counts;
   for (const NodeJoin& node : join.nodes) {
-    if (node.fate == NodeFate::kFolded) ++counts[node.reason];
+    if (node.fate == NodeFate::kFolded) ++counts[name_of(node.reason)];
   }
   std::vector<std::string> parts;
   for (const auto& [reason, count] : counts) parts.push_back(formatted("{} {}", format_count(count), reason));

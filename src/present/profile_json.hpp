@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
+#include "base/json_writer.hpp"
 #include "base/statistics.hpp"
 #include "model/group.hpp"
 #include "model/profile.hpp"
-#include "base/json_writer.hpp"
 
 namespace layerscope {
 

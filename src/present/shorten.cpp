@@ -1,20 +1,23 @@
 #include "present/shorten.hpp"
 
+#include <utf8.h>
+#include <utf8proc.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
 
-#include "base/escape.hpp"
 #include "base/format.hpp"
 
 namespace layerscope {
 namespace {
 
-int cell_width(char32_t c) {
-  if (c >= 0x300 && c <= 0x36F) return 0;  // combining marks
-  const bool wide = (c >= 0x1100 && c <= 0x115F) || (c >= 0x2E80 && c <= 0xD7A3) ||
-                    (c >= 0xF900 && c <= 0xFAFF) || (c >= 0xFF00 && c <= 0xFF60) || c >= 0x1F300;
-  return wide ? 2 : 1;
+// Takes the first character off valid UTF-8, and gives its width.
+int take_cells(std::string_view& text) {
+  const auto* next = text.begin();
+  const auto code = static_cast<utf8proc_int32_t>(utf8::next(next, text.end()));
+  text = {next, text.end()};
+  return utf8proc_charwidth(code);
 }
 
 std::size_t character_start(std::string_view text, std::size_t at) {
@@ -24,7 +27,7 @@ std::size_t character_start(std::string_view text, std::size_t at) {
 
 std::string_view first_cells(std::string_view text, int width) {
   std::string_view rest = text;
-  for (std::string_view next = rest; !next.empty() && (width -= cell_width(take_code_point(next))) >= 0;) {
+  for (std::string_view next = rest; !next.empty() && (width -= take_cells(next)) >= 0;) {
     rest = next;
   }
   return text.substr(0, text.size() - rest.size());
@@ -66,7 +69,7 @@ std::size_t first_difference(std::string_view a, std::string_view b) {
 
 int display_width(std::string_view text) {
   int width = 0;
-  while (!text.empty()) width += cell_width(take_code_point(text));
+  while (!text.empty()) width += take_cells(text);
   return width;
 }
 

@@ -8,7 +8,7 @@ void write_tensorrt_use(JsonWriter& json, const TensorRtUse& use) {
   json.key("tensorrt").begin_object();
   json.field("ran", use.verdict == Verdict::kCannotTell ? std::nullopt
                                                         : std::optional(use.verdict == Verdict::kYes));
-  json.field_or_null("integration", use.integration);
+  json.field_or_null("integration", name_of(use.integration));
   json.field("evidence", use.evidence);
   json.field("clock", use.on_host ? "host" : "gpu");
   json.field("engines", use.engines);

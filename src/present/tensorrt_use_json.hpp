@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/tensorrt_use.hpp"
 #include "base/json_writer.hpp"
+#include "model/tensorrt_use.hpp"
 
 namespace layerscope {
 

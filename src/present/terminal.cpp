@@ -10,8 +10,8 @@
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "base/strings.hpp"
-#include "present/shorten.hpp"
 #include "base/system.hpp"
+#include "present/shorten.hpp"
 
 namespace layerscope {
 namespace {

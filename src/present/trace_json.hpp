@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/profile.hpp"
 #include "base/json_writer.hpp"
+#include "model/profile.hpp"
 
 namespace layerscope {
 

@@ -50,7 +50,7 @@ void write_work(JsonWriter& json, const Layer& layer) {
   json.field("peak_operations_per_s", work.peak_operations_per_s);
   json.field("limit_ms", work.limit_ms);
   json.field("of_limit", work.of_limit);
-  json.field_or_null("bound", work.bound);
+  json.field_or_null("bound", name_of(work.bound));
   json.field_or_null("above_peak", work.above_peak);
   json.end_object();
 }

@@ -7,8 +7,8 @@ namespace layerscope {
 std::string describe_work(const Layer& layer) {
   if (!layer.work) return {};
   const Work& work = *layer.work;
-  if (work.bound.empty() || work.bound == "launch" || !work.of_limit) return work.bound;
-  return formatted("{} {:.0f}%", work.bound, *work.of_limit * 100);
+  if (!work.bound || work.bound == Bound::kLaunch || !work.of_limit) return std::string(name_of(work.bound));
+  return formatted("{} {:.0f}%", name_of(work.bound), *work.of_limit * 100);
 }
 
 }  // namespace layerscope

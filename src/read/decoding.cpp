@@ -1,5 +1,6 @@
 #include "read/decoding.hpp"
 
+#include <utf8.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -9,7 +10,6 @@
 #include <vector>
 
 #include "base/error.hpp"
-#include "base/escape.hpp"
 #include "base/format.hpp"
 #include "base/limits.hpp"
 #include "base/strings.hpp"
@@ -92,9 +92,9 @@ class Utf8Stream final : public ByteStream {
   explicit Utf8Stream(std::unique_ptr<ByteStream> source) : source_(std::move(source)) {
     const std::string first = next_block();
     std::string_view start = first;
-    if (consume(start, "\xFF\xFE") || is_bare_utf16(start, 1)) {
+    if (consume(start, "\xFF\xFE")) {
       high_byte_ = 1;
-    } else if (consume(start, "\xFE\xFF") || is_bare_utf16(start, 0)) {
+    } else if (consume(start, "\xFE\xFF")) {
       high_byte_ = 0;
     } else {
       consume(start, "\xEF\xBB\xBF");
@@ -119,46 +119,33 @@ class Utf8Stream final : public ByteStream {
   }
 
  private:
-  // With no mark, UTF-16 shows as plain text in which every second byte is zero.
-  static bool is_bare_utf16(std::string_view start, std::size_t high_byte) {
-    constexpr std::size_t kSample = 16;
-    if (start.size() < kSample) return false;
-    for (std::size_t i = 0; i < kSample; ++i) {
-      const bool text = start[i] >= ' ' || is_space(start[i]) || start[i] == '\x1b';
-      if (i % 2 == high_byte ? start[i] != 0 : !text) return false;
-    }
-    return true;
-  }
-
   std::string next_block() {
     std::string block(kDecodeBlock, 0);
     block.resize(source_->read(block.data(), block.size()));
     return block;
   }
 
-  void transcode(std::string_view units) {
+  void transcode(std::string_view bytes) {
+    std::u16string units = std::exchange(half_, {});
+    const auto high = static_cast<std::size_t>(high_byte_);
+    for (; bytes.size() >= 2; bytes.remove_prefix(2))
+      units += static_cast<char16_t>(static_cast<unsigned char>(bytes[high]) << 8U |
+                                     static_cast<unsigned char>(bytes[1 - high]));
+    // The second half of a character may be in the next block.
+    while (!units.empty() && (units.back() & 0xFC00U) == 0xD800) {
+      if (half_.empty()) half_ = {units.back()};
+      units.pop_back();
+    }
     pending_.clear();
     taken_ = 0;
-    const auto high = static_cast<std::size_t>(high_byte_);
-    for (; units.size() >= 2; units.remove_prefix(2)) {
-      const char32_t unit = (static_cast<char32_t>(static_cast<unsigned char>(units[high])) << 8U) |
-                            static_cast<unsigned char>(units[1 - high]);
-      const char32_t lead = std::exchange(lead_surrogate_, 0);
-      if (unit >= 0xD800 && unit < 0xDC00) {
-        lead_surrogate_ = unit;
-      } else if (unit >= 0xDC00 && unit < 0xE000) {
-        append_utf8(pending_, lead != 0 ? 0x10000 + ((lead - 0xD800) << 10U) + (unit - 0xDC00) : 0xFFFD);
-      } else {
-        append_utf8(pending_, unit);
-      }
-    }
+    utf8::unchecked::utf16to8(units.begin(), units.end(), std::back_inserter(pending_));
   }
 
   std::unique_ptr<ByteStream> source_;
   std::string pending_;
   std::size_t taken_ = 0;
   int high_byte_ = -1;  // its place in a UTF-16 unit; -1 for UTF-8
-  char32_t lead_surrogate_ = 0;
+  std::u16string half_;
 };
 
 }  // namespace

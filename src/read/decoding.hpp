@@ -12,7 +12,7 @@ namespace layerscope {
 std::unique_ptr<ByteStream> gunzip(std::unique_ptr<ByteStream> source, std::string name,
                                    std::function<void()> on_cut);
 
-// Drops a byte order mark and turns UTF-16, with or without one, into UTF-8. Other bytes pass unchanged.
+// Drops a byte order mark and turns what it marks as UTF-16 into UTF-8. Other bytes pass unchanged.
 std::unique_ptr<ByteStream> as_utf8(std::unique_ptr<ByteStream> source);
 
 }  // namespace layerscope

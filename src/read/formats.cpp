@@ -8,8 +8,9 @@
 #include "base/error.hpp"
 #include "base/format.hpp"
 #include "base/strings.hpp"
-#include "read/json.hpp"
+#include "model/validate.hpp"
 #include "read/doctor/read_for_diagnosis.hpp"
+#include "read/json.hpp"
 
 namespace layerscope {
 
@@ -17,10 +18,13 @@ namespace {
 
 // Asked in this order: those with a signature first, and last the log, which takes any text.
 const std::array kFormats{
-    &kEngine, &kRecording,       &kNsysReport,   &kNsysSqlite,     &kNvprofSqlite, &kXPlane,
-    &kOnnxModel,       &kSavedProfile, &kPerfettoExport, &kKinetoTrace,  &kOnnxRuntimeProfile,
-    &kTensorFlowTrace, &kLayerInfo,    &kExportedTimes,  &kTrexMetadata, &kExportedProfile,
-    &kProfilerJson,    &kNsysStats,    &kNvprofText,     &kProfilerCsv,  &kLog,
+    &kEngine,          &kRecording,          &kNsysReport,
+    &kNsysSqlite,      &kNvprofSqlite,       &kXPlane,
+    &kOnnxModel,       &kSavedProfile,       &kPerfettoExport,
+    &kKinetoTrace,     &kOnnxRuntimeProfile, &kTensorFlowTrace,
+    &kLayerInfo,       &kExportedTimes,      &kTrexMetadata,
+    &kExportedProfile, &kProfilerJson,       &kNsysStats,
+    &kNvprofText,      &kProfilerCsv,        &kLog,
 };
 
 struct UnreadFormat {
@@ -51,7 +55,9 @@ constexpr auto kUnreadFormats = std::to_array<UnreadFormat>({
              "Give trtexec's output or exports, a profiler's times, a GPU trace or an ONNX model");
 }
 
-bool says_nothing(const Evidence& file) { return file.file.format == "text" && !file.has_latency() && !file.log; }
+bool says_nothing(const Evidence& file) {
+  return file.file.format == "text" && !file.has_latency() && !file.log;
+}
 
 // TensorFlow's profiler writes LOGDIR/plugins/profile/DATE/HOST.xplane.pb. Gives the latest of those folders.
 std::optional<std::string> latest_tensorflow_profile(const std::filesystem::path& folder,
@@ -108,7 +114,8 @@ void read_file(const Input& input, const Options& options, bool in_folder, std::
   if (says_nothing(file) && options.diagnosing) {
     file.warnings.push_back(
         formatted("{}: nothing in it is known as the output of TensorRT or its hosts. If it is a log, keep "
-                  "standard error too (2>&1)", input.name()));
+                  "standard error too (2>&1)",
+                  input.name()));
   }
   const std::shared_ptr<DeepStreamConfig> config = files.emplace_back(std::move(file)).config;
   if (config) read_named_engines(*config, files);
@@ -125,7 +132,8 @@ void read_folder(std::string folder, const Options& options, std::vector<Evidenc
       if (options.diagnosing || recognise(input) != nullptr) read_file(input, options, true, files);
       // Engines and quiet logs belong in a run's folder.
       const bool expected = input.head().size() < 4 || kEngine.recognise(input) || path.ends_with(".log");
-      if (files.size() == earlier && !expected && !options.diagnosing) unknown.push_back(path.substr(path.rfind('/') + 1));
+      if (files.size() == earlier && !expected && !options.diagnosing)
+        unknown.push_back(path.substr(path.rfind('/') + 1));
     } catch (const Error& refusal) {
       if (!options.diagnosing) throw;
       warnings.push_back(formatted("skipped {}", refusal.what()));
@@ -136,7 +144,8 @@ void read_folder(std::string folder, const Options& options, std::vector<Evidenc
                 options.diagnosing ? "Give a log, an engine, a model or a DeepStream config"
                                    : "Give trtexec's output or exports, a profiler's times or a GPU trace");
   }
-  if (!unknown.empty()) warnings.push_back(formatted("{}: not recognised, so skipped: {}", folder, join(unknown, ", ")));
+  if (!unknown.empty())
+    warnings.push_back(formatted("{}: not recognised, so skipped: {}", folder, join(unknown, ", ")));
   files[first].warnings.insert(files[first].warnings.end(), warnings.begin(), warnings.end());
 }
 
@@ -162,6 +171,7 @@ Evidence read_input(const Input& input, const Options& options) {
   for (std::string& warning : evidence.warnings) {
     if (!warning.starts_with(input.name())) warning = formatted("{}: {}", input.name(), warning);
   }
+  if (is_validating()) validate(evidence);
   return evidence;
 }
 

@@ -1,5 +1,7 @@
 #include "read/json_stream.hpp"
 
+#include <utf8.h>
+
 #include <algorithm>
 #include <charconv>
 #include <optional>
@@ -45,7 +47,7 @@ std::string without_escapes(std::string_view text) {
         code = 0x10000 + ((*code & 0x3FFU) << 10U) + (low & 0x3FFU);
         text = rest;
       }
-      append_utf8(plain, (*code >> 11U) == 0x1B ? U'\uFFFD' : *code);
+      utf8::append((*code >> 11U) == 0x1B ? U'\uFFFD' : *code, plain);
     } else {
       plain += text[0];
       text.remove_prefix(1);

@@ -13,27 +13,94 @@ constexpr Version kStillThere{999};
 // TensorRT-RTX 1.7 has the parser and the trtexec flags of late TensorRT 10.
 constexpr Version kRtxAbilities{10, 16};
 
-struct FeatureSpan {
-  Feature feature;
-  Version since, gone_in = kStillThere;
-  bool in_rtx = true;
-};
+constexpr std::nullopt_t kKept = std::nullopt;
+constexpr std::string_view kUpgrade = "upgrade, or drop it",
+                           kFromVerbose = "upgrade, or take the layers from --verbose";
+constexpr std::string_view kTypesFromModel =
+    "precision comes from the types in the model, so convert or quantize the ONNX file itself";
+constexpr std::string_view kBatchFromModel = "implicit batch went with it, so give the batch in --shapes";
+constexpr std::string_view kOnlyOnnx =
+    "the UFF and Caffe parsers went with it, so convert the model to ONNX and pass --onnx";
 
-// From trtexec's sampleOptions.cpp and NvInfer.h, release by release, and NVIDIA's "Working with DLA".
-constexpr auto kFeatureSpans = std::to_array<FeatureSpan>({
-    {Feature::kSeparateProfileRun, {7, 2}},
-    {Feature::kLayerInformation, {8, 2}},
-    {Feature::kMemoryPools, {8, 4}},
-    {Feature::kLayerPrecisionFlags, {8, 4}, {11}, false},
-    {Feature::kStaticPlugins, {8, 6}},
-    {Feature::kOptimizationLevel, {8, 6}},
-    {Feature::kFusedAttention, {8, 6}},
-    {Feature::kCompilerRows, {10}},
-    {Feature::kInt4Weights, {10}},
-    {Feature::kPrecisionFlags, {}, {11}, false},
-    {Feature::kCudaGraphByDefault, {11}},
-    {Feature::kJetsonDla, {}, {10, 8}, false},
-    {Feature::kJetsonDla, {11, 4, 1}, {11, 5}, false},
+using enum Feature;
+
+// From trtexec's sampleOptions.cpp, NvInfer.h and the bindings' source, release by release, NVIDIA's
+// migration guides, and its "Working with DLA". A new release adds its rows here.
+constexpr auto kChanges = std::to_array<Change>({
+    // trtexec's flags
+    {"--separateProfileRun", {7, 2}, kKept, kUpgrade, "", kSeparateProfileRun},
+    {"--exportLayerInfo", {8, 2}, kKept, kFromVerbose, "", kLayerInformation},
+    {"--dumpLayerInfo", {8, 2}, kKept, kFromVerbose},
+    {"--profilingVerbosity", {8, 2}, kKept, kUpgrade},
+    {"--memPoolSize", {8, 4}, kKept, "use --workspace=MiB", "--workspace=", kMemoryPools},
+    {"--layerPrecisions", {8, 4}, Version{11}, kTypesFromModel, "", kLayerPrecisionFlags, false},
+    {"--skipInference", {8, 6}, kKept, "use --buildOnly", "--buildOnly"},
+    {"--staticPlugins", {8, 6}, kKept, "use --plugins", "--plugins=", kStaticPlugins},
+    {"--builderOptimizationLevel", {8, 6}, kKept, kUpgrade, "", kOptimizationLevel},
+    {"--noCudaGraph", {11}, kKept, "drop it", "", kCudaGraphByDefault},
+    {"--uff", {}, Version{10}, kOnlyOnnx, "--uff="},
+    {"--deploy", {}, Version{10}, kOnlyOnnx, "--deploy="},
+    {"--workspace", {}, Version{10}, "use --memPoolSize=workspace:MiB", "--memPoolSize=workspace:"},
+    {"--explicitBatch", {}, Version{10}, "every network has an explicit batch, so drop it"},
+    {"--buildOnly", {}, Version{10}, "use --skipInference", "--skipInference"},
+    {"--maxBatch", {}, Version{10}, kBatchFromModel},
+    {"--batch", {}, Version{10}, kBatchFromModel},
+    {"--minTiming", {}, Version{10}, "drop it"},
+    {"--nvtxMode", {}, Version{10}, "use --profilingVerbosity", "--profilingVerbosity="},
+    {"--fp16", {}, Version{11}, kTypesFromModel, "", kPrecisionFlags, false},
+    {"--int8", {}, Version{11}, kTypesFromModel},
+    {"--best", {}, Version{11}, kTypesFromModel},
+
+    // Abilities and formats
+    {.since = {8, 6}, .feature = kFusedAttention},
+    {.since = {8, 6}, .feature = kVersionInEngine},
+    {.since = {10}, .feature = kCompilerRows},
+    {.since = {10}, .feature = kInt4Weights},
+    {.gone_in = Version{10, 8}, .feature = kJetsonDla, .in_rtx = false},
+    {.since = {11, 4, 1}, .gone_in = Version{11, 5}, .feature = kJetsonDla, .in_rtx = false},
+
+    // Calls in Python and C++
+    {"max_workspace_size",
+     {},
+     Version{10},
+     "config.set_memory_pool_limit(trt.MemoryPoolType.WORKSPACE, size)"},
+    {"fp16_mode", {}, Version{8}, "config.set_flag(trt.BuilderFlag.FP16)"},
+    {"int8_mode", {}, Version{8}, "config.set_flag(trt.BuilderFlag.INT8)"},
+    {"build_cuda_engine", {}, Version{8}, "builder.build_serialized_network(network, config)"},
+    {"build_engine", {}, Version{10}, "builder.build_serialized_network(network, config)"},
+    {"max_batch_size", {}, Version{10}, "a batch dimension in the input's shape"},
+    {"num_bindings", {}, Version{10}, "engine.num_io_tensors"},
+    {"binding_is_input", {}, Version{10}, "engine.get_tensor_mode(name)"},
+    {"get_binding_name", {}, Version{10}, "engine.get_tensor_name(index)"},
+    {"get_binding_index", {}, Version{10}, "the tensor's name itself"},
+    {"get_binding_shape", {}, Version{10}, "get_tensor_shape(name)"},
+    {"get_binding_dtype", {}, Version{10}, "engine.get_tensor_dtype(name)"},
+    {"set_binding_shape", {}, Version{10}, "context.set_input_shape(name, shape)"},
+    {"execute_async_v2",
+     {},
+     Version{10},
+     "context.set_tensor_address for each tensor, then execute_async_v3(stream)"},
+    {"execute_async",
+     {},
+     Version{10},
+     "context.set_tensor_address for each tensor, then execute_async_v3(stream)"},
+    {"execute", {}, Version{10}, "context.execute_v2(buffers)"},
+    {"active_optimization_profile", {}, Version{10}, "context.set_optimization_profile_async(index, stream)"},
+    {"EXPLICIT_BATCH", {}, Version{11}, "builder.create_network(0)"},
+    {"FP16", {}, Version{11}, "a model whose own types are FP16"},
+    {"INT8", {}, Version{11}, "a model with quantize and dequantize nodes"},
+    {"UffParser", {}, Version{10}, "trt.OnnxParser, on a model converted with tf2onnx"},
+    {"CaffeParser", {}, Version{10}, "trt.OnnxParser, on a model converted to ONNX"},
+    {"num_io_tensors", {8, 5}, kKept, "engine.num_bindings, or TensorRT 8.5 or later"},
+    {"set_tensor_address", {8, 5}, kKept, "a list of buffers for execute_async_v2, or TensorRT 8.5 or later"},
+    {"execute_async_v3", {8, 5}, kKept, "execute_async_v2, or TensorRT 8.5 or later"},
+    {"set_memory_pool_limit", {8, 4}, kKept, "config.max_workspace_size, or TensorRT 8.4 or later"},
+    {"getNbBindings", {}, Version{10}, "getNbIOTensors"},
+    {"getBindingDimensions", {}, Version{10}, "getTensorShape"},
+    {"bindingIsInput", {}, Version{10}, "getTensorIOMode"},
+    {"enqueueV2", {}, Version{10}, "setTensorAddress for each tensor, then enqueueV3"},
+    {"setMaxWorkspaceSize", {}, Version{10}, "setMemoryPoolLimit"},
+    {"destroy", {}, Version{10}, "delete"},
 });
 
 struct Chip {
@@ -73,8 +140,7 @@ Release::Release(Version version) : rtx_(version.major == 1) {
   if (version.major > 0 && version < kStillThere) version_ = rtx_ ? kRtxAbilities : version;
 }
 
-Release Release::parse(std::string_view text) {
-  if (contains_nocase(text, "rtx")) return Release({1});
+Version Version::parse(std::string_view text) {
   text = trim(text);
   consume_nocase(text, "v");
   std::array<int, 3> parts{};
@@ -83,25 +149,44 @@ Release Release::parse(std::string_view text) {
         std::clamp<std::int64_t>(parse_integer(before(text, ".")).value_or(0), 0, kStillThere.major));
     text = after(text, ".");
   }
-  return Release({parts[0], parts[1], parts[2]});
+  return {parts[0], parts[1], parts[2]};
 }
 
-std::string unpack_version(std::int64_t number) {
-  if (number <= 0 || number >= 10'000'000) return {};
+Release Release::parse(std::string_view text) {
+  return Release(contains_nocase(text, "rtx") ? Version{1} : Version::parse(text));
+}
+
+std::string version_in_banner(std::string_view banner) {
+  const std::int64_t number = parse_integer(before(after(banner, "[TensorRT v"), "]")).value_or(0);
+  if (number < 1'000 || number >= 10'000'000) return {};
   const std::int64_t major_unit = number < 10'000 ? 1'000 : 10'000;
   return formatted("{}.{}.{}", number / major_unit, number % major_unit / 100, number % 100);
 }
 
 bool Release::has(Feature feature) const {
-  return known() && std::any_of(kFeatureSpans.begin(), kFeatureSpans.end(), [&](const FeatureSpan& span) {
-           return span.feature == feature && span.since <= version() && version() < span.gone_in &&
-                  (span.in_rtx || !rtx_);
+  return known() && std::any_of(kChanges.begin(), kChanges.end(), [&](const Change& row) {
+           return row.feature == feature && row.since <= version() &&
+                  version() < row.gone_in.value_or(kStillThere) && (row.in_rtx || !rtx_);
          });
 }
 
+std::string Change::when() const {
+  if (!gone_in) return "came in TensorRT " + since.text();
+  const std::string went = formatted("went in TensorRT {}", gone_in->major);
+  return since.major == 0 ? went : formatted("came in TensorRT {} and {}", since.text(), went);
+}
+
+std::span<const Change> changes() { return kChanges; }
+
+const Change* change_of(std::string_view name) {
+  const auto* const row =
+      std::find_if(kChanges.begin(), kChanges.end(), [&](const Change& one) { return one.name == name; });
+  return row == kChanges.end() || name.empty() ? nullptr : row;
+}
+
 Version first_with(Feature feature) {
-  return std::find_if(kFeatureSpans.begin(), kFeatureSpans.end(),
-                      [&](const FeatureSpan& span) { return span.feature == feature; })
+  return std::find_if(kChanges.begin(), kChanges.end(),
+                      [&](const Change& row) { return row.feature == feature; })
       ->since;
 }
 

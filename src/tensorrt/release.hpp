@@ -3,6 +3,7 @@
 #include <compare>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -12,6 +13,7 @@ namespace layerscope::tensorrt {
 struct Version {
   int major = 0, minor = 0, patch = 0;
 
+  static Version parse(std::string_view text);  // of any software; what is not a number is 0
   auto operator<=>(const Version&) const = default;
   [[nodiscard]] std::string text() const;  // "8.5", or "11.4.1" where the patch matters
 };
@@ -24,12 +26,29 @@ enum class Feature : std::uint8_t {
   kStaticPlugins,
   kOptimizationLevel,
   kFusedAttention,
-  kCompilerRows,  // a compiled region's kernels are rows of the profile
+  kVersionInEngine,  // an engine's header says which release built it
+  kCompilerRows,     // a compiled region's kernels are rows of the profile
   kInt4Weights,
   kPrecisionFlags,  // without them, precision comes from the model's types
   kCudaGraphByDefault,
   kJetsonDla,
 };
+
+// A flag, call or ability that only some releases have.
+struct Change {
+  std::string_view name{};
+  Version since{};
+  std::optional<Version> gone_in{};
+  std::string_view instead{};      // what to do without it
+  std::string_view replacement{};  // of a flag: ends in "=" or ":" if it takes the value; empty to drop it
+  std::optional<Feature> feature{};
+  bool in_rtx = true;
+
+  [[nodiscard]] std::string when() const;  // "came in TensorRT 8.4"
+};
+
+std::span<const Change> changes();
+const Change* change_of(std::string_view name);  // null if it is in every release, or in none
 
 // A release, which may be unknown. Then it neither has nor lacks anything.
 class Release {
@@ -52,8 +71,8 @@ class Release {
   bool rtx_ = false;
 };
 
-// As trtexec's banner and the library have it: 8502 is "8.5.2", and 101601 is "10.16.1". Empty if it is none.
-std::string unpack_version(std::int64_t number);
+// From trtexec's "[TensorRT v8502]" gives "8.5.2", and v101601 "10.16.1". Empty if there is none.
+std::string version_in_banner(std::string_view banner);
 
 Version first_with(Feature feature);
 // The last release for GPUs of a compute capability such as "5.3"; none while they are still supported.

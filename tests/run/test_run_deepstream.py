@@ -175,3 +175,20 @@ def test_a_fixed_batch_is_freed(machine, rebuild):
 )
 def test_configs_that_cannot_run_say_why(machine, config, text, message):
     assert message in machine.run(model=config(text), check=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("property:\n  network-mode: 1\n bad: [\n", "line 3: this is not valid YAML"),
+        ("property:\n  network-mode: " + "[" * 100_000, "nested too deep"),
+    ],
+    ids=["misplaced", "deep"],
+)
+def test_broken_yaml_is_refused_with_its_place(cli, write, text, message):
+    assert message in cli("doctor", write(text, "infer.yml"), check=2).stderr
+
+
+def test_yaml_pasted_among_other_words(cli, write):
+    text = "My config:\n```yaml\n    property:\n    \tmodel-engine-file: 'a b.engine'  # mine\n```\nWhy?\n"
+    assert "line 4: model-engine-file=a b.engine" in cli("doctor", write(text, "infer.yml"), check=1).stdout

@@ -1,9 +1,12 @@
-#include "analyze/layer_names.hpp"
+#include "tensorrt/layer_names.hpp"
 
 #include <gtest/gtest.h>
 
-#include "analyze/match_names.hpp"
+#include <algorithm>
+#include <random>
+
 #include "base/error.hpp"
+#include "base/format.hpp"
 
 namespace layerscope {
 
@@ -35,9 +38,47 @@ TEST(LayerNames, Roles) {
 }
 
 TEST(LayerNames, AForeignRangeHasTwoEnds) {
-  const DecodedName decoded = decode_layer_name("{ForeignNode[a...z]}");
-  EXPECT_EQ(decoded.range_first, Nodes{"a"});
-  EXPECT_EQ(decoded.range_last, Nodes{"z"});
+  const NameParts parts = split_layer_name("{ForeignNode[a + b...(Unnamed Layer* 3) [Shuffle]]}", false);
+  EXPECT_EQ(Nodes(parts.pieces.begin(), parts.pieces.end()),
+            (Nodes{"a", "b", "(Unnamed Layer* 3) [Shuffle]"}));
+  EXPECT_EQ(parts.range_at, 2);
+}
+
+TEST(LayerNames, Affixes) {
+  const std::vector<std::tuple<std::string_view, bool, std::string_view, std::optional<Affix>>> cases{
+      {"reshape_before_/fc/MatMul", true, "/fc/MatMul", Affix::kOfHelper},
+      {"/conv_clone_2", true, "/conv", Affix::kOfNode},
+      {"squeeze_1", true, "squeeze_1", std::nullopt},
+      {"squeeze_1", false, "1", Affix::kOfHelper},
+      {"q_quantize_scale_node", false, "q", Affix::kOfNode},
+      {"squeeze_", false, "squeeze_", std::nullopt},
+  };
+  for (auto [piece, only_certain, core, affix] : cases) {
+    EXPECT_EQ(consume_affix(piece, only_certain), affix) << core;
+    EXPECT_EQ(piece, core);
+  }
+}
+
+// Whatever marks the model's names hold, they come back whole once the model vouches for them.
+TEST(LayerNames, FusedNamesComeApartAgain) {
+  const Nodes bits{"conv", "/a/b", " + ", ", ", "(", ")", "[0]", "...", "PWN(", "_1", "}"};
+  std::mt19937 random(1);
+  for (int round = 0; round < 500; ++round) {
+    Nodes nodes(1 + (random() % 4));
+    std::string name;
+    for (std::size_t id = 0; id < nodes.size(); ++id) {
+      nodes[id] = formatted("n{}{}{}e", id, bits[random() % bits.size()], bits[random() % bits.size()]);
+      if (id == 0) {
+        name = nodes[id];
+      } else {
+        name = random() % 2 == 0 ? formatted("{} + {}", name, nodes[id])
+                                 : formatted("PWN({}, {})", name, nodes[id]);
+      }
+    }
+    const NameParts parts = split_layer_name(
+        name, false, [&](std::string_view text) { return std::count(nodes.begin(), nodes.end(), text) > 0; });
+    EXPECT_EQ(Nodes(parts.pieces.begin(), parts.pieces.end()), nodes) << name;
+  }
 }
 
 TEST(LayerNames, DeepNestingIsRefused) {
@@ -50,16 +91,6 @@ TEST(LayerNames, Metadata) {
   EXPECT_EQ(
       metadata_sources("[ONNX Layer: a[0]]\x1e[ONNX Layer: b | Local Function: f]\x1f[ONNX Layer: a[0]]"),
       (Nodes{"a[0]", "b"}));
-}
-
-TEST(LayerNames, MatchByOccurrence) {
-  const auto layers = [](const Nodes& names) {
-    std::vector<Layer> named(names.size());
-    for (std::size_t i = 0; i < names.size(); ++i) named[i].name = names[i];
-    return named;
-  };
-  EXPECT_EQ(match_by_name(layers({"x", "y", "x", "z"}), layers({"y", "x", "x"})),
-            (std::vector<int>{1, 0, 2, kUnmatched}));
 }
 
 }  // namespace layerscope

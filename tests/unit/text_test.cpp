@@ -44,7 +44,11 @@ TEST(Statistics, Spread) {
 
 TEST(Escapes, ControlsAreSpelledOut) { EXPECT_EQ(printable("a\x1b[2Jé"), "a\\x1b[2Jé"); }
 
-TEST(Escapes, StrayBytesAreLatin1) { EXPECT_EQ(valid_utf8("caf\xE9"), "café"); }
+TEST(Escapes, StrayBytesAreReplaced) {
+  EXPECT_EQ(valid_utf8("\xFF"
+                       "caf\xE9"),
+            "\uFFFDcaf\uFFFD");
+}
 
 TEST(Escapes, ShellWords) {
   EXPECT_EQ(shell_quote("model.onnx"), "model.onnx");

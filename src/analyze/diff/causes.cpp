@@ -147,32 +147,32 @@ std::string_view conversion_words(const OutlineLayer& one) {
 }
 
 // Each difference with the cause that it stands for, the most telling first. The words may be empty.
-std::vector<std::pair<const char*, std::string>> differences(const Part& a, const Part& b,
-                                                             const ComparedRun& before,
-                                                             const ComparedRun& after) {
+std::vector<std::pair<Cause, std::string>> differences(const Part& a, const Part& b,
+                                                       const ComparedRun& before, const ComparedRun& after) {
   const Layer &first = *a.main->layer, &second = *b.main->layer;
   const bool only_converts = a.working == 0 && b.working == 0;
   const bool reformats_changed = a.working == b.working && a.conversions != b.conversions;
   const bool other_gpu = !change_of(before.summary.gpu, after.summary.gpu).empty();
   return {
-      {"device", change_of(device_words(first, before.profile), device_words(second, after.profile))},
-      {"fusion", regrouping(a, b)},
-      {"reformat", only_converts ? change_of(conversion_words(*a.main), conversion_words(*b.main)) : ""},
-      {"reformat",
+      {Cause::kDevice, change_of(device_words(first, before.profile), device_words(second, after.profile))},
+      {Cause::kFusion, regrouping(a, b)},
+      {Cause::kReformat,
+       only_converts ? change_of(conversion_words(*a.main), conversion_words(*b.main)) : ""},
+      {Cause::kReformat,
        reformats_changed ? (a.conversions < b.conversions ? "added reformat" : "removed reformat") : ""},
-      {"shape", shape_change(a, b, before, after)},
-      {"precision", precision_change(a, b, before, after)},
-      {"device", other_gpu ? "another GPU" : ""},
-      {"fusion",
+      {Cause::kShape, shape_change(a, b, before, after)},
+      {Cause::kPrecision, precision_change(a, b, before, after)},
+      {Cause::kDevice, other_gpu ? "another GPU" : ""},
+      {Cause::kFusion,
        a.working == b.working && a.working > 1 ? "nodes are divided differently" : moved_nodes(a, b)},
-      {"tactic", tactic_change(first, second)},
+      {Cause::kTactic, tactic_change(first, second)},
   };
 }
 
 void explain_one_sided(DiffGroup& group, const Part& part, bool is_new) {
-  const char* const change = is_new ? "added" : "removed";
-  group.cause = part.working > 0 ? change : "reformat";
-  group.detail = formatted("{} {}", change, conversion_words(*part.main));
+  const Cause change = is_new ? Cause::kAdded : Cause::kRemoved;
+  group.cause = part.working > 0 ? change : Cause::kReformat;
+  group.detail = formatted("{} {}", name_of(change), conversion_words(*part.main));
 }
 
 }  // namespace
@@ -187,13 +187,12 @@ void explain_group(DiffGroup& group, const ComparedRun& before, const ComparedRu
       if (details.empty()) group.cause = cause;
       details.push_back(words);
     }
-    if (details.empty()) group.cause = "unexplained";
     group.detail = join(details, "; ");
-    if (std::abs(group.delta_ms) <= group.noise_ms) group.cause = "noise";
+    if (std::abs(group.delta_ms) <= group.noise_ms) group.cause = Cause::kNoise;
   } else if (a.main != nullptr || b.main != nullptr) {
     explain_one_sided(group, a.main != nullptr ? a : b, a.main == nullptr);
   }
-  if (group.delta_ms == 0) group.cause = "unchanged";
+  if (group.delta_ms == 0) group.cause = Cause::kUnchanged;
 }
 
 }  // namespace layerscope

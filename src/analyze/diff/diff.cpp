@@ -14,7 +14,6 @@
 namespace layerscope {
 namespace {
 
-constexpr std::array kMatchWords{"name", "sources", "structure", "position"};
 // With less of the time than this surely matched, the runs are probably of different models.
 constexpr double kLeastSureShare = 0.5;
 
@@ -49,7 +48,7 @@ class RunGrouping {
     std::stable_sort(joins_.begin(), joins_.end(),
                      [](const auto& a, const auto& b) { return a.second < b.second; });
     for (const auto& [member, how] : joins_) {
-      groups[group_of_root[sets_.root(member)]].matched_by = kMatchWords.at(static_cast<std::size_t>(how));
+      groups[group_of_root[sets_.root(member)]].matched_by = how;
     }
     return groups;
   }
@@ -122,8 +121,9 @@ void warn_if_unrelated(Diff& diff) {
   double sure_ms = 0;
   for (const DiffGroup& group : diff.groups) {
     const DiffSide &before = group.sides.front(), &after = group.sides.back();
-    const bool paired = !before.layers.empty() && !after.layers.empty() && group.matched_by != "position";
-    if (paired || group.cause == "reformat") sure_ms += before.ms + after.ms;
+    const bool paired =
+        !before.layers.empty() && !after.layers.empty() && group.matched_by != MatchedBy::kPosition;
+    if (paired || group.cause == Cause::kReformat) sure_ms += before.ms + after.ms;
   }
   const double all_ms = diff.runs.front().total_ms + diff.runs.back().total_ms;
   if (sure_ms >= kLeastSureShare * all_ms) return;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "analyze/layer_names.hpp"
 #include "base/strings.hpp"
+#include "tensorrt/layer_names.hpp"
 
 namespace layerscope {
 namespace {

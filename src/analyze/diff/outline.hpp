@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "analyze/layer_kinds.hpp"
+#include "analyze/layers/layer_kinds.hpp"
 #include "model/profile.hpp"
 
 namespace layerscope {

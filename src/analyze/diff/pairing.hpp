@@ -6,11 +6,11 @@
 
 #include "analyze/diff/disjoint_sets.hpp"
 #include "analyze/diff/outline.hpp"
+#include "model/diff.hpp"
 
 namespace layerscope {
 
 // Ordered from the surest to the least sure.
-enum class MatchedBy : std::uint8_t { kName, kSources, kStructure, kPosition };
 
 // A layer of one of the two runs.
 struct Place {

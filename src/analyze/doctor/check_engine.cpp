@@ -6,6 +6,7 @@
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "base/strings.hpp"
+#include "tensorrt/release.hpp"
 
 namespace layerscope {
 namespace {
@@ -55,10 +56,10 @@ void check_prefix(const EngineHeader& engine, std::vector<Finding>& findings) {
 }
 
 bool can_load(const EngineHeader& engine, std::string_view tensorrt) {
-  if (equals_nocase(tensorrt, "rtx")) return engine.is_rtx;
+  const tensorrt::Release release = tensorrt::Release::parse(tensorrt);
+  if (release.is_rtx() && !is_digit(tensorrt.front())) return engine.is_rtx;
   if (!engine.version.empty()) return (engine.version + ".").starts_with(std::string(tensorrt) + ".");
-  const std::int64_t major = parse_integer(before(tensorrt, ".")).value_or(0);
-  return major < 8 || (major == 8 && !tensorrt.starts_with("8.6"));
+  return release.lacks(tensorrt::Feature::kVersionInEngine);
 }
 
 }  // namespace
@@ -85,9 +86,11 @@ std::vector<Finding> check_engine(const EngineHeader& engine, std::string_view t
 Finding check_wrong_file(const std::string& path, const WrongFile& file) {
   const bool as_model = file.meant_as_model;
   if (!file.damage.empty()) {
-    return {.id = "unreadable-onnx", .severity = Severity::kError,
+    return {.id = "unreadable-onnx",
+            .severity = Severity::kError,
             .message = "The ONNX model is cut short or damaged, so no parser can read it.",
-            .evidence = {file.damage}, .fix = "Copy or export it again."};
+            .evidence = {file.damage},
+            .fix = "Copy or export it again."};
   }
   Finding finding{.id = as_model ? "unreadable-onnx" : "corrupt-engine",
                   .severity = Severity::kError,

@@ -39,10 +39,12 @@ bool add_analysis(std::vector<Evidence> files, Checkup& checkup) {
 
 // Files of one run say most together. Those of different runs are refused, and are then taken one by one.
 void add_measured_findings(std::vector<Evidence> files, Checkup& checkup) {
-  const auto last_model = std::find_if(files.rbegin(), files.rend(), [](const Evidence& file) { return file.model; });
+  const auto last_model =
+      std::find_if(files.rbegin(), files.rend(), [](const Evidence& file) { return file.model; });
   const std::shared_ptr<SourceGraph> model = last_model == files.rend() ? nullptr : last_model->model;
   std::erase_if(files, [&](const Evidence& file) {
-    return !file.has_measurements() && !file.file.format.starts_with("trex") && (!model || file.model != model);
+    return !file.has_measurements() && !file.file.format.starts_with("trex") &&
+           (!model || file.model != model);
   });
   for (Evidence& file : files) file.log = nullptr;
   if (std::none_of(files.begin(), files.end(), std::mem_fn(&Evidence::has_measurements))) return;
@@ -66,7 +68,8 @@ std::string plugin_library_in(const std::vector<Evidence>& files) {
 // A file says more of itself than a log does, but only the log knows how grave it was, and what came first.
 void put_first(std::vector<Finding> logged, std::vector<Finding>& findings) {
   for (Finding& finding : logged) {
-    const auto own = std::find_if(findings.begin(), findings.end(), [&](const Finding& other) { return other.id == finding.id; });
+    const auto own = std::find_if(findings.begin(), findings.end(),
+                                  [&](const Finding& other) { return other.id == finding.id; });
     if (own == findings.end()) continue;
     own->evidence.insert(own->evidence.end(), finding.evidence.begin(), finding.evidence.end());
     own->severity = std::min(own->severity, finding.severity);
@@ -91,7 +94,8 @@ Checkup check_files(std::vector<Evidence> files, const DoctorOptions& options) {
   }
   std::vector<Finding> logged = diagnose_logs(logs);
   if (const std::string library = plugin_library_in(files); !library.empty()) {
-    for (Finding& finding : logged) finding.command = replace_all(finding.command, kPluginPlaceholder, shell_quote(library));
+    for (Finding& finding : logged)
+      finding.command = replace_all(finding.command, kPluginPlaceholder, shell_quote(library));
   }
   add_measured_findings(std::move(files), checkup);
   put_first(std::move(logged), checkup.findings);

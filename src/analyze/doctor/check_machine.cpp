@@ -5,11 +5,12 @@
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "base/strings.hpp"
+#include "tensorrt/release.hpp"
 
 namespace layerscope {
 namespace {
 
-std::int64_t major_of(std::string_view version) { return parse_integer(before(version, ".")).value_or(0); }
+std::int64_t major_of(std::string_view version) { return tensorrt::Version::parse(version).major; }
 
 void stands_against_both(const std::string& reason, Machine& machine) {
   machine.against_run.push_back(reason);

@@ -73,8 +73,7 @@ bool any_error(const Charges& charges) {
 std::string_view topic_of_lookup(const LogRun& run) {
   if (run.find("missing-plugin") != nullptr) return "missing-plugin";
   const TopicMessages* consequence = run.find(topic::kConsequence);
-  const bool parsing = run.find("unsupported-op") != nullptr ||
-                       run.find(topic::kParsing) != nullptr ||
+  const bool parsing = run.find("unsupported-op") != nullptr || run.find(topic::kParsing) != nullptr ||
                        run.find("no-network-output") != nullptr ||
                        (consequence != nullptr && contains_nocase(consequence->lines.front().text, "pars"));
   return parsing ? "unsupported-op" : "missing-plugin";

@@ -11,46 +11,6 @@
 namespace layerscope {
 namespace {
 
-struct ApiChange {
-  std::string_view name, instead;
-};
-
-// From the Python bindings' source at 8.0 to 11.1, and NVIDIA's migration guides.
-constexpr auto kApiChanges = std::to_array<ApiChange>({
-    {"max_workspace_size", "config.set_memory_pool_limit(trt.MemoryPoolType.WORKSPACE, size)"},
-    {"fp16_mode", "config.set_flag(trt.BuilderFlag.FP16)"},
-    {"int8_mode", "config.set_flag(trt.BuilderFlag.INT8)"},
-    {"build_cuda_engine", "builder.build_serialized_network(network, config)"},
-    {"build_engine", "builder.build_serialized_network(network, config)"},
-    {"max_batch_size", "a batch dimension in the input's shape"},
-    {"num_bindings", "engine.num_io_tensors"},
-    {"binding_is_input", "engine.get_tensor_mode(name)"},
-    {"get_binding_name", "engine.get_tensor_name(index)"},
-    {"get_binding_index", "the tensor's name itself"},
-    {"get_binding_shape", "get_tensor_shape(name)"},
-    {"get_binding_dtype", "engine.get_tensor_dtype(name)"},
-    {"set_binding_shape", "context.set_input_shape(name, shape)"},
-    {"execute_async_v2", "context.set_tensor_address for each tensor, then execute_async_v3(stream)"},
-    {"execute_async", "context.set_tensor_address for each tensor, then execute_async_v3(stream)"},
-    {"execute", "context.execute_v2(buffers)"},
-    {"active_optimization_profile", "context.set_optimization_profile_async(index, stream)"},
-    {"EXPLICIT_BATCH", "builder.create_network(0)"},
-    {"FP16", "a model whose own types are FP16"},
-    {"INT8", "a model with quantize and dequantize nodes"},
-    {"UffParser", "trt.OnnxParser, on a model converted with tf2onnx"},
-    {"CaffeParser", "trt.OnnxParser, on a model converted to ONNX"},
-    {"num_io_tensors", "engine.num_bindings, or TensorRT 8.5 or later"},
-    {"set_tensor_address", "a list of buffers for execute_async_v2, or TensorRT 8.5 or later"},
-    {"execute_async_v3", "execute_async_v2, or TensorRT 8.5 or later"},
-    {"set_memory_pool_limit", "config.max_workspace_size, or TensorRT 8.4 or later"},
-    {"getNbBindings", "getNbIOTensors"},
-    {"getBindingDimensions", "getTensorShape"},
-    {"bindingIsInput", "getTensorIOMode"},
-    {"enqueueV2", "setTensorAddress for each tensor, then enqueueV3"},
-    {"setMaxWorkspaceSize", "setMemoryPoolLimit"},
-    {"destroy", "delete"},
-});
-
 struct GpuSupport {
   int least_sm, most_sm;
   std::string_view advice;
@@ -117,7 +77,7 @@ void add_version_advice(const Verdict& verdict, Finding& finding) {
     for (const std::string& option : verdict.values("option")) sentences.push_back(advice_on_option(option));
   } else if (verdict.topic == "removed-api") {
     const std::vector<std::string>& names = verdict.values("name");
-    for (const ApiChange& change : kApiChanges) {
+    for (const tensorrt::Change& change : tensorrt::changes()) {
       if (std::find(names.begin(), names.end(), change.name) == names.end()) continue;
       sentences.push_back(formatted("In place of {}, use {}.", change.name, change.instead));
     }

@@ -12,7 +12,7 @@
 
 namespace layerscope {
 
-std::vector<Finding> find_problems(const Profile& profile, const std::vector<Evidence>& files) {
+std::vector<Finding> find_problems(const Assessment& profile, const std::vector<Evidence>& files) {
   // Each family appends to the list, and may look at what is there so as not to price the same time again.
   static const std::array kFamilies{find_trace_problems, find_measurement_problems, find_visibility_problems,
                                     find_framework_problems, find_layer_problems};

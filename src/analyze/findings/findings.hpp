@@ -7,6 +7,6 @@
 namespace layerscope {
 
 // Every finding, root cause first and then by time at stake.
-std::vector<Finding> find_problems(const Profile& profile, const std::vector<Evidence>& files);
+std::vector<Finding> find_problems(const Assessment& profile, const std::vector<Evidence>& files);
 
 }  // namespace layerscope

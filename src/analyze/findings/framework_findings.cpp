@@ -12,23 +12,24 @@ namespace layerscope {
 namespace {
 
 struct FrameworkAdvice {
-  std::string_view integration, enable;
+  Host integration;
+  std::string_view enable;
 };
 
 constexpr auto kFrameworkAdvice = std::to_array<FrameworkAdvice>({
-    {"TF-TRT",
+    {Host::kTfTrt,
      "Run the converted graph, not the original, and read the conversion's log for a missing libnvinfer, 0 "
      "candidate segments or \"native segment\"."},
-    {"Torch-TensorRT",
+    {Host::kTorchTensorRt,
      "Call the module that torch_tensorrt.compile returns. Compile with require_full_compilation=True to "
      "learn what cannot be converted."},
-    {"ONNX Runtime",
+    {Host::kOnnxRuntime,
      "Put TensorrtExecutionProvider first in providers, and check session.get_providers(): the session falls "
      "back if TensorRT's libraries do not load."},
-    {"", "Read the program's log for the failure that made it fall back."},
+    {Host::kUnknown, "Read the program's log for the failure that made it fall back."},
 });
 
-const FrameworkAdvice& advice_for(std::string_view integration) {
+const FrameworkAdvice& advice_for(Host integration) {
   return *std::find_if(kFrameworkAdvice.begin(), kFrameworkAdvice.end() - 1,
                        [&](const FrameworkAdvice& row) { return row.integration == integration; });
 }
@@ -42,7 +43,7 @@ Finding tensorrt_not_used(const TensorRtUse& use, bool framework_trace) {
           .fix = formatted("{} Give that log to layerscope doctor.", advice_for(use.integration).enable)};
 }
 
-Finding low_coverage(const Profile& profile, double share) {
+Finding low_coverage(const Assessment& profile, double share) {
   const TensorRtUse& use = profile.trace->tensorrt;
   Finding finding{.id = "low-tensorrt-coverage", .at_stake_ms = use.outside_ms};
   finding.message = formatted("TensorRT has {} of the time", format_percent(share));
@@ -62,7 +63,7 @@ Finding low_coverage(const Profile& profile, double share) {
 }
 
 // A framework runs on the CPU what has no GPU kernel, and copies its tensors there and back.
-std::optional<Finding> operators_on_cpu(const Profile& profile) {
+std::optional<Finding> operators_on_cpu(const Assessment& profile) {
   constexpr double kLeastShareOnCpu = 0.1;
   constexpr std::size_t kListed = 5;
   const TraceSummary& trace = *profile.trace;
@@ -97,10 +98,10 @@ std::optional<Finding> operators_on_cpu(const Profile& profile) {
 
 }  // namespace
 
-void find_framework_problems(const Profile& profile, std::vector<Finding>& findings) {
+void find_framework_problems(const Assessment& profile, std::vector<Finding>& findings) {
   if (!profile.trace) return;
   const TensorRtUse& use = profile.trace->tensorrt;
-  if (use.verdict == TensorRtUse::Verdict::kNo && (use.expected || !use.integration.empty())) {
+  if (use.verdict == TensorRtUse::Verdict::kNo && (use.expected || use.integration != Host::kUnknown)) {
     const bool framework_trace = profile.trace->events && !profile.trace->events->framework.empty();
     findings.push_back(tensorrt_not_used(use, framework_trace));
   }
@@ -111,7 +112,7 @@ void find_framework_problems(const Profile& profile, std::vector<Finding>& findi
   constexpr double kLeastShare = 0.5;
   constexpr int kManyEngines = 5;
   // A program that runs five models of its own has not been cut up by a framework.
-  const bool cut_up = !use.integration.empty() && use.engines >= kManyEngines;
+  const bool cut_up = use.integration != Host::kUnknown && use.engines >= kManyEngines;
   if (use.verdict == TensorRtUse::Verdict::kYes && use.share && (*use.share < kLeastShare || cut_up)) {
     findings.push_back(low_coverage(profile, *use.share));
   }

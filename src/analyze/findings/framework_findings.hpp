@@ -8,6 +8,6 @@
 namespace layerscope {
 
 // tensorrt-not-used and low-tensorrt-coverage, from a trace.
-void find_framework_problems(const Profile& profile, std::vector<Finding>& findings);
+void find_framework_problems(const Assessment& profile, std::vector<Finding>& findings);
 
 }  // namespace layerscope

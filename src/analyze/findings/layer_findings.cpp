@@ -6,7 +6,7 @@
 
 namespace layerscope {
 
-void find_layer_problems(const Profile& profile, std::vector<Finding>& findings) {
+void find_layer_problems(const Assessment& profile, std::vector<Finding>& findings) {
   // A rule can price only the layers that those above it left, so causes come before their symptoms.
   constexpr std::array kRules{
       find_dla_crossings,      find_unfused_qdq,        find_int8_float_output,    find_unfused_attention,

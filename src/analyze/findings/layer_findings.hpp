@@ -8,6 +8,6 @@
 namespace layerscope {
 
 // Appends what the layers show. No time is priced twice, here or against the findings already listed.
-void find_layer_problems(const Profile& profile, std::vector<Finding>& findings);
+void find_layer_problems(const Assessment& profile, std::vector<Finding>& findings);
 
 }  // namespace layerscope

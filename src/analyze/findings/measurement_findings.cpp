@@ -8,7 +8,7 @@
 namespace layerscope {
 namespace {
 
-void find_extra_iterations(const Profile& profile, std::vector<Finding>& findings) {
+void find_extra_iterations(const Assessment& profile, std::vector<Finding>& findings) {
   constexpr std::int64_t kDefaultIterations = 10;
   const auto asked = profile.run.requested_iterations;
   if (!asked || !profile.iterations || *profile.iterations - 1 <= *asked) return;  // graph capture adds one
@@ -27,7 +27,7 @@ void find_extra_iterations(const Profile& profile, std::vector<Finding>& finding
   });
 }
 
-void find_profiler_overhead(const Profile& profile, std::vector<Finding>& findings) {
+void find_profiler_overhead(const Assessment& profile, std::vector<Finding>& findings) {
   constexpr double kThreshold = 1.1;
   const auto gpu_ms = profile.latency.gpu.central();
   if (!profile.total_ms || !gpu_ms || *gpu_ms <= 0 || profile.trace) return;
@@ -56,7 +56,7 @@ void find_profiler_overhead(const Profile& profile, std::vector<Finding>& findin
   findings.push_back(std::move(finding));
 }
 
-void find_enqueue_bound(const Profile& profile, std::vector<Finding>& findings) {
+void find_enqueue_bound(const Assessment& profile, std::vector<Finding>& findings) {
   constexpr double kThreshold = 0.8;  // trtexec's own
   const auto enqueue_ms = profile.latency.enqueue.typical();
   const auto gpu_ms = profile.latency.gpu.typical();
@@ -82,7 +82,7 @@ void find_enqueue_bound(const Profile& profile, std::vector<Finding>& findings) 
   });
 }
 
-void find_transfer_bound(const Profile& profile, std::vector<Finding>& findings) {
+void find_transfer_bound(const Assessment& profile, std::vector<Finding>& findings) {
   const double in_ms = profile.latency.h2d.typical().value_or(0);
   const double out_ms = profile.latency.d2h.typical().value_or(0);
   const double slower_ms = std::max(in_ms, out_ms);
@@ -100,7 +100,7 @@ void find_transfer_bound(const Profile& profile, std::vector<Finding>& findings)
   });
 }
 
-void find_unstable_timing(const Profile& profile, std::vector<Finding>& findings) {
+void find_unstable_timing(const Assessment& profile, std::vector<Finding>& findings) {
   const Latency& latency = profile.latency;
   if (latency.gpu_variation.value_or(0) <= kUnstableVariation) return;
   Finding finding{
@@ -124,12 +124,12 @@ void find_unstable_timing(const Profile& profile, std::vector<Finding>& findings
 
 }  // namespace
 
-bool has_untraced_latency(const Profile& profile) {
+bool has_untraced_latency(const Assessment& profile) {
   return profile.latency.gpu.typical() && !profile.latency.includes_profiler &&
          profile.run.host != Host::kTrtexec;
 }
 
-void find_measurement_problems(const Profile& profile, std::vector<Finding>& findings) {
+void find_measurement_problems(const Assessment& profile, std::vector<Finding>& findings) {
   // A timeline shows these directly, unless the latency was measured apart from it.
   if (profile.trace && !has_untraced_latency(profile)) return;
   for (const auto find : {find_enqueue_bound, find_transfer_bound, find_unstable_timing,

@@ -26,7 +26,7 @@ constexpr double kTracingMsPerLaunch = 0.01;
 // The findings of one engine.
 class LedgerReview {
  public:
-  LedgerReview(const Profile& profile, const EngineTiming& timing, std::vector<Finding>& findings)
+  LedgerReview(const Assessment& profile, const EngineTiming& timing, std::vector<Finding>& findings)
       : profile_(profile),
         timing_(timing),
         ledger_(*timing.ledger),
@@ -166,7 +166,7 @@ class LedgerReview {
          .at_stake_ms = waiting});
   }
 
-  const Profile& profile_;
+  const Assessment& profile_;
   const EngineTiming& timing_;
   const Ledger& ledger_;
   std::vector<Finding>& findings_;
@@ -174,7 +174,7 @@ class LedgerReview {
   bool has_calls_;
 };
 
-void find_interrupting_builds(const Profile& profile, std::vector<Finding>& findings) {
+void find_interrupting_builds(const Assessment& profile, std::vector<Finding>& findings) {
   const TraceSummary& trace = *profile.trace;
   Finding finding{.id = "build-in-timed-region",
                   .fix = tensorrt::Setup(profile.run)
@@ -217,7 +217,7 @@ void find_opaque_graphs(const TraceSummary& trace, std::vector<Finding>& finding
 
 }  // namespace
 
-void find_trace_problems(const Profile& profile, std::vector<Finding>& findings) {
+void find_trace_problems(const Assessment& profile, std::vector<Finding>& findings) {
   if (!profile.trace || !profile.trace->events) return;
   const TraceSummary& trace = *profile.trace;
   find_opaque_graphs(trace, findings);

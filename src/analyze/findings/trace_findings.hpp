@@ -8,6 +8,6 @@
 namespace layerscope {
 
 // What the ledger and the phases show: time lost outside the layers. No time is priced twice.
-void find_trace_problems(const Profile& profile, std::vector<Finding>& findings);
+void find_trace_problems(const Assessment& profile, std::vector<Finding>& findings);
 
 }  // namespace layerscope

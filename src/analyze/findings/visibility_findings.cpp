@@ -9,7 +9,7 @@
 namespace layerscope {
 namespace {
 
-void find_dla_wait(const Profile& profile, std::vector<Finding>& findings) {
+void find_dla_wait(const Assessment& profile, std::vector<Finding>& findings) {
   Finding finding{.id = "dla-wait", .severity = Severity::kInfo};
   double moved_ms = 0;
   for (const Layer& layer : profile.layers) {
@@ -32,7 +32,7 @@ void find_dla_wait(const Profile& profile, std::vector<Finding>& findings) {
   findings.push_back(std::move(finding));
 }
 
-void find_opaque_nodes(const Profile& profile, std::vector<Finding>& findings) {
+void find_opaque_nodes(const Assessment& profile, std::vector<Finding>& findings) {
   constexpr double kThreshold = 0.2;
   Finding finding{.id = "opaque-foreign-node"};
   bool expanded = true;
@@ -61,7 +61,7 @@ void find_opaque_nodes(const Profile& profile, std::vector<Finding>& findings) {
   findings.push_back(std::move(finding));
 }
 
-void find_names_only(const Profile& profile, std::vector<Finding>& findings) {
+void find_names_only(const Assessment& profile, std::vector<Finding>& findings) {
   if (!profile.names_only) return;
   const bool typed = std::any_of(profile.layers.begin(), profile.layers.end(),
                                  [](const Layer& layer) { return !layer.detail.outputs.empty(); });
@@ -80,7 +80,7 @@ void find_names_only(const Profile& profile, std::vector<Finding>& findings) {
 
 }  // namespace
 
-void find_visibility_problems(const Profile& profile, std::vector<Finding>& findings) {
+void find_visibility_problems(const Assessment& profile, std::vector<Finding>& findings) {
   for (const auto find : {find_dla_wait, find_opaque_nodes, find_names_only}) find(profile, findings);
 }
 

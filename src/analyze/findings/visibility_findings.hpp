@@ -7,6 +7,6 @@
 namespace layerscope {
 
 // About what the input hides or puts on the wrong row.
-void find_visibility_problems(const Profile& profile, std::vector<Finding>& findings);
+void find_visibility_problems(const Assessment& profile, std::vector<Finding>& findings);
 
 }  // namespace layerscope

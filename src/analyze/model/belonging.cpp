@@ -13,8 +13,8 @@ NameCount count_names(const std::vector<LayerMentions>& mentions) {
       // The compiler makes up names of its own, in no fixed form.
       const bool made_up =
           layer.compiled && !layer.listed && mention.text.find('/') == std::string_view::npos;
-      if (mention.of == Mention::Of::kStranger && !made_up && count.strangers++ == 0)
-        count.first_stranger = mention.text;
+      if (mention.of == Mention::Of::kMissing && !made_up && count.missing++ == 0)
+        count.first_missing = mention.text;
     }
   }
   return count;
@@ -22,12 +22,12 @@ NameCount count_names(const std::vector<LayerMentions>& mentions) {
 
 std::string object_to_names(const NameCount& count) {
   // Some room is left for names that TensorRT makes up and for a plugin added after parsing.
-  constexpr int kKnownPerStranger = 6;
+  constexpr int kKnownPerMissing = 6;
   const bool tolerable =
-      count.strangers <= count.known / kKnownPerStranger || (count.strangers == 1 && count.known > 1);
+      count.missing <= count.known / kKnownPerMissing || (count.missing == 1 && count.known > 1);
   if (tolerable) return "";
-  return formatted("it lacks {} of the {} node names in the layers, such as {}", count.strangers,
-                   count.strangers + count.known, quoted_name(count.first_stranger));
+  return formatted("it lacks {} of the {} node names in the layers, such as {}", count.missing,
+                   count.missing + count.known, quoted_name(count.first_missing));
 }
 
 std::string object_to_shapes(const Dataflow& flow, const NameIndex& index,

@@ -9,8 +9,8 @@
 namespace layerscope::onnx {
 
 struct NameCount {
-  int known = 0, strangers = 0;
-  std::string_view first_stranger;
+  int known = 0, missing = 0;
+  std::string_view first_missing;
 };
 
 NameCount count_names(const std::vector<LayerMentions>& mentions);

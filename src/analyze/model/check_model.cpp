@@ -82,7 +82,8 @@ void check_dynamic_inputs(const SourceGraph& model, const DoctorOptions& options
 
 namespace layerscope {
 
-std::vector<Finding> check_model(const SourceGraph& model, const DoctorOptions& options, const std::string& path) {
+std::vector<Finding> check_model(const SourceGraph& model, const DoctorOptions& options,
+                                 const std::string& path) {
   const onnx::Release release = onnx::parse_release(options.tensorrt);
   const onnx::Dataflow flow(model, {});
   std::vector<Finding> findings;

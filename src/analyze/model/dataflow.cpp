@@ -46,11 +46,11 @@ void Dataflow::find_idle_nodes() {
       return tensor != kAbsent && (needed[tensor] || model.outputs.empty());
     });
     if (output == node.outputs.end()) {
-      flow.idle = "unused";
+      flow.idle = NodeReason::kUnused;
       continue;
     }
-    if (facts[*output].origin == Origin::kConstant) flow.idle = "constant";
-    if (facts[*output].origin == Origin::kShape) flow.idle = "shape";
+    if (facts[*output].origin == Origin::kConstant) flow.idle = NodeReason::kConstant;
+    if (facts[*output].origin == Origin::kShape) flow.idle = NodeReason::kShape;
     for (const int tensor : needed_tensors(site(id))) needed[tensor] = true;
   }
 }
@@ -70,9 +70,10 @@ void Dataflow::link(int node) {
 
 bool Dataflow::is_view(int node) const {
   const Site here = site(node);
-  if (nodes[node].op.kind == Kind::kView) return true;
+  if (nodes[node].op.pattern == Pattern::kView) return true;
   const bool same_shape = here.in(0).dims && here.in(0).dims == here.out(0).dims;
-  if (nodes[node].op.kind == Kind::kPooling) return same_shape && product(here.numbers("kernel_shape")) == 1;
+  if (nodes[node].op.pattern == Pattern::kPooling)
+    return same_shape && product(here.numbers("kernel_shape")) == 1;
   if (is(node, "Cast CastLike")) return !here.in(0).dtype.empty() && here.in(0).dtype == here.out(0).dtype;
   return same_shape && is(node, "Expand Tile Concat");
 }

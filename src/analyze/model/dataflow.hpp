@@ -3,17 +3,18 @@
 #include <string_view>
 #include <vector>
 
-#include "analyze/model/operators.hpp"
 #include "analyze/model/shapes/infer.hpp"
 #include "analyze/model/shapes/site.hpp"
+#include "base/strings.hpp"
+#include "tensorrt/operators.hpp"
 
 namespace layerscope::onnx {
 
 struct NodeFlow {
   Operator op;
-  std::string_view idle;  // why it does no work at run time: "constant", "shape", "unused"; else empty
-  std::vector<int> before, after;  // its working neighbours
-  bool conditional = false;        // inside an If, Loop or Scan, so it may run any number of times
+  NodeReason idle = NodeReason::kNone;  // why it does no work at run time, if it does none
+  std::vector<int> before, after;       // its working neighbours
+  bool conditional = false;             // inside an If, Loop or Scan, so it may run any number of times
 };
 
 // A model with its shapes inferred and the nodes that work on data linked.
@@ -22,7 +23,9 @@ struct Dataflow {
 
   [[nodiscard]] int size() const { return static_cast<int>(nodes.size()); }
   [[nodiscard]] Site site(int node) const { return {model, model.nodes[node], facts}; }
-  [[nodiscard]] bool works(int node) const { return nodes[node].idle.empty() && !model.nodes[node].is_call; }
+  [[nodiscard]] bool works(int node) const {
+    return nodes[node].idle == NodeReason::kNone && !model.nodes[node].is_call;
+  }
   [[nodiscard]] bool is_data(int tensor) const {
     return tensor != kAbsent && facts[tensor].origin == Origin::kData;
   }

@@ -29,7 +29,7 @@ void add_flag_shapes(std::string_view command, std::string_view flag, const Name
   }
 }
 
-void add_layer_shapes(const Profile& profile, const NameIndex& index, ShapeHints& hints) {
+void add_layer_shapes(const LayerList& profile, const NameIndex& index, ShapeHints& hints) {
   for (const Layer& layer : profile.layers) {
     for (const auto* tensors : {&layer.detail.inputs, &layer.detail.outputs}) {
       for (const Tensor& tensor : *tensors) {
@@ -60,7 +60,7 @@ void spread_named_dimensions(const SourceGraph& model, ShapeHints& hints) {
 
 }  // namespace
 
-ShapeHints engine_shapes(const Profile& profile, const NameIndex& index) {
+ShapeHints engine_shapes(const LayerList& profile, const NameIndex& index) {
   const std::string& command = profile.run.command;
   ShapeHints hints;
   add_flag_shapes(command, "--shapes=", index, hints);

@@ -26,13 +26,13 @@ void sort_unique(std::vector<int>& ids) {
 
 class Joiner {
  public:
-  explicit Joiner(Profile& profile)
+  Joiner(LayerList& profile, ModelJoin& join)
       : profile_(profile),
         model_(*profile.model),
         index_(model_),
         hints_(engine_shapes(profile, index_)),
         flow_(model_, hints_),
-        join_(*(profile.model_join = std::make_shared<ModelJoin>())) {
+        join_(join) {
     join_.nodes.resize(model_.nodes.size());
     assume_free_dimensions();
   }
@@ -99,9 +99,9 @@ class Joiner {
 
     if (names.known == 0)
       warn("no layer names a node, so nothing proves that this is the model that was profiled");
-    if (names.strangers > 0) {
-      warn(formatted("it lacks {} that the layers have, such as {}", counted(names.strangers, "name"),
-                     quoted_name(names.first_stranger)));
+    if (names.missing > 0) {
+      warn(formatted("it lacks {} that the layers have, such as {}", counted(names.missing, "name"),
+                     quoted_name(names.first_missing)));
     }
     joined_any_ = true;
     apply(placement, mentions, layers);
@@ -129,8 +129,9 @@ class Joiner {
     }
     for (std::size_t node = 0; node < join_.nodes.size(); ++node) {
       NodeJoin& join = join_.nodes[node];
-      const bool in_layer = is_one_of(placement.reasons[node], "named range neighbour");
-      if (placement.reasons[node].empty() || (!in_layer && join.fate == NodeFate::kLayer)) continue;
+      const bool in_layer = placement.reasons[node] < NodeReason::kBody;
+      if (placement.reasons[node] == NodeReason::kNone || (!in_layer && join.fate == NodeFate::kLayer))
+        continue;
       join.reason = placement.reasons[node];
       join.fate = in_layer ? NodeFate::kLayer : NodeFate::kFolded;
     }
@@ -159,9 +160,9 @@ class Joiner {
 
   void set_sources(Layer& layer, const LayerNodes& placed, const LayerMentions& mentions) {
     const std::vector<int>& nodes = placed.members.empty() ? placed.served : placed.members;
-    const auto is_stranger = [](const Mention& mention) { return mention.of == Mention::Of::kStranger; };
+    const auto is_missing = [](const Mention& mention) { return mention.of == Mention::Of::kMissing; };
     if (nodes.empty()) {
-      const bool all_known = std::none_of(mentions.items.begin(), mentions.items.end(), is_stranger);
+      const bool all_known = std::none_of(mentions.items.begin(), mentions.items.end(), is_missing);
       const bool names_tensor =
           std::any_of(mentions.items.begin(), mentions.items.end(),
                       [](const Mention& mention) { return mention.of == Mention::Of::kTensor; });
@@ -179,7 +180,7 @@ class Joiner {
     const Dataflow& flow = assumed_flow_ ? *assumed_flow_ : flow_;
     std::vector<double> costs = node_costs(flow, sorted, !region);
     for (std::size_t i = 0; i < sorted.size(); ++i) {
-      if (is_heavy(flow_.nodes[sorted[i]].op.kind) && main_layer_[sorted[i]] != &layer) costs[i] = 0;
+      if (is_heavy(flow_.nodes[sorted[i]].op.pattern) && main_layer_[sorted[i]] != &layer) costs[i] = 0;
     }
     const Division division = divide_time(flow, sorted, costs, layer.kernels);
     layer.sources.clear();
@@ -188,7 +189,7 @@ class Joiner {
     for (std::size_t i = 0; i < sorted.size(); ++i) {
       layer.sources.push_back(model_.nodes[sorted[i]].name);
       NodeJoin& join = join_.nodes[sorted[i]];
-      if (join.fate != NodeFate::kLayer) join.reason = "named";
+      if (join.fate != NodeFate::kLayer) join.reason = NodeReason::kNamed;
       join.fate = NodeFate::kLayer;
       join.layers.push_back(id_of(layer));
       if (layer.mean_ms) join.mean_ms = join.mean_ms.value_or(0) + (*layer.mean_ms * division.shares[i]);
@@ -197,14 +198,15 @@ class Joiner {
     if (region && sorted.size() > 1) return;
     const int main = sorted[std::max_element(costs.begin(), costs.end()) - costs.begin()];
     set_type(layer,
-             placed.members.empty() || (is_heavy(flow_.nodes[main].op.kind) && main_layer_[main] != &layer)
+             placed.members.empty() || (is_heavy(flow_.nodes[main].op.pattern) && main_layer_[main] != &layer)
                  ? kAbsent
                  : main);
   }
 
   void set_type(Layer& layer, int main) {
     if (layer.role != Role::kCompute) return;
-    if (layer.type.empty()) layer.type = main == kAbsent ? "Shuffle" : flow_.nodes[main].op.type;
+    if (layer.type.empty())
+      layer.type = main == kAbsent ? "Shuffle" : name_of(flow_.nodes[main].op.operation);
     if (layer.type.empty()) layer.type = model_.nodes[main].op;
     if (main != kAbsent && layer.detail.from_model) add_model_parameters(flow_, main, layer.detail);
   }
@@ -224,7 +226,7 @@ class Joiner {
   // A call or a control node is wherever the nodes that it holds are.
   static void pass_to_parent(const NodeJoin& child, NodeJoin& parent) {
     if (child.fate == NodeFate::kLayer) {
-      if (parent.fate != NodeFate::kLayer) parent.reason = "body";
+      if (parent.fate != NodeFate::kLayer) parent.reason = NodeReason::kBody;
       parent.fate = NodeFate::kLayer;
       parent.layers.insert(parent.layers.end(), child.layers.begin(), child.layers.end());
     }
@@ -235,17 +237,17 @@ class Joiner {
     for (int node = 0; node < flow_.size(); ++node) {
       NodeJoin& join = join_.nodes[node];
       const SourceNode& source = model_.nodes[node];
-      if (join.fate == NodeFate::kUnknown && !flow_.nodes[node].idle.empty()) {
+      if (join.fate == NodeFate::kUnknown && flow_.nodes[node].idle != NodeReason::kNone) {
         join.fate = NodeFate::kFolded;
         join.reason = flow_.nodes[node].idle;
       }
       if (join.fate == NodeFate::kUnknown && source.is_call && !holds_unknown[node]) {
         join.fate = NodeFate::kFolded;
-        join.reason = "body";
+        join.reason = NodeReason::kBody;
       }
       sort_unique(join.layers);
       join.shape = flow_.site(node).out(0).shape();
-      if (flow_.nodes[node].op.kind != Kind::kControl) {
+      if (flow_.nodes[node].op.pattern != Pattern::kControl) {
         join.operations = flow_.works(node) ? known_number(node_operations(flow_.site(node))) : 0;
       }
       if (source.parent == kAbsent) continue;
@@ -256,7 +258,7 @@ class Joiner {
       warn("no row of the profile names a node of this model, so the two could not be joined");
   }
 
-  Profile& profile_;
+  LayerList& profile_;
   const SourceGraph& model_;
   NameIndex index_;
   ShapeHints hints_;
@@ -272,8 +274,11 @@ class Joiner {
 
 namespace layerscope {
 
-void join_model(Profile& profile) {
-  if (!profile.layers.empty()) onnx::Joiner(profile).run();
+std::shared_ptr<ModelJoin> join_model(LayerList& profile) {
+  if (!profile.model || profile.layers.empty()) return nullptr;
+  auto join = std::make_shared<ModelJoin>();
+  onnx::Joiner(profile, *join).run();
+  return join;
 }
 
 }  // namespace layerscope

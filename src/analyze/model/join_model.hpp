@@ -4,8 +4,8 @@
 
 namespace layerscope {
 
-// Explains the layers in terms of `profile.model`, and the model's nodes in terms of the layers.
-// Throws if no engine in the profile was built from that model.
-void join_model(Profile& profile);
+// Explains the layers in terms of `profile.model`, and gives the model's nodes in terms of the layers. Null
+// if either is absent. Throws if no engine in the profile was built from that model.
+std::shared_ptr<ModelJoin> join_model(LayerList& profile);
 
 }  // namespace layerscope

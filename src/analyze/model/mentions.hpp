@@ -6,6 +6,7 @@
 
 #include "analyze/model/name_index.hpp"
 #include "model/layer.hpp"
+#include "tensorrt/compiled_kernels.hpp"
 
 namespace layerscope::onnx {
 
@@ -20,8 +21,6 @@ struct LayerMentions {
 
 LayerMentions mentions_of(const Layer& layer, const NameIndex& index);
 
-// "__myl_AddMaxrSub_0x1f" gives Add, Maxr and Sub; fused attention gives its parts. Empty for other names.
-std::vector<std::string_view> generated_words(std::string_view kernel);
 // Takes out the first word that stands for this node, and says whether there was one.
 bool take_word(std::vector<std::string_view>& words, const SourceNode& node);
 

@@ -22,13 +22,14 @@ class Buffers {
     }
     for (int node = 0; node < flow.size(); ++node) {
       const SourceNode& source = flow.model.nodes[node];
-      const std::string_view reason = placement.reasons[node];
-      if (flow.is(node, "Concat") && (reason == "view" || reason == "neighbour")) {
+      const NodeReason reason = placement.reasons[node];
+      if (flow.is(node, "Concat") && (reason == NodeReason::kView || reason == NodeReason::kNeighbour)) {
         // Its producers write their parts in place.
         for (const int input : source.inputs) {
           if (flow.is_data(input) && !copied[input]) unite(input, source.output(0));
         }
-      } else if ((reason == "view" || reason == "merged" || reason == "duplicate") &&
+      } else if ((reason == NodeReason::kView || reason == NodeReason::kMerged ||
+                  reason == NodeReason::kDuplicate) &&
                  first_data(source) != kAbsent) {
         for (const int output : source.outputs) unite(output, first_data(source));
       }
@@ -166,18 +167,18 @@ void add_model_tensors(const Dataflow& flow, const Placement& placement, const s
 
 void add_model_parameters(const Dataflow& flow, int node, LayerDetail& detail) {
   const Site site = flow.site(node);
-  const Kind kind = flow.nodes[node].op.kind;
+  const Pattern kind = flow.nodes[node].op.pattern;
   if (is_heavy(kind) && !detail.weights) {
     detail.weights = weights_of(site.in(weights_input(site)));
     if (flow.is(node, "Conv ConvTranspose Gemm")) detail.bias = weights_of(site.in(2));
   }
-  if ((kind != Kind::kConvolution && kind != Kind::kPooling) || !detail.kernel.empty()) return;
+  if ((kind != Pattern::kConvolution && kind != Pattern::kPooling) || !detail.kernel.empty()) return;
   detail.kernel = shape_of(window_of(site));
   const auto or_ones = [&](const Numbers& given) {
     return given.empty() ? Shape(detail.kernel.size(), 1) : shape_of(given);
   };
   detail.stride = or_ones(site.numbers("strides"));
-  if (kind == Kind::kPooling) return;
+  if (kind == Pattern::kPooling) return;
   detail.dilation = or_ones(site.numbers("dilations"));
   const double groups = site.number("group", 1);
   const Shape counts = shape_of(

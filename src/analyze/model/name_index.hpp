@@ -16,12 +16,12 @@ struct Mention {
   enum class Of : std::uint8_t {
     kNode,
     kHelper,    // a layer that TensorRT put before or after a node, such as a reshape
-    kNumbered,  // a node's name with a number added: one of several layers made from it, or a stranger
+    kNumbered,  // a node's name with a number added: one of several layers made from it, or another name
     kTensor,
     kInternal,  // TensorRT's own name
-    kStranger,  // a user's name that the model lacks
+    kMissing,   // a user's name that the model lacks
   };
-  Of of = Of::kStranger;
+  Of of = Of::kMissing;
   const std::vector<int>* nodes = nullptr;  // all of that name, in order
   int tensor = kAbsent;
   std::string_view text;

@@ -1,7 +1,7 @@
 #include "analyze/model/node_work.hpp"
 
-#include "analyze/model/operators.hpp"
 #include "analyze/model/shapes/network_rules.hpp"
+#include "tensorrt/operators.hpp"
 
 namespace layerscope::onnx {
 namespace {
@@ -39,18 +39,18 @@ double matmul_multiplies(const Site& site) {
 
 double node_operations(const Site& site) {
   const Operator op = operator_of(site.node());
-  switch (op.kind) {
-    case Kind::kUnknown:
+  switch (op.pattern) {
+    case Pattern::kUnknown:
       return kUnknownNumber;
-    case Kind::kConvolution:
+    case Pattern::kConvolution:
       return 2 * convolution_multiplies(site);
-    case Kind::kMatMul:
+    case Pattern::kMatMul:
       return 2 * matmul_multiplies(site);
-    case Kind::kPooling:
+    case Pattern::kPooling:
       return site.out(0).elements() * product(window_of(site));
-    case Kind::kPointwise:
+    case Pattern::kPointwise:
       return op.per_element * site.out(0).elements();
-    case Kind::kSweep:
+    case Pattern::kSweep:
       return op.per_element * site.in(0).elements();
     default:
       return 0;

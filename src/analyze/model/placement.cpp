@@ -72,9 +72,9 @@ class Placer {
     }
   }
 
-  void place(int node, int layer, std::string_view reason) {
+  void place(int node, int layer, NodeReason reason) {
     LayerNodes& nodes = result_.layers[layer];
-    (reason == "merged" ? nodes.merged : nodes.members).push_back(node);
+    (reason == NodeReason::kMerged ? nodes.merged : nodes.members).push_back(node);
     if (host_[node] != kAbsent) return;
     host_[node] = layer;
     windows_[node] = {layer, layer};
@@ -96,7 +96,7 @@ class Placer {
       const std::vector<int>& readers = flow_.readers[mention.tensor];
       const auto concat =
           std::find_if(readers.begin(), readers.end(), [&](int node) { return flow_.is(node, "Concat"); });
-      if (concat != readers.end()) place(*concat, layer, "neighbour");
+      if (concat != readers.end()) place(*concat, layer, NodeReason::kNeighbour);
       return kAbsent;
     }
     if (mention.nodes == nullptr) {
@@ -104,8 +104,8 @@ class Placer {
       return flow_.readers[mention.tensor].front();
     }
     const int node = pick(mention);
-    if (flow_.nodes[node].op.kind == Kind::kConstant) return node;
-    if (mention.of == Mention::Of::kNode) place(node, layer, "named");
+    if (flow_.nodes[node].op.pattern == Pattern::kConstant) return node;
+    if (mention.of == Mention::Of::kNode) place(node, layer, NodeReason::kNamed);
     if (mention.of == Mention::Of::kHelper) nodes.served.push_back(node);
     return node;
   }
@@ -136,7 +136,7 @@ class Placer {
       if (mention.of != Mention::Of::kNumbered) continue;
       const int node = mention.nodes->front();
       if (unplaced(node)) {
-        place(node, layer, "named");
+        place(node, layer, NodeReason::kNamed);
       } else if (flow_.works(node)) {
         nodes.served.push_back(node);
       }
@@ -169,9 +169,9 @@ class Placer {
     if (flow.before.size() != 1 || !is_plain(host_[flow.before[0]])) return;
     const bool before_quantizer = !flow.after.empty() && flow_.is(flow.after[0], "QuantizeLinear");
     const bool in_weights =
-        flow_.is(node, "BatchNormalization") && is_heavy(flow_.nodes[flow.before[0]].op.kind);
+        flow_.is(node, "BatchNormalization") && is_heavy(flow_.nodes[flow.before[0]].op.pattern);
     if (flow_.is(node, "QuantizeLinear") || in_weights || (before_quantizer && flow_.is(node, "Relu Clip"))) {
-      place(node, host_[flow.before[0]], "merged");
+      place(node, host_[flow.before[0]], NodeReason::kMerged);
     }
   }
 
@@ -179,7 +179,7 @@ class Placer {
     const std::vector<int>& after = flow_.nodes[node].after;
     if (after.empty() || !flow_.is(node, "QuantizeLinear DequantizeLinear Pad")) return;
     if (std::all_of(after.begin(), after.end(), [&](int reader) { return is_plain(host_[reader]); })) {
-      place(node, host_[after[0]], "merged");
+      place(node, host_[after[0]], NodeReason::kMerged);
     }
   }
 
@@ -224,7 +224,7 @@ class Placer {
       return chained;
     }
     if (const int layer = nameless_layer_for(node, window); layer != kAbsent) return layer;
-    const bool fusible = flow_.nodes[node].op.kind == Kind::kPointwise && !flow_.is_view(node);
+    const bool fusible = flow_.nodes[node].op.pattern == Pattern::kPointwise && !flow_.is_view(node);
     return fusible && window.earliest < std::ssize(mentions_) && may_hide_nodes(window.earliest)
                ? window.earliest
                : kAbsent;
@@ -236,13 +236,13 @@ class Placer {
       window.earliest = std::max(window.earliest, windows_[producer].earliest);
     }
     if (const int layer = range_for(node, ordered_ ? window : Window{}); layer != kAbsent) {
-      place(node, layer, "range");
+      place(node, layer, NodeReason::kRange);
     } else if (const int step = ordered_ ? compiled_layer_for(node, window) : kAbsent; step != kAbsent) {
-      place(node, step, "neighbour");
+      place(node, step, NodeReason::kNeighbour);
     } else if (is_plain(chained_host(node)) && flow_.is(node, "Add Sub Mul Div") && enclosed(node) &&
                !(flow_.is_data(flow_.model.nodes[node].input(0)) &&
                  flow_.is_data(flow_.model.nodes[node].input(1)))) {
-      place(node, chained_host(node), "merged");
+      place(node, chained_host(node), NodeReason::kMerged);
     }
   }
 
@@ -259,17 +259,17 @@ class Placer {
     for (int node = 0; node < flow_.size(); ++node) {
       if (host_[node] != kAbsent) placed_work.insert(work_of(node));
       if (host_[node] == kAbsent) result_.reasons[node] = flow_.nodes[node].idle;
-      if (flow_.works(node) && is_heavy(flow_.nodes[node].op.kind) && !flow_.nodes[node].conditional)
+      if (flow_.works(node) && is_heavy(flow_.nodes[node].op.pattern) && !flow_.nodes[node].conditional)
         ++result_.heavy_nodes;
     }
     for_unplaced([&](int node) {
       const NodeFlow& flow = flow_.nodes[node];
       // TensorRT does these by striding through memory or by choosing the neighbours' types.
       if (flow_.is_view(node) || (whole_ && flow_.is(node, "Concat Split Slice Transpose Expand Cast"))) {
-        result_.reasons[node] = "view";
+        result_.reasons[node] = NodeReason::kView;
       } else if (placed_work.contains(work_of(node))) {
-        result_.reasons[node] = "duplicate";
-      } else if (whole_ && nameless_.empty() && is_heavy(flow.op.kind) && !flow.conditional &&
+        result_.reasons[node] = NodeReason::kDuplicate;
+      } else if (whole_ && nameless_.empty() && is_heavy(flow.op.pattern) && !flow.conditional &&
                  enclosed(node)) {
         if (result_.skipped_heavy_nodes++ == 0) result_.first_skipped = node;
       }

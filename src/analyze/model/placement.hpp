@@ -19,10 +19,10 @@ struct LayerNodes {
 
 // Where the nodes of a model are in one engine.
 struct Placement {
-  std::vector<LayerNodes> layers;         // parallel to the mentions
-  std::vector<std::string_view> reasons;  // by node; empty if nothing is known of it
-  int heavy_nodes = 0;                    // convolutions and matrix products that always run
-  int skipped_heavy_nodes = 0;            // those with no layer, though nodes before and after them have one
+  std::vector<LayerNodes> layers;   // parallel to the mentions
+  std::vector<NodeReason> reasons;  // by node
+  int heavy_nodes = 0;              // convolutions and matrix products that always run
+  int skipped_heavy_nodes = 0;      // those with no layer, though nodes before and after them have one
   int first_skipped = kAbsent;
 };
 

@@ -4,10 +4,10 @@
 #include <map>
 #include <numeric>
 
-#include "analyze/kernel_names.hpp"
 #include "analyze/model/mentions.hpp"
 #include "analyze/model/node_work.hpp"
 #include "base/strings.hpp"
+#include "tensorrt/kernel_names.hpp"
 
 namespace layerscope::onnx {
 namespace {
@@ -21,9 +21,9 @@ using Places = std::vector<std::size_t>;  // indices into a layer's nodes
 double known_or_zero(double number) { return std::isfinite(number) ? number : 0; }
 
 double node_cost(const Dataflow& flow, int node, const std::vector<int>& nodes, bool fused) {
-  if (!flow.works(node) || flow.is_view(node) || flow.nodes[node].op.kind == Kind::kControl) return 0;
+  if (!flow.works(node) || flow.is_view(node) || flow.nodes[node].op.pattern == Pattern::kControl) return 0;
   const Site site = flow.site(node);
-  const Kind kind = flow.nodes[node].op.kind;
+  const Pattern kind = flow.nodes[node].op.pattern;
   const auto inside = [&](int producer) {
     // A batch norm that was folded into the weights is in no layer, but lies between two of its nodes.
     if (fused && producer != kAbsent && flow.is(producer, "BatchNormalization") &&
@@ -37,14 +37,14 @@ double node_cost(const Dataflow& flow, int node, const std::vector<int>& nodes, 
   bool follows = false;
   for (const int input : site.node().inputs) {
     const bool at_hand =
-        (fused || kind == Kind::kPointwise) && flow.is_data(input) && inside(flow.model.origin_of(input));
+        (fused || kind == Pattern::kPointwise) && flow.is_data(input) && inside(flow.model.origin_of(input));
     follows = follows || at_hand;
     if (!at_hand) moved += known_or_zero(site.tensor(input).elements());
   }
   if (flow.is(node, "Gather GatherND GatherElements Slice")) moved = site.out(0).elements();
   // A pointwise node changes what its producer was going to write anyway.
-  if (!follows || kind != Kind::kPointwise) moved += site.out(0).elements();
-  return (kind == Kind::kUnknown ? 0 : node_operations(site)) + (kOperationsPerElement * moved);
+  if (!follows || kind != Pattern::kPointwise) moved += site.out(0).elements();
+  return (kind == Pattern::kUnknown ? 0 : node_operations(site)) + (kOperationsPerElement * moved);
 }
 
 // Kernels' time, and the nodes that it belongs to.
@@ -60,13 +60,13 @@ class KernelDivider {
 
   // The last pool has the kernels and nodes that nothing paired.
   std::vector<Pool> pools(const std::vector<LayerKernel>& kernels) {
-    std::map<std::string, std::vector<const LayerKernel*>> by_operation;
+    std::map<Operation, std::vector<const LayerKernel*>> by_operation;
     std::vector<const LayerKernel*> generated;
     for (const LayerKernel& kernel : kernels) {
       if (!generated_words(kernel.name).empty()) {
         generated.push_back(&kernel);
       } else {
-        by_operation[kernel.is_copy ? "" : describe_kernel(kernel.name).operation].push_back(&kernel);
+        by_operation[kernel.is_copy ? Operation::kUnknown : kernel_operation(kernel.name)].push_back(&kernel);
       }
     }
     // Fused attention takes its two products before the other products are paired.
@@ -110,9 +110,10 @@ class KernelDivider {
              }));
   }
 
-  void pair_by_type(std::string_view operation, const std::vector<const LayerKernel*>& kernels) {
-    Places places = open_places(
-        [&](int node) { return !operation.empty() && equals_nocase(flow_.nodes[node].op.type, operation); });
+  void pair_by_type(Operation operation, const std::vector<const LayerKernel*>& kernels) {
+    Places places = open_places([&](int node) {
+      return operation != Operation::kUnknown && flow_.nodes[node].op.operation == operation;
+    });
     bool chain = places.size() == kernels.size();
     for (std::size_t i = 0; chain && i < places.size(); ++i) {
       chain = std::abs(kernels[i]->calls - 1) < 0.01 && (i == 0 || leads_to(places[i - 1], places[i]));
@@ -165,7 +166,7 @@ class KernelDivider {
         if (found != nodes_.end() && *found == producer)
           pool = std::max(pool, pool_of_[found - nodes_.begin()]);
       }
-      if (pool == kAbsent || (rest_.ms > 0 && flow.op.kind != Kind::kPointwise && costs_[place] > 0)) {
+      if (pool == kAbsent || (rest_.ms > 0 && flow.op.pattern != Pattern::kPointwise && costs_[place] > 0)) {
         rest_.places.push_back(place);
       } else {
         pool_of_[place] = pool;
@@ -205,9 +206,9 @@ std::vector<double> node_costs(const Dataflow& flow, const std::vector<int>& nod
   }
   for (std::size_t i = 0; i < nodes.size(); ++i) {
     constexpr double kLightShare = 0.05;
-    const Kind kind = flow.nodes[nodes[i]].op.kind;
+    const Pattern kind = flow.nodes[nodes[i]].op.pattern;
     if (std::isnan(costs[i]))
-      costs[i] = largest * (is_heavy(kind) || kind == Kind::kUnknown ? 1 : kLightShare);
+      costs[i] = largest * (is_heavy(kind) || kind == Pattern::kUnknown ? 1 : kLightShare);
   }
   return costs;
 }

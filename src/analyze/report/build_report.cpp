@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "analyze/groups.hpp"
+#include "analyze/groups/groups.hpp"
 #include "base/format.hpp"
 #include "model/source_graph.hpp"
 
@@ -74,7 +74,8 @@ Report build_report(const Profile& profile) {
   report.title = report_title(profile);
   report.headline = choose_headline(profile);
   pick_slowest(profile, report);
-  for (const GroupBy by : {GroupBy::kModule, GroupBy::kSource, GroupBy::kType, GroupBy::kPrecision, GroupBy::kTactic, GroupBy::kKernel}) {
+  for (const GroupBy by : {GroupBy::kModule, GroupBy::kSource, GroupBy::kType, GroupBy::kPrecision,
+                           GroupBy::kTactic, GroupBy::kKernel}) {
     report.groupings.push_back(group_layers(profile, by));
   }
   report.modules = module_tree(profile);

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "analyze/layer_kinds.hpp"
+#include "analyze/layers/layer_kinds.hpp"
 #include "model/layer.hpp"
 
 // What a layer must do, from its shapes. Both are the least that would give its result.

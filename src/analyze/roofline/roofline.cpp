@@ -4,14 +4,14 @@
 #include <map>
 #include <unordered_map>
 
-#include "analyze/kernel_names.hpp"
-#include "analyze/layer_kinds.hpp"
+#include "analyze/layers/layer_kinds.hpp"
+#include "analyze/layers/working_kernel.hpp"
 #include "analyze/roofline/layer_work.hpp"
 #include "analyze/roofline/peaks.hpp"
-#include "analyze/working_kernel.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "base/strings.hpp"
+#include "tensorrt/kernel_names.hpp"
 
 namespace layerscope {
 namespace {
@@ -95,15 +95,15 @@ void place_on_roofline(const Roofline& roofline, const Layer& layer, Work& work)
   if (ms > 0) work.of_limit = limit_ms / ms;
   const double launches = work.of_limit < kIdleOfLimit ? kLaunchesInIdleKernel : kLaunchesInLaunchBound;
   if (limit_ms < roofline.launch_ms && ms <= launches * roofline.launch_ms) {
-    work.bound = "launch";
+    work.bound = Bound::kLaunch;
   } else if ((compute_ms && work.bytes) || work.of_limit >= kTrafficThatBinds) {
-    work.bound = by_memory ? "memory" : "compute";
+    work.bound = by_memory ? Bound::kMemory : Bound::kCompute;
   }
   if (work.of_limit > 1.0) work.above_peak = explain_excess(roofline, layer, work, by_memory);
 }
 
 // Adds to what the kernel's name and the model have told.
-Work estimate_work(const Profile& profile, const Layer& layer, Kind kind, std::string_view engine_type) {
+Work estimate_work(const Assessment& profile, const Layer& layer, Kind kind, std::string_view engine_type) {
   Work work = layer.work.value_or(Work{});
   const std::string_view float_type = assumed_float_type(layer, engine_type);
   if (!work.operations) work.operations = count_operations(layer, kind);
@@ -119,7 +119,7 @@ Work estimate_work(const Profile& profile, const Layer& layer, Kind kind, std::s
 
 // A limit must not be too high, so take the narrowest type that the builder was allowed. Where that is
 // unknown, times that FP32 could not reach show that the engine is narrower.
-std::string_view engine_float_type(Profile& profile, const std::vector<Kind>& kinds) {
+std::string_view engine_float_type(Assessment& profile, const std::vector<Kind>& kinds) {
   if (was_asked_for(profile.run, "INT8")) return "int8";
   if (was_asked_for(profile.run, "FP16") || was_asked_for(profile.run, "BF16")) return "fp16";
   if (!profile.roofline || !profile.run.precision.empty()) return {};
@@ -153,7 +153,7 @@ void read_kernel_names(std::vector<Layer>& layers) {
   }
 }
 
-void warn_of_excesses(Profile& profile) {
+void warn_of_excesses(Assessment& profile) {
   std::map<std::string, std::vector<const Layer*>> by_reason;
   for (const Layer& layer : profile.layers) {
     if (layer.work && !layer.work->above_peak.empty()) by_reason[layer.work->above_peak].push_back(&layer);
@@ -182,7 +182,8 @@ bool was_asked_for(const RunFacts& run, std::string_view precision) {
   });
 }
 
-void add_roofline(Profile& profile, const Options& options) {
+Assessment place_on_roofline(Breakdown breakdown, const Options& options) {
+  Assessment profile{std::move(breakdown)};
   profile.roofline = find_peaks(profile.run.gpu, options.gpu, profile.warnings);
   read_kernel_names(profile.layers);
   const std::vector<Kind> kinds = kinds_of(profile.layers);
@@ -195,6 +196,7 @@ void add_roofline(Profile& profile, const Options& options) {
     layer.work = tells ? std::optional(std::move(work)) : std::nullopt;
   }
   warn_of_excesses(profile);
+  return profile;
 }
 
 }  // namespace layerscope

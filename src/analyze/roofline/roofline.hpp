@@ -8,7 +8,7 @@
 namespace layerscope {
 
 // Sets each layer's work, its precision where the tactic tells, and the profile's roofline.
-void add_roofline(Profile& profile, const Options& options);
+Assessment place_on_roofline(Breakdown breakdown, const Options& options);
 
 // The tactic, else the kernel that took most of the layer's time. Empty if neither is known.
 std::string_view main_kernel(const Layer& layer);

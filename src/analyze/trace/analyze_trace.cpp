@@ -4,7 +4,6 @@
 #include <set>
 #include <unordered_map>
 
-#include "analyze/kernel_names.hpp"
 #include "analyze/trace/engines.hpp"
 #include "analyze/trace/inferences.hpp"
 #include "analyze/trace/layer_rows.hpp"
@@ -19,13 +18,14 @@
 #include "base/format.hpp"
 #include "base/strings.hpp"
 #include "tensorrt/hosts.hpp"
+#include "tensorrt/kernel_names.hpp"
 
 namespace layerscope {
 namespace {
 
 class TraceAnalysis {
  public:
-  TraceAnalysis(Trace& trace, Profile& profile)
+  TraceAnalysis(Trace& trace, LayerList& profile)
       : timeline_(trace),
         profile_(profile),
         summary_(*profile.trace),
@@ -90,7 +90,7 @@ class TraceAnalysis {
     for (const Run& run : runs_)
       (run.inference.reported ? reported : others)[static_cast<std::size_t>(run.inference.engine)].push_back(
           &run);
-    Accountant accountant(timeline_, runs_, summary_.phases);
+    LedgerBuilder ledgers(timeline_, runs_, summary_.phases);
     for (std::size_t engine = 0; engine < engines_; ++engine) {
       const std::vector<const Run*>& own = reported[engine];
       profile_.engines.push_back({.name = name_of_engine(own.empty() ? *others[engine].back() : *own.back()),
@@ -101,7 +101,7 @@ class TraceAnalysis {
       Latency latency;
       latency.includes_profiler = true;
       summary_.timings.push_back(
-          time_engine(timeline_, accountant, own, runs_.data(), profile_.layers, op_layers_, latency));
+          time_engine(timeline_, ledgers, own, runs_.data(), profile_.layers, op_layers_, latency));
       // Several engines have no one latency, and one measured with no profiler is better than the trace's.
       const bool alone = engine == 0 && (engines_ == 1 || reported[1].empty());
       if (alone && !profile_.latency.gpu.typical() && !profile_.latency.host.typical())
@@ -225,7 +225,7 @@ class TraceAnalysis {
   }
 
   LaunchTimeline timeline_;
-  Profile& profile_;
+  LayerList& profile_;
   TraceSummary& summary_;
   std::vector<Run> runs_;
   std::size_t engines_;
@@ -243,7 +243,7 @@ void adopt_listed_layers(const std::vector<Evidence>& files, std::vector<Layer>&
 }
 
 // Failing any sign of a framework, whatever calls TensorRT is the user's own code.
-Host host_in(const Profile& profile) {
+Host host_in(const LayerList& profile) {
   const Trace* const events = profile.trace->events.get();
   for (StringId id = 0; events != nullptr && id < events->strings.size(); ++id) {
     if (const Host host = tensorrt::host_of_range(events->strings[id]); host != Host::kUnknown) return host;
@@ -252,7 +252,7 @@ Host host_in(const Profile& profile) {
                                                                                             : Host::kUnknown;
 }
 
-void analyze_timeline(std::vector<Evidence>& files, const Options& options, Profile& profile) {
+void analyze_timeline(std::vector<Evidence>& files, const Options& options, LayerList& profile) {
   const std::shared_ptr<Trace> trace = merge_traces(files, profile.warnings);
   const auto is_operator = [](const Range& range) { return range.kind == RangeKind::kOperator; };
   for (const Evidence& file : files) {
@@ -274,7 +274,7 @@ void analyze_timeline(std::vector<Evidence>& files, const Options& options, Prof
 
 }  // namespace
 
-void analyze_traces(std::vector<Evidence>& files, const Options& options, Profile& profile) {
+void analyze_traces(std::vector<Evidence>& files, const Options& options, LayerList& profile) {
   if (std::any_of(files.begin(), files.end(), [](const Evidence& file) { return file.trace; })) {
     analyze_timeline(files, options, profile);
   } else if (options.phase.value_or(PhaseKind::kSteady) == PhaseKind::kSteady) {
@@ -291,7 +291,7 @@ void analyze_traces(std::vector<Evidence>& files, const Options& options, Profil
   adopt_listed_layers(files, profile.layers);
 }
 
-void keep_layers_in_trace(Profile& profile, const std::vector<int>& new_ids) {
+void keep_layers_in_trace(LayerList& profile, const std::vector<int>& new_ids) {
   TraceSummary& trace = *profile.trace;
   const auto renumber = [&](int& layer) {
     if (layer != kNoId) layer = new_ids[static_cast<std::size_t>(layer)];

@@ -11,6 +11,16 @@
 namespace layerscope {
 namespace {
 
+// Two runs of one engine differ only in a few optional steps.
+constexpr double kSameEngine = 0.85;
+// An autotuner's first runs hold most of the engine's kernels, and another shape changes up to half of them.
+constexpr double kKeptWhileTuning = 0.8, kKeptAtAnotherShape = 0.5;
+constexpr std::size_t kMostTuningRuns = 2;
+// A doubtful sequence is an engine only if it keeps up with the sure ones: it runs three times, and for a
+// quarter of their time. With no sure one, it needs a tenth of the largest's kernels.
+constexpr std::size_t kLeastDoubtfulRuns = 3, kLeastKernelsDivisor = 10;
+constexpr Nanoseconds kLeastSpanDivisor = 4;
+
 using Names = std::vector<std::uint32_t>;
 
 constexpr std::size_t kMostCompared = 64;
@@ -92,14 +102,15 @@ double count_shared(const Names& a, const Names& b) {
 double likeness(const Variant& engine, const Variant& other) {
   const auto [fewer, more] =
       std::minmax({static_cast<double>(engine.sorted.size()), static_cast<double>(other.sorted.size())});
-  if (engine.layered != other.layered || more < 2 || (engine.layered && fewer < 0.85 * more)) return 0;
+  if (engine.layered != other.layered || more < 2 || (engine.layered && fewer < kSameEngine * more)) return 0;
   const double shared = count_shared(engine.sorted, other.sorted);
   const double overlap = shared / (fewer + more - shared);
-  if (overlap >= 0.85 || engine.layered) return overlap >= 0.85 ? overlap : 0;
+  if (overlap >= kSameEngine || engine.layered) return overlap >= kSameEngine ? overlap : 0;
   // Kernels change with the input's shape, and an autotuner adds many. Neither happens again and again.
-  const bool tuned =
-      other.runs.size() <= 2 && other.sorted.size() > engine.sorted.size() && shared >= 0.8 * fewer;
-  const bool reshaped = engine.label == other.label && fewer >= 0.85 * more && shared >= 0.5 * more;
+  const bool tuned = other.runs.size() <= kMostTuningRuns && other.sorted.size() > engine.sorted.size() &&
+                     shared >= kKeptWhileTuning * fewer;
+  const bool reshaped =
+      engine.label == other.label && fewer >= kSameEngine * more && shared >= kKeptAtAnotherShape * more;
   return tuned || reshaped ? overlap : 0;
 }
 
@@ -193,9 +204,9 @@ void drop_doubtful_engines(std::vector<Run>& runs) {
   std::erase_if(runs, [&](const Run& run) {
     const Tally& tally = engines[run.inference.engine];
     if (tally.sure) return false;
-    if (first_sure == kNoId) return 10 * tally.kernels < largest;
-    return tally.runs < 3 || tally.last < first_sure ||
-           4 * (tally.last - tally.first) < last_start - first_sure;
+    if (first_sure == kNoId) return kLeastKernelsDivisor * tally.kernels < largest;
+    return tally.runs < kLeastDoubtfulRuns || tally.last < first_sure ||
+           kLeastSpanDivisor * (tally.last - tally.first) < last_start - first_sure;
   });
 }
 

@@ -12,22 +12,24 @@ namespace {
 struct MarkRow {
   std::string_view prefix;  // of a range's name, operator type or provider
   EngineMark mark;
-  std::string_view integration, source;
+  Host integration;
+  std::string_view source;
 };
 
 // The first row that matches wins.
 constexpr auto kMarkRows = std::to_array<MarkRow>({
-    {"TRTEngineOp::ExecuteNativeSegment", EngineMark::kFallback, "TF-TRT", "TensorFlow 2's trt_engine_op.cc"},
-    {"TRTEngineOp::ExecuteTrtEngine", EngineMark::kEngine, "TF-TRT", "TensorFlow 2's trt_engine_op.cc"},
-    {"TRTEngineOp::", EngineMark::kNone, "TF-TRT", "TensorFlow 2's trt_engine_op.cc"},
-    {"TRTEngineOp", EngineMark::kMaybe, "TF-TRT", "TensorFlow's convert_graph.cc"},
-    {"tensorrt::execute_engine", EngineMark::kEngine, "Torch-TensorRT", "its runtime's documentation"},
-    {"PythonTorchTensorRTModule:TensorRTRuntime", EngineMark::kEngine, "Torch-TensorRT", "not checked"},
-    {"TensorrtExecutionProvider", EngineMark::kEngine, "ONNX Runtime", "the provider's name"},
-    {"NvTensorRTRTXExecutionProvider", EngineMark::kEngine, "ONNX Runtime", "the provider's name"},
-    {"ExecutionContext::enqueue", EngineMark::kEngine, "", "traces of TensorRT 8"},
-    {"ExecutionContext::execute", EngineMark::kEngine, "", "traces of TensorRT 8"},
-    {"aten::", EngineMark::kOperator, "", "traces of PyTorch 2.11"},
+    {"TRTEngineOp::ExecuteNativeSegment", EngineMark::kFallback, Host::kTfTrt,
+     "TensorFlow 2's trt_engine_op.cc"},
+    {"TRTEngineOp::ExecuteTrtEngine", EngineMark::kEngine, Host::kTfTrt, "TensorFlow 2's trt_engine_op.cc"},
+    {"TRTEngineOp::", EngineMark::kNone, Host::kTfTrt, "TensorFlow 2's trt_engine_op.cc"},
+    {"TRTEngineOp", EngineMark::kMaybe, Host::kTfTrt, "TensorFlow's convert_graph.cc"},
+    {"tensorrt::execute_engine", EngineMark::kEngine, Host::kTorchTensorRt, "its runtime's documentation"},
+    {"PythonTorchTensorRTModule:TensorRTRuntime", EngineMark::kEngine, Host::kTorchTensorRt, "not checked"},
+    {"TensorrtExecutionProvider", EngineMark::kEngine, Host::kOnnxRuntime, "the provider's name"},
+    {"NvTensorRTRTXExecutionProvider", EngineMark::kEngine, Host::kOnnxRuntime, "the provider's name"},
+    {"ExecutionContext::enqueue", EngineMark::kEngine, Host::kUnknown, "traces of TensorRT 8"},
+    {"ExecutionContext::execute", EngineMark::kEngine, Host::kUnknown, "traces of TensorRT 8"},
+    {"aten::", EngineMark::kOperator, Host::kUnknown, "traces of PyTorch 2.11"},
 });
 
 const MarkRow* find_mark_row(std::string_view text) {
@@ -56,8 +58,8 @@ FrameworkMarks::FrameworkMarks(const Trace& trace) : trace_(trace), name_marks_(
     for (const StringId text : {range.name, range.op_type, range.domain}) {
       const MarkRow* row = name_marks_[text] == mark ? find_mark_row(trace.strings[text]) : nullptr;
       if (row == nullptr) continue;
-      if (integration.empty()) integration = row->integration;
-      if (mark == EngineMark::kEngine && (engine_range.empty() || !row->integration.empty()))
+      if (integration == Host::kUnknown) integration = row->integration;
+      if (mark == EngineMark::kEngine && (engine_range.empty() || row->integration != Host::kUnknown))
         engine_range = row->prefix;
     }
   }
@@ -74,7 +76,7 @@ void FrameworkMarks::mark_names() {
     if (within_engine) name_marks_[id] = EngineMark::kNone;
     if (contains(name, "_native_segment") || (within_engine && !contains(name, ":") && !contains(name, "/_")))
       name_marks_[id] = EngineMark::kFallback;
-    if (within_engine && integration.empty()) integration = "TF-TRT";
+    if (within_engine && integration == Host::kUnknown) integration = Host::kTfTrt;
   }
 }
 

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/run.hpp"
 #include "model/trace.hpp"
 
 namespace layerscope {
@@ -34,9 +35,9 @@ class FrameworkMarks {
   [[nodiscard]] EngineMark mark_of(const Range& range) const;
   [[nodiscard]] std::string_view type_of(StringId node) const;  // empty if unknown
 
-  std::string_view integration;     // empty if no range names one
-  std::string_view engine_range;    // the text of one that surely runs an engine
-  std::set<StringId> engine_nodes;  // TF-TRT's and ONNX Runtime's
+  Host integration = Host::kUnknown;  // that a range names
+  std::string_view engine_range;      // the text of one that surely runs an engine
+  std::set<StringId> engine_nodes;    // TF-TRT's and ONNX Runtime's
   bool has_maybe = false, has_fallback = false;
 
  private:

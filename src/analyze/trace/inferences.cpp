@@ -12,6 +12,15 @@
 namespace layerscope {
 namespace {
 
+constexpr double kWeightOfDoubtfulRun = 0.25;
+// Parting the work by stream must explain as much, but for a cut run, to show separate models. Otherwise it
+// must explain clearly more, since one model may use several streams.
+constexpr double kExplainsAsMuch = 0.98, kExplainsClearlyMore = 1.25;
+// Below this share of the kernels, the runs found are pieces of an inference.
+constexpr double kWellExplained = 0.9;
+// A twentieth of the kernels at each end may lie outside the range of an inference, such as conversions.
+constexpr std::size_t kMarginDivisor = 20;
+
 struct Division {
   std::vector<Lane> lanes;
   std::vector<Run> runs;
@@ -19,7 +28,8 @@ struct Division {
   // How many kernels it explains; a doubtful run counts for little.
   [[nodiscard]] double explained() const {
     double kernels = 0;
-    for (const Run& run : runs) kernels += static_cast<double>(run.kernels.size()) * (run.weak ? 0.25 : 1);
+    for (const Run& run : runs)
+      kernels += static_cast<double>(run.kernels.size()) * (run.weak ? kWeightOfDoubtfulRun : 1);
     return kernels;
   }
 };
@@ -48,9 +58,10 @@ Division divide_unmarked(const LaunchTimeline& timeline, std::vector<Lane> by_th
     if (other.lanes == best.lanes) continue;
     other.runs = find_unmarked_runs(timeline, other.lanes, {});
     const bool separate_models = key == LaneKey::kThreadAndStream &&
-                                 other.explained() >= 0.98 * best.explained() &&
+                                 other.explained() >= kExplainsAsMuch * best.explained() &&
                                  runs_are_unbroken(timeline, best.lanes, other.runs);
-    if (separate_models || other.explained() > 1.25 * best.explained()) best = std::move(other);
+    if (separate_models || other.explained() > kExplainsClearlyMore * best.explained())
+      best = std::move(other);
   }
   return best;
 }
@@ -65,7 +76,7 @@ Division divide(LaunchTimeline& timeline) {
     kernels += is_compute(op) ? 1 : 0;
     owned += is_compute(op) && op.owner != 0 ? 1 : 0;
   }
-  if (owned > 0 && division.explained() < 0.9 * kernels) {
+  if (owned > 0 && division.explained() < kWellExplained * kernels) {
     // A framework's executor spreads one inference over its threads and streams.
     division.lanes = make_lanes(timeline, LaneKey::kDevice);
     division.runs = 2 * owned > kernels ? find_runs_by_nodes(timeline, division.lanes)
@@ -82,7 +93,7 @@ Division divide(LaunchTimeline& timeline) {
 // A range around all of an inference is not a layer of it. For a graph, it is the one around the capture.
 void release_enclosing_ranges(LaunchTimeline& timeline, std::vector<Run>& runs) {
   for (const Run& run : runs) {
-    const std::size_t margin = run.kernels.size() / 20;
+    const std::size_t margin = run.kernels.size() / kMarginDivisor;
     const OpId first = run.kernels[margin];
     const OpId last = run.kernels[run.kernels.size() - 1 - margin];
     std::int32_t around =

@@ -6,8 +6,8 @@
 #include <tuple>
 #include <utility>
 
-#include "analyze/kernel_names.hpp"
 #include "base/strings.hpp"
+#include "tensorrt/kernel_names.hpp"
 
 namespace layerscope {
 namespace {

@@ -5,12 +5,12 @@
 #include <optional>
 #include <unordered_set>
 
-#include "analyze/kernel_names.hpp"
-#include "analyze/working_kernel.hpp"
+#include "analyze/layers/working_kernel.hpp"
 #include "base/error.hpp"
 #include "base/format.hpp"
 #include "base/limits.hpp"
 #include "base/strings.hpp"
+#include "tensorrt/kernel_names.hpp"
 
 namespace layerscope {
 namespace {

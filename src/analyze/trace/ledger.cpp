@@ -32,8 +32,8 @@ Nanoseconds TimeSet::before(Nanoseconds time) const {
   return stretch->earlier + std::min(time, stretch->end) - stretch->start;
 }
 
-Accountant::Accountant(const LaunchTimeline& timeline, const std::vector<Run>& runs,
-                       const std::vector<Phase>& phases)
+LedgerBuilder::LedgerBuilder(const LaunchTimeline& timeline, const std::vector<Run>& runs,
+                             const std::vector<Phase>& phases)
     : idle_before(timeline.ops.size()),
       timeline_(timeline),
       runs_(runs),
@@ -79,7 +79,7 @@ Accountant::Accountant(const LaunchTimeline& timeline, const std::vector<Run>& r
   }
 }
 
-Nanoseconds Accountant::latency_of(const Run& run) const {
+Nanoseconds LedgerBuilder::latency_of(const Run& run) const {
   const Nanoseconds begin = begin_of(run);
   std::vector<OpId> early;
   for_each_op(run, [&](OpId id) {
@@ -91,8 +91,8 @@ Nanoseconds Accountant::latency_of(const Run& run) const {
   return run.inference.end - begin + done.within(0, begin);
 }
 
-Nanoseconds Accountant::charge_idle(const Run& run, Nanoseconds start, Nanoseconds end, Ledger& ledger,
-                                    double Ledger::* rest) {
+Nanoseconds LedgerBuilder::charge_idle(const Run& run, Nanoseconds start, Nanoseconds end, Ledger& ledger,
+                                       double Ledger::* rest) {
   if (end <= start) return 0;
   const TimeSet& busy = busy_[{run.inference.process, run.inference.device}];
   const auto idle_in = [&](Nanoseconds from, Nanoseconds to) {
@@ -115,7 +115,7 @@ Nanoseconds Accountant::charge_idle(const Run& run, Nanoseconds start, Nanosecon
   return idle;
 }
 
-void Accountant::account_inside(const Run& run, Ledger& ledger) {
+void LedgerBuilder::account_inside(const Run& run, Ledger& ledger) {
   std::vector<OpId> ops;
   for_each_op(run, [&](OpId id) { ops.push_back(id); });
   std::sort(ops.begin(), ops.end());  // and so by their start
@@ -145,7 +145,7 @@ void Accountant::account_inside(const Run& run, Ledger& ledger) {
   ledger.copies_ms += to_ms(busy - computing);
 }
 
-Ledger Accountant::ledger_of(std::span<const Run* const> runs) {
+Ledger LedgerBuilder::ledger_of(std::span<const Run* const> runs) {
   Ledger inside;
   Ledger between;
   double followed = 0;

@@ -30,9 +30,10 @@ class TimeSet {
 };
 
 // Accounts for every instant of an inference's wall time, once.
-class Accountant {
+class LedgerBuilder {
  public:
-  Accountant(const LaunchTimeline& timeline, const std::vector<Run>& runs, const std::vector<Phase>& phases);
+  LedgerBuilder(const LaunchTimeline& timeline, const std::vector<Run>& runs,
+                const std::vector<Phase>& phases);
 
   // The mean over `runs`. Also sets `idle_before` for their work.
   Ledger ledger_of(std::span<const Run* const> runs);

@@ -12,6 +12,8 @@
 namespace layerscope {
 namespace {
 
+constexpr std::size_t kShortestLoop = 4;  // two kernels, twice
+
 // The work of one range, as a stretch of a lane.
 struct Holder {
   std::int32_t range = kNoId;
@@ -112,7 +114,7 @@ class RangeChooser {
       const auto at = static_cast<std::size_t>(id);
       if (node.role == RangeRole::kHinted && kernels_in(id) > 0) {
         if (holds_enqueue[at] ||
-            (5 * marked[at] >= 4 * kernels_in(id) && inner_family[at] != family_of(id))) {
+            (is_nearly_all(marked[at], kernels_in(id)) && inner_family[at] != family_of(id))) {
           node.role = RangeRole::kIgnored;
         } else {
           marked[at] = kernels_in(id);
@@ -141,7 +143,8 @@ class RangeChooser {
       std::unordered_set<StringId> loops;
       for (const auto& [family, entry] : last) {
         const auto& [holder, count] = entry;
-        if (holder.span.size() >= 4 && is_loop(make_sequence(timeline_, holder.ops()).steps, count > 1))
+        if (holder.span.size() >= kShortestLoop &&
+            is_loop(make_sequence(timeline_, holder.ops()).steps, count > 1))
           loops.insert(family);
       }
       if (loops.empty()) return;
@@ -186,8 +189,8 @@ class RangeChooser {
     const auto ops = all.ops();
     const auto kernels = static_cast<std::size_t>(
         std::count_if(ops.begin(), ops.end(), [&](OpId id) { return is_compute(timeline_.ops[id]); }));
-    const bool awaited =
-        families.size() <= kMostModels && 10 * waits >= 9 * tops.size() && 5 * held >= 4 * kernels;
+    const bool awaited = families.size() <= kMostModels && is_almost_always(waits, tops.size()) &&
+                         is_nearly_all(held, kernels);
     const bool back_to_back = names.size() <= kMostModels && 2 * names.size() <= tops.size() &&
                               held == kernels && (plain == 0 || names.size() == 1);
     if (small <= 2 && 2 * small < tops.size() && (awaited || back_to_back))

@@ -12,6 +12,12 @@
 namespace layerscope {
 namespace {
 
+// Pre- and post-processing comes back between at least a quarter of the inferences, and at about the same
+// length. What is far longer is other work, such as loading a model.
+constexpr std::size_t kLeastSeenDivisor = 4, kLongestFactor = 4, kLongestAllowance = 16;
+// With fewer interludes no length is usual, so one of more than a few steps is tested for a build.
+constexpr std::size_t kInterludesForMedian = 3, kFewSteps = 8;
+
 // The work between two runs of a lane. At the edge of the recording one of them is missing.
 struct Interlude {
   std::span<const OpId> ops;
@@ -117,16 +123,17 @@ void attach_in_lane(const LaunchTimeline& timeline, const std::vector<Interlude>
     for (const Interlude& edge : interludes) attach_close_copies(timeline, edge);
     return;
   }
-  const std::size_t least_seen = std::max(std::min<std::size_t>(2, sizes.size()), sizes.size() / 4);
+  const std::size_t least_seen =
+      std::max(std::min<std::size_t>(2, sizes.size()), sizes.size() / kLeastSeenDivisor);
   const auto recurs = [&](OpId id) { return names[timeline.ops[id].name].interludes >= least_seen; };
-  const std::size_t longest = 4 * median_count(sizes) + 16;
+  const std::size_t longest = (kLongestFactor * median_count(sizes)) + kLongestAllowance;
 
   std::vector<std::size_t> leading{};
   std::vector<std::size_t> trailing{};
   std::vector<Interlude> edges;
   for (const Interlude& between : interludes) {
     if (between.before == nullptr || between.after == nullptr || between.ops.size() > longest ||
-        (between.ops.size() > 8 && sizes.size() < 3 &&
+        (between.ops.size() > kFewSteps && sizes.size() < kInterludesForMedian &&
          find_tuning(timeline, make_run(timeline, between.ops, {}).kernels).is_build())) {
       edges.push_back(between);
       continue;

@@ -33,7 +33,9 @@ void claim_builds(const LaunchTimeline& timeline, const std::vector<Run>& runs, 
     if (tuning.is_build()) {
       // Loading weights runs a kernel or two over and over; more variety before the first sign is the
       // build's.
-      const bool after_loading = find_tuning(timeline, std::span(kernels).first(tuning.first)).variety <= 8;
+      constexpr std::size_t kLoadingVariety = 8;
+      const bool after_loading =
+          find_tuning(timeline, std::span(kernels).first(tuning.first)).variety <= kLoadingVariety;
       const OpId first = kernels[after_loading ? tuning.first : 0];
       claims.push_back({timeline.launches[first].time, timeline.ops[kernels.back()].end, PhaseKind::kBuild,
                         "tactic timing: " + tuning.evidence(), nullptr, timeline.ops[first].process});

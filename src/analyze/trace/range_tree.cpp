@@ -4,8 +4,8 @@
 #include <optional>
 #include <tuple>
 
-#include "analyze/trace/range_names.hpp"
 #include "base/strings.hpp"
+#include "tensorrt/range_names.hpp"
 
 namespace layerscope {
 namespace {

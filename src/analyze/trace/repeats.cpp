@@ -9,9 +9,25 @@ namespace {
 
 using Tokens = std::span<const std::uint32_t>;
 
-constexpr std::size_t kNetworkVariety = 5;  // a tactic being timed has fewer different kernels than this
-constexpr std::size_t kMostSequences = 16;
-constexpr std::size_t kSampledRepeats = 16;
+// A tactic being timed has fewer different kernels than a network. A tiny network is believed once it has
+// repeated more often than a builder would.
+constexpr std::size_t kNetworkVariety = 5, kTinyNetworkVariety = 3, kTinyNetworkRepeats = 50;
+// These three only bound the work.
+constexpr std::size_t kMostSequences = 16, kSampledRepeats = 16, kCandidatesPerPart = 4;
+// A period counts towards a cycle's score up to a tactic's length, so that a burst cannot outscore a network.
+constexpr std::size_t kLongestScoredPeriod = 8;
+// Inferences run to the end of a trace, but for a tenth of their length; a build comes first.
+constexpr std::size_t kScoreAtEnd = 4, kTailDivisor = 10;
+// A boundary has a wait before it in four repeats of five.
+constexpr int kVotesAgainstWait = 4;
+// Waits at more than two places, and after more than a quarter of the steps, are a profiler's.
+constexpr std::size_t kMostWaits = 2, kStepsPerWait = 4;
+// Beside the next widest gap: one this much wider marks where a repeat starts, and proves a pause.
+constexpr Nanoseconds kClearGapFactor = 3, kPauseFactor = 10;
+// Kernels of one network lie some tens of microseconds apart at most, so twenty times that parts two jobs.
+constexpr Nanoseconds kWidestUsualGap = 50'000, kBreakFactor = 20;
+// A loop that other work follows must be a quarter of the trace, or it is a network's repeated block.
+constexpr std::size_t kLeastLoopDivisor = 4;
 
 // For each position of `text`, how far it agrees with the start of `pattern` (the Z algorithm).
 std::vector<std::uint32_t> match_lengths(Tokens pattern, Tokens text) {
@@ -78,11 +94,12 @@ class CycleSearch {
  private:
   // Inferences are long and run to the end; a build's bursts are short and come first.
   [[nodiscard]] std::size_t score_of(Span span, std::size_t period) const {
-    return span.size() * std::min<std::size_t>(period, 8) * (reaches_end(span, period) ? 4 : 1);
+    return span.size() * std::min<std::size_t>(period, kLongestScoredPeriod) *
+           (reaches_end(span, period) ? kScoreAtEnd : 1);
   }
 
   [[nodiscard]] bool reaches_end(Span span, std::size_t period) const {
-    return tokens_.size() - span.end <= std::max(period / 2, span.size() / 10);
+    return tokens_.size() - span.end <= std::max(period / 2, span.size() / kTailDivisor);
   }
 
   // The few best cycles of `part` that cross `middle`, each extended as far as it goes.
@@ -109,7 +126,7 @@ class CycleSearch {
       consider(middle + period, period);
     }
     std::sort(cycles.begin(), cycles.end(), [](auto& a, auto& b) { return a.span.size() > b.span.size(); });
-    cycles.resize(std::min<std::size_t>(cycles.size(), 4));
+    cycles.resize(std::min<std::size_t>(cycles.size(), kCandidatesPerPart));
     for (Cycle& cycle : cycles) {
       auto& [begin, end] = cycle.span;
       while (begin > 0 && tokens_[begin - 1] == tokens_[begin - 1 + cycle.period]) --begin;
@@ -131,13 +148,12 @@ class CycleSearch {
     std::vector<int> votes(cycle.period);
     for (std::size_t i = cycle.span.end - sampled; i < cycle.span.end; ++i) {
       const std::size_t offset = (i - cycle.span.begin) % cycle.period;
-      votes[offset] += steps_[i].after_sync ? 1 : -4;
+      votes[offset] += steps_[i].after_sync ? 1 : -kVotesAgainstWait;
       seams[offset].gap = std::min(seams[offset].gap, steps_[i].gap);
     }
-    // A wait after most steps is a profiler's, and marks no boundary.
     const auto marks =
         static_cast<std::size_t>(std::count_if(votes.begin(), votes.end(), [](int v) { return v > 0; }));
-    if (marks > std::max<std::size_t>(2, cycle.period / 4)) return seams;
+    if (marks > std::max(kMostWaits, cycle.period / kStepsPerWait)) return seams;
     for (std::size_t offset = 0; offset < cycle.period; ++offset)
       seams[offset].synchronised = votes[offset] > 0;
     return seams;
@@ -148,7 +164,8 @@ class CycleSearch {
     const std::size_t period = cycle.period;
     const std::size_t variety = variety_of(Tokens(tokens_).subspan(cycle.span.begin, period));
     const bool at_end = reaches_end(cycle.span, period);
-    cycle.weak = variety < kNetworkVariety && (variety < 3 || cycle.span.size() / period < 50);
+    cycle.weak = variety < kNetworkVariety &&
+                 (variety < kTinyNetworkVariety || cycle.span.size() / period < kTinyNetworkRepeats);
     if (cycle.weak && !at_end) return false;
 
     const std::vector<Seam> seams = seams_of(cycle);
@@ -166,7 +183,7 @@ class CycleSearch {
     if (cycle.synchronised) {
       if (seams[0].synchronised) offset = 0;
       if (seams[by_end].synchronised) offset = by_end;
-    } else if (seams[widest].gap <= 3 * runner_up || cycle.span.size() - widest < 2 * period) {
+    } else if (seams[widest].gap <= kClearGapFactor * runner_up || cycle.span.size() - widest < 2 * period) {
       // The trace's start is a boundary unless recording began mid-run, and its end unless it was cut.
       const bool starts_afresh = cycle.span.begin == 0 || steps_[cycle.span.begin].after_sync;
       offset = starts_afresh && by_end != 0 && cycle.span.end == tokens_.size() ? 0 : by_end;
@@ -176,7 +193,8 @@ class CycleSearch {
         !(cycle.synchronised && cycle.span.size() == tokens_.size())) {
       return false;
     }
-    const bool paused = period > 1 && offset == widest && seams[widest].gap > 10 * runner_up && runner_up > 0;
+    const bool paused =
+        period > 1 && offset == widest && seams[widest].gap > kPauseFactor * runner_up && runner_up > 0;
     return cycle.synchronised || paused || stands_alone(cycle, seams[widest].gap);
   }
 
@@ -185,12 +203,12 @@ class CycleSearch {
     const auto [begin, end] = cycle.span;
     const auto is_break = [&](std::size_t at) {
       return at == 0 || at == steps_.size() || steps_[at].after_sync ||
-             steps_[at].gap > 20 * std::max<Nanoseconds>(usual_gap, 50'000);
+             steps_[at].gap > kBreakFactor * std::max(usual_gap, kWidestUsualGap);
     };
     if (end == tokens_.size() && (end - cycle.start) % cycle.period == 0 && begin > cycle.period / 2)
       return true;
     return is_break(end) && (is_break(begin) || is_break(cycle.start)) &&
-           (end == tokens_.size() || 4 * cycle.span.size() >= tokens_.size());
+           (end == tokens_.size() || kLeastLoopDivisor * cycle.span.size() >= tokens_.size());
   }
 
   std::span<const SequenceStep> steps_;

@@ -12,6 +12,10 @@
 // repeat inside a network and the bursts of one kernel that an autotuner makes.
 namespace layerscope {
 
+// "Nearly all" leaves room for the conversions around a model, and "always" for a missed wait at either end.
+constexpr bool is_nearly_all(std::size_t part, std::size_t whole) { return 5 * part >= 4 * whole; }
+constexpr bool is_almost_always(std::size_t times, std::size_t chances) { return 10 * times >= 9 * chances; }
+
 struct SequenceStep {
   Nanoseconds gap = 0;      // since the step before
   std::uint32_t token = 0;  // equal for equal work

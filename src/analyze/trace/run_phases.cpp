@@ -11,6 +11,15 @@
 namespace layerscope {
 namespace {
 
+// An inference with eight more kernels than usual, and a tenth more, is tested for autotuning.
+constexpr std::size_t kExtraKernels = 8, kExtraKernelsDivisor = 10;
+// With no other inference to compare it with, a fifth of its kernels must be timed.
+constexpr std::size_t kLoneTimedDivisor = 5;
+constexpr Nanoseconds kBuildFactor = 20;  // on the host, a call this much longer than usual built its engine
+// A warm-up is slower than 95% of the later inferences, and half as long again or with a fifth more work.
+constexpr double kUsualPercentile = 0.95;
+constexpr Nanoseconds kLongerDivisor = 2, kMoreWorkDivisor = 5;
+
 using Runs = std::vector<Run*>;
 
 class RunJudge {
@@ -25,7 +34,7 @@ class RunJudge {
                      [](auto* a, auto* b) { return a->kernels.size() < b->kernels.size(); });
     const Run& usual = *by_size[(by_size.size() - 1) / 2];
     const Tuning normal = find_tuning(timeline_, usual.kernels);
-    const std::size_t limit = normal.kernels + std::max<std::size_t>(8, normal.kernels / 10);
+    const std::size_t limit = normal.kernels + std::max(kExtraKernels, normal.kernels / kExtraKernelsDivisor);
     const Nanoseconds usual_length = median_of(own, length_of);
     for (Run* run : own) {
       // TensorRT tunes nothing inside an inference, whatever its kernels look like.
@@ -36,15 +45,16 @@ class RunJudge {
         const Tuning tuning = find_tuning(timeline_, run->kernels);
         const bool more =
             own.size() == 1
-                ? 5 * tuning.timed_repeats >= tuning.kernels && tuning.repeated_variety >= 4
-                : tuning.timed_repeats >= normal.timed_repeats + 4 ||
+                ? kLoneTimedDivisor * tuning.timed_repeats >= tuning.kernels &&
+                      tuning.repeated_variety >= kLeastTactics
+                : tuning.timed_repeats >= normal.timed_repeats + kLeastTimedRepeats ||
                       (tuning.variety > normal.variety &&
                        2 * tuning.repeats >= 2 * normal.repeats + tuning.kernels - normal.kernels);
         if (has_builders || (more && !timeline_.on_host))
           set(*run, PhaseKind::kBuild, "autotuning inside an inference: " + tuning.evidence());
       }
       constexpr Nanoseconds kShortestBuild = 1'000'000'000;
-      if (timeline_.on_host && length_of(*run) > std::max(kShortestBuild, 20 * usual_length) &&
+      if (timeline_.on_host && length_of(*run) > std::max(kShortestBuild, kBuildFactor * usual_length) &&
           calls_tensorrt(*run)) {
         set(*run, PhaseKind::kBuild,
             formatted("a TensorRT node ran for {} ms in an inference that usually takes {}",
@@ -93,9 +103,11 @@ class RunJudge {
     const Runs later(steady.begin() + static_cast<std::ptrdiff_t>(steady.size() / 2), steady.end());
     const auto work_of = [](const Run& run) { return run.inference.work; };
     const Nanoseconds length = median_of(later, length_of);
-    const Nanoseconds longest = std::max(length + length / 2, percentile_of(later, length_of, 0.95));
+    const Nanoseconds longest =
+        std::max(length + length / kLongerDivisor, percentile_of(later, length_of, kUsualPercentile));
     const Nanoseconds work = median_of(later, work_of);
-    const Nanoseconds most_work = std::max(work + work / 5, percentile_of(later, work_of, 0.95));
+    const Nanoseconds most_work =
+        std::max(work + work / kMoreWorkDivisor, percentile_of(later, work_of, kUsualPercentile));
     bool starting = true;
     for (Run* run : own) {
       if (run == later.front()) break;

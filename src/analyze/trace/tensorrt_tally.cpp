@@ -5,9 +5,9 @@
 #include <set>
 #include <unordered_map>
 
-#include "analyze/kernel_names.hpp"
 #include "base/strings.hpp"
 #include "model/trace_summary.hpp"
+#include "tensorrt/kernel_names.hpp"
 
 namespace layerscope {
 namespace {
@@ -61,7 +61,7 @@ class KernelWitness {
 
 // With no launches to go by, a kernel that several libraries share is taken for TensorRT's only in a
 // program that shows no framework.
-void tally_summary(const Profile& profile, TensorRtTally& tally) {
+void tally_summary(const LayerList& profile, TensorRtTally& tally) {
   KernelWitness witness(*profile.trace, tally);
   tally.has_layers = std::any_of(profile.layers.begin(), profile.layers.end(),
                                  [](const Layer& layer) { return layer.decode_name; });
@@ -90,20 +90,20 @@ void tally_summary(const Profile& profile, TensorRtTally& tally) {
 }
 
 // A layer's share of one inference of its engine.
-double per_inference_ms(const Profile& profile, const Layer& layer, Nanoseconds time) {
+double per_inference_ms(const LayerList& profile, const Layer& layer, Nanoseconds time) {
   const std::optional<std::int64_t> iterations =
       profile.engines[static_cast<std::size_t>(layer.engine)].iterations;
   return to_ms(time) / static_cast<double>(std::max<std::int64_t>(1, iterations.value_or(1)));
 }
 
-const Layer* reported_layer(const Profile& profile, std::int32_t layer, std::int32_t inference) {
+const Layer* reported_layer(const LayerList& profile, std::int32_t layer, std::int32_t inference) {
   if (layer == kNoId) return nullptr;
   if (inference != kNoId && !profile.trace->inferences[static_cast<std::size_t>(inference)].reported)
     return nullptr;
   return &profile.layers[static_cast<std::size_t>(layer)];
 }
 
-void tally_host_operators(const Profile& profile, const FrameworkMarks& marks, TensorRtTally& tally) {
+void tally_host_operators(const LayerList& profile, const FrameworkMarks& marks, TensorRtTally& tally) {
   const TraceSummary& summary = *profile.trace;
   const Trace& trace = *summary.events;
   tally.on_host = true;
@@ -125,7 +125,7 @@ void tally_host_operators(const Profile& profile, const FrameworkMarks& marks, T
 
 class KernelTally {
  public:
-  KernelTally(const Profile& profile, const FrameworkMarks& marks, TensorRtTally& tally)
+  KernelTally(const LayerList& profile, const FrameworkMarks& marks, TensorRtTally& tally)
       : profile_(profile),
         trace_(*profile.trace->events),
         marks_(marks),
@@ -230,7 +230,7 @@ class KernelTally {
   void count_engines() {
     if (!nodes_run_.empty()) {
       tally_.engines = static_cast<int>(nodes_run_.size());
-    } else if (marks_.integration == "Torch-TensorRT") {  // its engines have no names: count the calls
+    } else if (marks_.integration == Host::kTorchTensorRt) {  // its engines have no names: count the calls
       double calls = 0;
       for (const auto& [engine, ranges] : engine_calls_) {
         const std::int64_t runs = profile_.engines[static_cast<std::size_t>(engine)].iterations.value_or(1);
@@ -242,7 +242,7 @@ class KernelTally {
     }
   }
 
-  const Profile& profile_;
+  const LayerList& profile_;
   const Trace& trace_;
   const FrameworkMarks& marks_;
   TensorRtTally& tally_;
@@ -257,7 +257,7 @@ class KernelTally {
 
 }  // namespace
 
-TensorRtTally tally_tensorrt(const Profile& profile, const FrameworkMarks* marks) {
+TensorRtTally tally_tensorrt(const LayerList& profile, const FrameworkMarks* marks) {
   TensorRtTally tally;
   if (marks == nullptr) {
     tally_summary(profile, tally);

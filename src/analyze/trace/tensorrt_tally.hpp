@@ -29,6 +29,6 @@ struct TensorRtTally {
 };
 
 // `marks` is null when the trace was only a summary.
-TensorRtTally tally_tensorrt(const Profile& profile, const FrameworkMarks* marks);
+TensorRtTally tally_tensorrt(const LayerList& profile, const FrameworkMarks* marks);
 
 }  // namespace layerscope

@@ -13,19 +13,21 @@ namespace {
 using Verdict = TensorRtUse::Verdict;
 
 struct Integration {
-  std::string_view framework, name, absence;
+  std::string_view framework;
+  Host name = Host::kUnknown;
+  std::string_view absence;
 };
 
 // A framework is named by its trace or, in a CUDA-level trace, by its kernels.
 Integration integration_of(std::string_view framework) {
   if (framework == "tensorflow" || framework == "TensorFlow" || framework == "Eigen") {
-    return {"TensorFlow", "TF-TRT", "No TRTEngineOp ran"};
+    return {"TensorFlow", Host::kTfTrt, "No TRTEngineOp ran"};
   }
   if (framework == "pytorch" || framework == "PyTorch" || framework == "Triton") {
-    return {"PyTorch", "Torch-TensorRT", "No tensorrt::execute_engine operator ran"};
+    return {"PyTorch", Host::kTorchTensorRt, "No tensorrt::execute_engine operator ran"};
   }
   if (framework == "onnxruntime" || framework == "ONNX Runtime") {
-    return {"ONNX Runtime", "ONNX Runtime", "No node ran on TensorrtExecutionProvider"};
+    return {"ONNX Runtime", Host::kOnnxRuntime, "No node ran on TensorrtExecutionProvider"};
   }
   return {};
 }
@@ -74,7 +76,7 @@ Verdict judge_engine_ops(const TensorRtTally& tally, const FrameworkMarks& marks
   return Verdict::kCannotTell;
 }
 
-Verdict judge_without_proof(const Profile& profile, const TensorRtTally& tally, const FrameworkMarks* marks,
+Verdict judge_without_proof(const LayerList& profile, const TensorRtTally& tally, const FrameworkMarks* marks,
                             const Integration& integration, std::vector<std::string>& evidence) {
   if (marks != nullptr && (marks->has_maybe || marks->has_fallback))
     return judge_engine_ops(tally, *marks, evidence);
@@ -130,7 +132,7 @@ void divide_time(const TensorRtTally& tally, TensorRtUse& use) {
 
 }  // namespace
 
-TensorRtUse find_tensorrt_use(const Profile& profile) {
+TensorRtUse find_tensorrt_use(const LayerList& profile) {
   const Trace* const events = profile.trace->events.get();
   const std::optional<FrameworkMarks> found =
       events != nullptr ? std::optional(FrameworkMarks(*events)) : std::nullopt;
@@ -142,10 +144,10 @@ TensorRtUse find_tensorrt_use(const Profile& profile) {
   TensorRtUse use;
   use.on_host = tally.on_host;
   const bool ran = tally.inside_ms > 0 || !tally.proof.empty() || tally.has_layers;
-  use.integration = marks != nullptr && !marks->integration.empty() ? marks->integration : "";
+  use.integration = marks != nullptr ? marks->integration : Host::kUnknown;
   // A program may use PyTorch for its buffers and TensorRT directly.
-  if (use.integration.empty() && !ran) use.integration = integration.name;
-  use.expected = !tally.earlier_proof.empty() || (marks != nullptr && !marks->integration.empty());
+  if (use.integration == Host::kUnknown && !ran) use.integration = integration.name;
+  use.expected = !tally.earlier_proof.empty() || (marks != nullptr && marks->integration != Host::kUnknown);
   use.verdict = ran ? Verdict::kYes : judge_without_proof(profile, tally, marks, integration, use.evidence);
   if (ran) explain_yes(tally, marks, use);
   use.engines = use.verdict == Verdict::kNo ? 0 : tally.engines;

@@ -6,6 +6,6 @@
 namespace layerscope {
 
 // Needs the profile's layers and the rest of its `trace`.
-TensorRtUse find_tensorrt_use(const Profile& profile);
+TensorRtUse find_tensorrt_use(const LayerList& profile);
 
 }  // namespace layerscope

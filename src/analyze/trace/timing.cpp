@@ -17,15 +17,15 @@ constexpr std::size_t kListed = 3;
 
 class EngineTimer {
  public:
-  EngineTimer(const LaunchTimeline& timeline, const Accountant& accountant, std::span<const Run* const> runs,
+  EngineTimer(const LaunchTimeline& timeline, const LedgerBuilder& ledgers, std::span<const Run* const> runs,
               const std::vector<std::int32_t>& op_layers)
-      : timeline_(timeline), accountant_(accountant), runs_(runs), op_layers_(op_layers) {}
+      : timeline_(timeline), ledgers_(ledgers), runs_(runs), op_layers_(op_layers) {}
 
   void add_latency(EngineTiming& timing, Latency& latency) const {
     std::vector<double> enqueue;
     for (const Run* run : runs_) {
       const Inference& inference = run->inference;
-      latency.host_samples_ms.push_back(to_ms(accountant_.latency_of(*run)));
+      latency.host_samples_ms.push_back(to_ms(ledgers_.latency_of(*run)));
       if (!timeline_.on_host)
         latency.gpu_samples_ms.push_back(to_ms(inference.gpu_end - inference.gpu_start));
       if (inference.enqueue_end > inference.start)
@@ -73,7 +73,7 @@ class EngineTimer {
     LayerSamples samples(runs_.size());
     for (const Run* run : runs_) {
       for_each_gap(*run, [&](std::int32_t layer, OpId id) {
-        samples.add(layer, *run, accountant_.idle_before[id]);
+        samples.add(layer, *run, ledgers_.idle_before[id]);
         usual_gaps_.try_emplace(layer);
       });
     }
@@ -82,7 +82,7 @@ class EngineTimer {
       idle.emplace_back();
       const auto first = std::find(run->ops.begin(), run->ops.end(), run->kernels.front());
       std::for_each(first + 1, run->ops.end(),
-                    [&](OpId id) { idle.back() += to_ms(accountant_.idle_before[id]); });
+                    [&](OpId id) { idle.back() += to_ms(ledgers_.idle_before[id]); });
       timing.launches += static_cast<double>(run->kernels.size()) / static_cast<double>(runs_.size());
     }
     timing.idle_between_kernels_ms = spread_of(std::move(idle)).median.value_or(0);
@@ -142,7 +142,7 @@ class EngineTimer {
       (op_layers_[id] != kNoId ? in_layers : in_copies) +=
           to_ms(timeline_.ops[id].end - timeline_.ops[id].start);
     });
-    const Accountant::Waits waits = accountant_.waits_of(run);
+    const LedgerBuilder::Waits waits = ledgers_.waits_of(run);
     return {in_layers, in_copies, waits.idle_ms, waits.other_work_ms};
   }
 
@@ -152,7 +152,7 @@ class EngineTimer {
     std::map<std::int32_t, double> times;
     if (idle) {
       for_each_gap(run,
-                   [&](std::int32_t layer, OpId id) { times[layer] += to_ms(accountant_.idle_before[id]); });
+                   [&](std::int32_t layer, OpId id) { times[layer] += to_ms(ledgers_.idle_before[id]); });
     } else {
       for_each_op(run, [&](OpId id) {
         if (op_layers_[id] != kNoId)
@@ -176,7 +176,7 @@ class EngineTimer {
     std::int32_t following = kNoId;
     std::for_each(run.ops.rbegin(), run.ops.rend(), [&](OpId id) {
       if (op_layers_[id] != kNoId) following = op_layers_[id];
-      if (following != kNoId && accountant_.idle_before[id] > 0) visit(following, id);
+      if (following != kNoId && ledgers_.idle_before[id] > 0) visit(following, id);
     });
   }
 
@@ -218,7 +218,7 @@ class EngineTimer {
       const std::int32_t launch = timeline_.launches[id].call;
       if (layer != gap.layer || launch == kNoId) return;
       const Nanoseconds end = timeline_.ops[id].start;
-      const Nanoseconds start = end - accountant_.idle_before[id];
+      const Nanoseconds start = end - ledgers_.idle_before[id];
       for (std::int32_t at = launch; at >= 0; --at) {
         const ApiCall& call = timeline_.call(at);
         if (call.thread != timeline_.call(launch).thread || call.end < start) break;
@@ -230,7 +230,7 @@ class EngineTimer {
   }
 
   const LaunchTimeline& timeline_;
-  const Accountant& accountant_;
+  const LedgerBuilder& ledgers_;
   std::span<const Run* const> runs_;
   const std::vector<std::int32_t>& op_layers_;
   std::map<std::int32_t, double> usual_gaps_;
@@ -238,7 +238,7 @@ class EngineTimer {
 
 }  // namespace
 
-EngineTiming time_engine(const LaunchTimeline& timeline, Accountant& accountant,
+EngineTiming time_engine(const LaunchTimeline& timeline, LedgerBuilder& ledgers,
                          std::span<const Run* const> runs, const Run* first_run,
                          const std::vector<Layer>& layers, const std::vector<std::int32_t>& op_layers,
                          Latency& latency) {
@@ -249,10 +249,10 @@ EngineTiming time_engine(const LaunchTimeline& timeline, Accountant& accountant,
   timing.inferences = static_cast<std::int64_t>(runs.size());
   timing.graph = last.inference.graph;
 
-  EngineTimer timer(timeline, accountant, runs, op_layers);
+  EngineTimer timer(timeline, ledgers, runs, op_layers);
   timer.add_copies(timing, latency);
   if (timeline.trace.coarse_starts) return timing;
-  timing.ledger = accountant.ledger_of(runs);
+  timing.ledger = ledgers.ledger_of(runs);
   timer.add_latency(timing, latency);
   timer.add_gaps(timing);
   timer.add_slowest(timing, latency, layers, first_run);

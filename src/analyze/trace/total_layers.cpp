@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analyze/kernel_names.hpp"
 #include "analyze/trace/range_nesting.hpp"
 #include "base/format.hpp"
+#include "tensorrt/kernel_names.hpp"
 
 namespace layerscope {
 namespace {

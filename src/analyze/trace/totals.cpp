@@ -160,7 +160,7 @@ void warn_of_limits(const TraceTotals& totals, const TotalLayers& result,
 
 }  // namespace
 
-void analyze_totals(std::vector<Evidence>& files, Profile& profile) {
+void analyze_totals(std::vector<Evidence>& files, LayerList& profile) {
   TraceTotals totals = gather_totals(files);
   if (totals.kernels.empty()) totals.kernels = kernels_under_ranges(totals);
   TotalLayers result = layers_from_totals(totals);

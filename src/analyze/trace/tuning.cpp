@@ -10,12 +10,15 @@
 namespace layerscope {
 namespace {
 
-// A tactic may be up to three kernels, such as a reformat and a convolution.
+constexpr std::size_t kLongestTactic = 3;  // kernels, such as a reformat and a convolution
+// A builder times each run, or each batch of about eight; this leaves room for larger batches.
+constexpr std::size_t kMostKernelsPerTiming = 32;
+
 bool ends_in_repeat(const LaunchTimeline& timeline, std::span<const OpId> kernels) {
   const auto from_end = [&](std::size_t back) {
     return timeline.ops[kernels[kernels.size() - 1 - back]].name;
   };
-  for (std::size_t period = 1; period <= 3 && 2 * period <= kernels.size(); ++period) {
+  for (std::size_t period = 1; period <= kLongestTactic && 2 * period <= kernels.size(); ++period) {
     std::size_t same = 0;
     while (same < period && from_end(same) == from_end(same + period)) ++same;
     if (same == period) return true;
@@ -25,16 +28,17 @@ bool ends_in_repeat(const LaunchTimeline& timeline, std::span<const OpId> kernel
 
 }  // namespace
 
-// A network repeats a kernel here and there, and loading weights repeats one or two many times.
+// A network repeats a kernel here and there, and loading weights repeats one or two many times. With no
+// timing events in the trace, a quarter of the kernels must be repeats.
 bool Tuning::is_build() const {
-  return builders > 0 || (timed_repeats >= 4 && repeated_variety >= 2) ||
-         (repeated_variety >= 4 && 4 * repeats >= kernels);
+  return builders > 0 || (timed_repeats >= kLeastTimedRepeats && repeated_variety >= 2) ||
+         (repeated_variety >= kLeastTactics && 4 * repeats >= kernels);
 }
 
-// A builder times each run, or each batch of about eight.
+// Half of the kernels are timed one by one, or three in four repeat and are timed in batches.
 bool Tuning::is_only_timing() const {
-  return is_build() &&
-         (2 * timed_repeats >= kernels || (4 * repeats >= 3 * kernels && 32 * timed_repeats >= kernels));
+  return is_build() && (2 * timed_repeats >= kernels ||
+                        (4 * repeats >= 3 * kernels && kMostKernelsPerTiming * timed_repeats >= kernels));
 }
 
 std::string Tuning::evidence() const {

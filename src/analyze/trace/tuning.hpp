@@ -8,6 +8,9 @@
 
 namespace layerscope {
 
+// A builder tries at least this many kernels, and times at least this many runs. Chance gives fewer.
+inline constexpr std::size_t kLeastTactics = 4, kLeastTimedRepeats = 4;
+
 // The signs of a builder or autotuner in a stretch of kernels: it runs candidates back to back and times
 // them.
 struct Tuning {

@@ -11,6 +11,10 @@
 namespace layerscope {
 namespace {
 
+constexpr std::size_t kShortestInference = 3;  // steps; fewer after a build are its clean-up
+// Where a quarter of the nodes recur, the rest are set-up. An inference has then run three in four of them.
+constexpr double kRecurringShare = 0.25, kSeenShare = 0.75;
+
 constexpr std::size_t kLeastVariety = 5;
 
 // The layer names that make better steps than their kernels do, since a layer's name stays when its tactic
@@ -130,10 +134,10 @@ class StretchSearch {
       const Nanoseconds tuned_until = timeline_.launches[whole.kernels[tuning.end - 1]].time;
       while (span.size() > 0 && timeline_.launches[ops_[sequence_.starts[span.begin]]].time <= tuned_until)
         ++span.begin;
-      if (span.size() < 3) return {};
+      if (span.size() < kShortestInference) return {};
     }
     for (const Span part : split_at_waits(span)) {
-      if (5 * part.size() >= 4 * span.size()) return part;
+      if (is_nearly_all(part.size(), span.size())) return part;
     }
     return span;
   }
@@ -249,7 +253,9 @@ std::vector<Run> find_runs_by_nodes(const LaunchTimeline& timeline, const std::v
     std::unordered_map<StringId, std::size_t> turns = turns_of_nodes(timeline, lane);
     const auto recurring = static_cast<std::size_t>(
         std::count_if(turns.begin(), turns.end(), [](auto& t) { return t.second > 1; }));
-    const std::size_t needed = 4 * recurring >= turns.size() ? recurring : turns.size();
+    const std::size_t needed =
+        static_cast<double>(recurring) >= kRecurringShare * static_cast<double>(turns.size()) ? recurring
+                                                                                              : turns.size();
 
     std::unordered_set<StringId> seen;
     std::size_t recurring_seen = 0;
@@ -269,8 +275,9 @@ std::vector<Run> find_runs_by_nodes(const LaunchTimeline& timeline, const std::v
       if (!is_compute(op)) continue;
       const bool comes_again =
           op.owner != 0 && (op.owner != previous || turns.size() == 1) && seen.contains(op.owner);
-      if (comes_again &&
-          (turns.size() == 1 ? op.name == timeline.ops[lane[begin]].name : 4 * recurring_seen >= 3 * needed))
+      if (comes_again && (turns.size() == 1 ? op.name == timeline.ops[lane[begin]].name
+                                            : static_cast<double>(recurring_seen) >=
+                                                  kSeenShare * static_cast<double>(needed)))
         close(end);
       if (op.owner != 0) {
         if (seen.insert(op.owner).second && turns[op.owner] > 1) ++recurring_seen;

@@ -1,15 +1,15 @@
 #include "measure/machine/installed.hpp"
 
-
 #include <algorithm>
 #include <array>
 #include <filesystem>
 #include <utility>
 
 #include "base/strings.hpp"
+#include "base/system.hpp"
 #include "measure/record/find_cupti.hpp"
 #include "read/doctor/shared_library.hpp"
-#include "base/system.hpp"
+#include "tensorrt/release.hpp"
 
 namespace layerscope {
 namespace {
@@ -101,28 +101,26 @@ std::string package_version(const std::string& site, const std::string& pattern)
 }
 
 struct TensorFlowNeed {
-  std::int64_t from_major, from_minor;
+  tensorrt::Version from;
   std::string_view library;
 };
 
 // TensorFlow opens TensorRT by name at run time, so its files do not say which. These are PyPI's builds, from
 // tensorflow/tensorflow issues 22855, 34329, 35968, 58681 and 64809; 2.18 left TensorRT out.
 constexpr auto kTensorFlowNeeds = std::to_array<TensorFlowNeed>({
-    {1, 10, "libnvinfer.so.4"},
-    {1, 13, "libnvinfer.so.5"},
-    {2, 1, "libnvinfer.so.6"},
-    {2, 4, "libnvinfer.so.7"},
-    {2, 12, "libnvinfer.so.8"},
-    {2, 18, ""},
+    {{1, 10}, "libnvinfer.so.4"},
+    {{1, 13}, "libnvinfer.so.5"},
+    {{2, 1}, "libnvinfer.so.6"},
+    {{2, 4}, "libnvinfer.so.7"},
+    {{2, 12}, "libnvinfer.so.8"},
+    {{2, 18}, ""},
 });
 
 Framework tensorflow_of(const std::string& version) {
   Framework framework{"TensorFlow", version};
   if (contains(version, "+nv")) return framework;  // NVIDIA's builds follow their container or JetPack
-  const std::pair release(parse_integer(before(version, ".")).value_or(0),
-                          parse_integer(before(after(version, "."), ".")).value_or(0));
   for (const TensorFlowNeed& need : kTensorFlowNeeds) {
-    if (release >= std::pair(need.from_major, need.from_minor)) framework.wants = need.library;
+    if (tensorrt::Version::parse(version) >= need.from) framework.wants = need.library;
   }
   return framework;
 }

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/process.hpp"
 #include "base/strings.hpp"
+#include "base/system.hpp"
 #include "base/temp_file.hpp"
 #include "measure/machine/installed.hpp"
-#include "base/process.hpp"
-#include "base/system.hpp"
 #include "measure/run/driver.hpp"
 #include "measure/run/trtexec.hpp"
 

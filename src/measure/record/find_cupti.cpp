@@ -1,15 +1,14 @@
 #include "measure/record/find_cupti.hpp"
 
-
 #include <algorithm>
 #include <array>
 #include <filesystem>
 #include <set>
 #include <string_view>
 
+#include "base/process.hpp"
 #include "base/strings.hpp"
 #include "base/system.hpp"
-#include "base/process.hpp"
 
 namespace layerscope {
 namespace {
@@ -77,8 +76,7 @@ std::vector<std::string> cupti_at(const std::string& path) {
 }
 
 std::vector<std::string> find_cupti(const std::string& program) {
-  if (const std::string chosen = variable("LAYERSCOPE_CUPTI"); !chosen.empty())
-    return cupti_at(chosen);
+  if (const std::string chosen = variable("LAYERSCOPE_CUPTI"); !chosen.empty()) return cupti_at(chosen);
 
   CuptiList list;
   std::error_code ignored;
@@ -92,8 +90,8 @@ std::vector<std::string> find_cupti(const std::string& program) {
       list.search(prefix, std::string(packages).append(kWheelFolders));
   }
   for (const std::string& folder : folders_in_variable("LD_LIBRARY_PATH")) list.search(folder);
-  for (const std::string& root : {variable("CUDA_HOME"), variable("CUDA_PATH"),
-                                  variable("CONDA_PREFIX"), prefix_of_program("nvcc")}) {
+  for (const std::string& root :
+       {variable("CUDA_HOME"), variable("CUDA_PATH"), variable("CONDA_PREFIX"), prefix_of_program("nvcc")}) {
     for (const std::string_view folder : kToolkitFolders) list.search(root, folder);
   }
   for (const std::string_view folder : kToolkitFolders) {

@@ -12,9 +12,9 @@
 #include "base/format.hpp"
 #include "base/output.hpp"
 #include "base/strings.hpp"
+#include "base/system.hpp"
 #include "base/temp_file.hpp"
 #include "record/variables.hpp"
-#include "base/system.hpp"
 
 namespace layerscope {
 namespace embedded {

@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "record/schedule.hpp"
 #include "base/process.hpp"
+#include "record/schedule.hpp"
 
 namespace layerscope {
 

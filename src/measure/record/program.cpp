@@ -48,7 +48,8 @@ class HeldSignals {
 
   // Negative if none came by the deadline. Another thread may take a SIGCHLD, so it never waits for long.
   [[nodiscard]] int next(recording::Time deadline) const {
-    const timespec timeout{0, std::clamp<recording::Time>(deadline - recording::now(), 0, recording::kSecond / 4)};
+    const timespec timeout{
+        0, std::clamp<recording::Time>(deadline - recording::now(), 0, recording::kSecond / 4)};
     return sigtimedwait(&held_, nullptr, &timeout);
   }
 
@@ -82,7 +83,8 @@ ProgramEnd run_as_itself(const Program& program) {
     if (log) log->connect_program();
     signals.restore();
   });
-  if (process < 0) return {.status = errno == ENOENT ? kShellNotFound : kShellCannotRun, .start_error = errno};
+  if (process < 0)
+    return {.status = errno == ENOENT ? kShellNotFound : kShellCannotRun, .start_error = errno};
 
   int status = 0;
   recording::Time alarm = program.alarm;

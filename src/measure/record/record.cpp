@@ -75,7 +75,9 @@ OutputFolder make_output_folder(const std::string& asked) {
 
 void tell_user(const std::string& message) { write_all(STDERR_FILENO, "layerscope: " + message + "\n"); }
 
-std::string how_to_open(const std::string& folder) { return "layerscope show " + printable(shell_quote(folder)); }
+std::string how_to_open(const std::string& folder) {
+  return "layerscope show " + printable(shell_quote(folder));
+}
 
 RecordResult record_program(const RecordRequest& request) {
   if (request.program.empty()) throw Error("Give the program to record: layerscope record -- PROGRAM ARGS");
@@ -106,7 +108,8 @@ RecordResult record_program(const RecordRequest& request) {
 
   const ProgramEnd& end = result.end;
   if (end.start_error != 0) {
-    result.problem = formatted("Cannot run {}: {}.", quoted_name(program.words.front()), std::strerror(end.start_error));
+    result.problem =
+        formatted("Cannot run {}: {}.", quoted_name(program.words.front()), std::strerror(end.start_error));
   } else if (result.recordings.empty() && injection.problem.empty()) {
     result.problem =
         "Nothing was recorded: the program used neither CUDA nor NVTX, or ran them with a cleared "

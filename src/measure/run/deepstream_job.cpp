@@ -76,7 +76,8 @@ void build_from_model(const DeepStreamConfig& config, const InferenceElement& el
   job.onnx = job.source_model;
   job.strongly_typed = element.strongly_typed;
   job.precision_is_advice = !job.precision;
-  if (!job.precision && !element.strongly_typed) job.precision = value_named<BuildPrecision>(element.precision);
+  if (!job.precision && !element.strongly_typed)
+    job.precision = value_named<BuildPrecision>(element.precision);
   if (job.precision_is_advice && !element.strongly_typed && element.precision != element.asked_precision) {
     job.warnings.emplace_back(
         "The config asks for INT8 and has no calibration file, so the engine was built for FP16, as "
@@ -104,7 +105,8 @@ void take_deepstream_config(const DeepStreamConfig& config, RunJob& job) {
   }
   job.deepstream = true;
   const auto unless_asked = [](std::optional<int>& asked, std::optional<std::int64_t> configured) {
-    if (!asked && configured) asked = static_cast<int>(std::clamp<std::int64_t>(*configured, INT_MIN, INT_MAX));
+    if (!asked && configured)
+      asked = static_cast<int>(std::clamp<std::int64_t>(*configured, INT_MIN, INT_MAX));
   };
   unless_asked(job.batch, element.batch);
   unless_asked(job.device, element.gpu);

@@ -9,9 +9,9 @@
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "base/output.hpp"
+#include "base/process.hpp"
 #include "base/progress.hpp"
 #include "base/strings.hpp"
-#include "base/process.hpp"
 
 namespace layerscope {
 namespace embedded {
@@ -90,8 +90,8 @@ std::vector<std::string> likely_pythons(const std::string& first) {
   const std::filesystem::path own_folder =
       std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
   std::vector<std::string> found;
-  for (const std::string& name :
-       {first.empty() ? (own_folder / "python3").string() : first, std::string("python3"), std::string("/usr/bin/python3")}) {
+  for (const std::string& name : {first.empty() ? (own_folder / "python3").string() : first,
+                                  std::string("python3"), std::string("/usr/bin/python3")}) {
     std::string path = find_program(name);
     if (!path.empty() && std::find(found.begin(), found.end(), path) == found.end()) {
       found.push_back(std::move(path));
@@ -101,7 +101,10 @@ std::vector<std::string> likely_pythons(const std::string& first) {
 }
 
 Driver::Driver(const RunJob& job, const RunFolder& folder)
-    : job_(job), folder_(folder), pythons_(job.python.empty() ? likely_pythons(job.calling_python) : std::vector{find_program(job.python)}) {
+    : job_(job),
+      folder_(folder),
+      pythons_(job.python.empty() ? likely_pythons(job.calling_python)
+                                  : std::vector{find_program(job.python)}) {
   if (!job.python.empty() && pythons_.front().empty())
     throw Error(job.python, "", "no such program", "Give --python an interpreter that can import tensorrt");
   write_file(folder.work_file(kDriverArchive), embedded::driver_archive());

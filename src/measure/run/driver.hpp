@@ -4,10 +4,10 @@
 #include <string_view>
 #include <vector>
 
+#include "base/process.hpp"
 #include "measure/run/folder.hpp"
 #include "measure/run/job.hpp"
 #include "measure/run/outcome.hpp"
-#include "base/process.hpp"
 
 namespace layerscope {
 

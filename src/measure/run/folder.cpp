@@ -5,17 +5,17 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "analyze/analyze.hpp"
 #include "base/error.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "base/output.hpp"
 #include "base/strings.hpp"
+#include "base/system.hpp"
 #include "base/temp_file.hpp"
 #include "measure/run/receipt.hpp"
-#include "read/input.hpp"
-#include "base/system.hpp"
-#include "analyze/analyze.hpp"
 #include "read/formats.hpp"
+#include "read/input.hpp"
 
 namespace layerscope {
 namespace {
@@ -37,7 +37,8 @@ bool is_real_folder(const fs::path& path) {
 
 bool has_run_name(const fs::path& file) {
   using namespace run_files;  // NOLINT(google-build-using-namespace)
-  constexpr std::array kNames{run_files::kLog, kFacts, run_files::kEngine, kModel, kGraph, kListing, kProfile, kTimes};
+  constexpr std::array kNames{run_files::kLog, kFacts,   run_files::kEngine, kModel,
+                              kGraph,          kListing, kProfile,           kTimes};
   return file.extension() == ".lsrec" || (file.has_parent_path() && file.extension() == ".log") ||
          std::find(kNames.begin(), kNames.end(), file.filename().string()) != kNames.end();
 }

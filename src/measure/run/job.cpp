@@ -7,14 +7,14 @@
 #include "base/error.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
+#include "base/json_writer.hpp"
 #include "base/strings.hpp"
 #include "measure/run/deepstream_job.hpp"
 #include "measure/run/folder.hpp"
-#include "base/json_writer.hpp"
 #include "read/deepstream/config.hpp"
 #include "read/doctor/engine_header.hpp"
-#include "read/format.hpp"
 #include "read/doctor/wrong_file.hpp"
+#include "read/format.hpp"
 
 namespace layerscope {
 namespace {
@@ -92,12 +92,14 @@ RunJob make_job(const Input& model, const RunRequest& request) {
   if (is_deepstream_config(model)) {
     take_deepstream_config(read_deepstream_config(model), job);
   } else if (!job.gie.empty() || job.rebuild) {
-    throw Error(formatted("{} applies only to a DeepStream config.", job.gie.empty() ? "--rebuild" : "--gie"));
+    throw Error(
+        formatted("{} applies only to a DeepStream config.", job.gie.empty() ? "--rebuild" : "--gie"));
   } else {
     take_model_file(model, job);
   }
   if (job.onnx.empty()) {
-    if (const auto header = read_engine_header(Input::open(job.engine))) job.engine_offset = header->prefix_bytes;
+    if (const auto header = read_engine_header(Input::open(job.engine)))
+      job.engine_offset = header->prefix_bytes;
     if (request.precision || !job.timing_cache.empty()) {
       throw Error(formatted("{} applies to a build, and this engine is already built. Run its ONNX model{}.",
                             request.precision ? "--precision" : "--timing-cache",

@@ -66,7 +66,8 @@ RunOutcome time_layers(RunJob& job, const RunFolder& folder, Driver& driver) {
     std::string fault = time_layers_with_cupti(job, folder, driver);
     if (fault.empty()) return {};
     if (fault.ends_with('.')) fault.pop_back();
-    if (job.layer_timer == TimingMethod::kCupti) return {RunOutcome::Kind::kRefused, "CUPTI cannot time the layers: " + fault};
+    if (job.layer_timer == TimingMethod::kCupti)
+      return {RunOutcome::Kind::kRefused, "CUPTI cannot time the layers: " + fault};
     job.warnings.push_back(formatted(
         "Layers were timed with IProfiler, which adds to each layer, and not with CUPTI: {}.", fault));
   }

@@ -30,10 +30,8 @@ void link_source_model(const RunJob& job, const RunFolder& folder) {
   }
 }
 
-RunOutcome fall_back_to_trtexec(const std::string& why, const RunJob& job,
-                                const RunFolder& folder) {
-  const bool needs_bindings =
-      !job.python.empty() || job.self_test || job.layer_timer == TimingMethod::kCupti;
+RunOutcome fall_back_to_trtexec(const std::string& why, const RunJob& job, const RunFolder& folder) {
+  const bool needs_bindings = !job.python.empty() || job.self_test || job.layer_timer == TimingMethod::kCupti;
   const std::string trtexec = needs_bindings ? "" : find_trtexec();
   if (!trtexec.empty()) {
     write_stderr(formatted("No Python bindings: {}.\n", printable(why)));
@@ -67,9 +65,11 @@ RunOutcome measure_job(RunJob& job, const RunFolder& folder) {
   if (!job.trtexec.empty()) return run_trtexec(job.trtexec, job, folder);
   Driver driver(job, folder);
   RunOutcome outcome = prepare_engine(job, folder, driver);
-  if (outcome.kind == RunOutcome::Kind::kNoBindings) return fall_back_to_trtexec(outcome.message, job, folder);
+  if (outcome.kind == RunOutcome::Kind::kNoBindings)
+    return fall_back_to_trtexec(outcome.message, job, folder);
   if (!outcome.done() || job.build_only) return outcome;
-  return job.self_test ? RunOutcome{.checks = run_self_test(job, folder, driver)} : time_layers(job, folder, driver);
+  return job.self_test ? RunOutcome{.checks = run_self_test(job, folder, driver)}
+                       : time_layers(job, folder, driver);
 }
 
 }  // namespace
@@ -88,7 +88,8 @@ RunResult run_model(const RunRequest& request) {
     if (!job.self_test) link_source_model(job, folder);
     folder.keep();
     result.folder = folder.path();
-  } else if (std::error_code ignored; !std::filesystem::is_empty(folder.work_file(run_files::kLog), ignored)) {
+  } else if (std::error_code ignored;
+             !std::filesystem::is_empty(folder.work_file(run_files::kLog), ignored)) {
     result.log = folder.keep_failure();
   }
   return result;

@@ -18,9 +18,7 @@ using enum SelfTestCheck::Verdict;
 // Under a graph the GPU idles only between kernels. These bounds catch lost or doubled work, not noise.
 constexpr double kLeastSumOverLatency = 0.7, kMostSumOverLatency = 1.15;
 
-SelfTestCheck judged(bool passed, std::string text) {
-  return {passed ? kPassed : kFailed, std::move(text)};
-}
+SelfTestCheck judged(bool passed, std::string text) { return {passed ? kPassed : kFailed, std::move(text)}; }
 
 SelfTestCheck check_layer_sum(const Profile& traced) {
   const double sum = traced.total_ms.value_or(0);
@@ -63,8 +61,7 @@ std::vector<SelfTestCheck> run_self_test(const RunJob& job, const RunFolder& fol
   const RunOutcome profiled = driver.run("iprofiler");
   checks.push_back(
       judged(profiled.done(), "Layer times by IProfiler" + (profiled.done() ? "" : ": " + profiled.message)));
-  if (traced && profiled.done())
-    checks.push_back(check_layer_names(*traced, folder.load_work()));
+  if (traced && profiled.done()) checks.push_back(check_layer_names(*traced, folder.load_work()));
 
   const RunOutcome in_python = driver.run("selftest");
   checks.insert(checks.end(), in_python.checks.begin(), in_python.checks.end());

@@ -11,8 +11,8 @@
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "base/output.hpp"
-#include "base/strings.hpp"
 #include "base/process.hpp"
+#include "base/strings.hpp"
 #include "read/doctor/pattern.hpp"
 #include "read/input.hpp"
 

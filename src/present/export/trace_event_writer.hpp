@@ -7,8 +7,8 @@
 #include <string_view>
 
 #include "base/format.hpp"
-#include "model/trace.hpp"
 #include "base/json_writer.hpp"
+#include "model/trace.hpp"
 
 namespace layerscope {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "base/strings.hpp"
 #include "base/json_writer.hpp"
+#include "base/strings.hpp"
 
 namespace layerscope {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "base/json_writer.hpp"
 #include "model/profile.hpp"
 #include "model/report.hpp"
-#include "base/json_writer.hpp"
 
 // The page's own data, whose types are in web/src/data. It is no public format: each page carries the
 // code that reads it. Each function writes members into an object that the caller has opened.

@@ -75,8 +75,11 @@ std::optional<EngineHeader> read_engine_header(const Input& input) {
   return engine;
 }
 
-const Format kEngine{"engine", [](const Input& input) { return starts_an_engine(input.head().substr(prefix_length(input.head()))); },
-                     [](const Input& input, const Options&, Evidence& evidence) { evidence.engine = read_engine_header(input); }};
+const Format kEngine{
+    "engine",
+    [](const Input& input) { return starts_an_engine(input.head().substr(prefix_length(input.head()))); },
+    [](const Input& input, const Options&, Evidence& evidence) {
+      evidence.engine = read_engine_header(input);
+    }};
 
 }  // namespace layerscope
-

@@ -18,28 +18,29 @@ namespace {
 constexpr std::uint64_t kHugeLogBytes = 16U << 20U;
 
 bool mentions_times(const LogScan& log) {
-  return std::any_of(log.runs.begin(), log.runs.end(), [](const LogRun& run) { return run.find(topic::kTimed) != nullptr; });
+  return std::any_of(log.runs.begin(), log.runs.end(),
+                     [](const LogRun& run) { return run.find(topic::kTimed) != nullptr; });
 }
 
-  // A table that cannot be read must not hide the failure printed beside it.
-  Evidence read_text(const Input& input) {
-    Evidence scanned;
-    scanned.file = {input.name(), "text"};
-    scan_log(input, scanned);
-    const bool huge = scanned.log && input.stored_size() > kHugeLogBytes;
-    scanned.warnings = input.warnings();
-    if (huge && !mentions_times(*scanned.log)) return scanned;
-    try {
-      Evidence file = read_input(huge ? ends_of_log(input) : input, {});
-      // Another tool's report may quote its program's output, whose errors are not the report's.
-      if (file.log) file.log = scanned.log;
-      return file;
-    } catch (const Error& error) {
-      if (!scanned.log) throw;
-      scanned.warnings.emplace_back(error.what());
-      return scanned;
-    }
+// A table that cannot be read must not hide the failure printed beside it.
+Evidence read_text(const Input& input) {
+  Evidence scanned;
+  scanned.file = {input.name(), "text"};
+  scan_log(input, scanned);
+  const bool huge = scanned.log && input.stored_size() > kHugeLogBytes;
+  scanned.warnings = input.warnings();
+  if (huge && !mentions_times(*scanned.log)) return scanned;
+  try {
+    Evidence file = read_input(huge ? ends_of_log(input) : input, {});
+    // Another tool's report may quote its program's output, whose errors are not the report's.
+    if (file.log) file.log = scanned.log;
+    return file;
+  } catch (const Error& error) {
+    if (!scanned.log) throw;
+    scanned.warnings.emplace_back(error.what());
+    return scanned;
   }
+}
 
 Evidence described(const Input& input, std::string_view format, Evidence evidence) {
   evidence.file = {input.name(), std::string(format)};
@@ -52,12 +53,15 @@ Evidence described(const Input& input, std::string_view format, Evidence evidenc
 Evidence read_for_diagnosis(const Input& input) {
   const Format* const format = recognise(input);
   if (format == &kEngine) return read_input(input, {});
-  if (const auto model = read_legacy_model(input)) return described(input, model->caffe ? "caffe" : "uff", {.legacy_model = model});
-  if (const auto wrong = as_wrong_file(input, false)) return described(input, wrong->kind.format, {.wrong = wrong});
+  if (const auto model = read_legacy_model(input))
+    return described(input, model->caffe ? "caffe" : "uff", {.legacy_model = model});
+  if (const auto wrong = as_wrong_file(input, false))
+    return described(input, wrong->kind.format, {.wrong = wrong});
   // Some servers log in JSON.
   if (input.is_text() && (json_head(input).empty() || format == nullptr || format == &kLog)) {
     if (!is_deepstream_config(input)) return read_text(input);
-    return described(input, "deepstream-config", {.config = std::make_shared<DeepStreamConfig>(read_deepstream_config(input))});
+    return described(input, "deepstream-config",
+                     {.config = std::make_shared<DeepStreamConfig>(read_deepstream_config(input))});
   }
   try {
     return read_input(input, {});
@@ -72,7 +76,8 @@ void read_named_engines(const DeepStreamConfig& config, std::vector<Evidence>& f
     const ConfigSetting* engine = element.find("model-engine-file");
     if (!element.enabled || engine == nullptr || !engine->exists) continue;
     const Input input = Input::open(engine->path);
-    const std::optional<WrongFile> wrong = kEngine.recognise(input) ? std::nullopt : as_wrong_file(input, true);
+    const std::optional<WrongFile> wrong =
+        kEngine.recognise(input) ? std::nullopt : as_wrong_file(input, true);
     files.push_back(wrong ? described(input, wrong->kind.format, {.wrong = wrong}) : read_input(input, {}));
   }
 }

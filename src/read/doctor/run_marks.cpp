@@ -63,8 +63,7 @@ std::optional<RunMark> trtexec_mark(std::string_view banner) {
   const auto kind = banner_kind(banner);
   if (!kind) return std::nullopt;
   RunMark mark{*kind, banner_words(after(banner, " # "), true)};
-  mark.tensorrt =
-      tensorrt::unpack_version(parse_integer(before(after(banner, "[TensorRT v"), "]")).value_or(0));
+  mark.tensorrt = tensorrt::version_in_banner(banner);
   return mark;
 }
 

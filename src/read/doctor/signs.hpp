@@ -14,7 +14,7 @@ struct Sign {
   Weight weight;
   std::string_view pattern;
   // Where the wording was seen. A bare number is an issue of NVIDIA/TensorRT; "RTX" is TensorRT-RTX 1.7 and
-  // "ORT" is ONNX Runtime 1.32, made to fail or read for their strings. "unverified" is from memory.
+  // "ORT" is ONNX Runtime 1.32, made to fail or read for their strings.
   std::string_view source;
 };
 

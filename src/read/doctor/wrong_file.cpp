@@ -64,7 +64,8 @@ std::optional<WrongFile> as_wrong_file(const Input& input, bool named_by_config)
   const FileKind* const kind = other_kind_of(input);
   if (named_by_config || is_named_as_engine(input.name()))
     return WrongFile{kind != nullptr ? *kind : is_onnx ? kOnnxAsEngine : kUnknownAsEngine};
-  if (input.name().ends_with(".onnx") && !is_onnx) return WrongFile{kind != nullptr ? *kind : kUnknownAsModel, true};
+  if (input.name().ends_with(".onnx") && !is_onnx)
+    return WrongFile{kind != nullptr ? *kind : kUnknownAsModel, true};
   if (kind != nullptr && kind->format == "git-lfs-pointer") return WrongFile{*kind};
   return std::nullopt;
 }

@@ -6,12 +6,12 @@
 
 #include "base/escape.hpp"
 #include "base/format.hpp"
+#include "base/process.hpp"
 #include "base/strings.hpp"
+#include "base/temp_file.hpp"
 #include "read/format.hpp"
 #include "read/sqlite/database.hpp"
 #include "read/sqlite/nsys_sqlite.hpp"
-#include "base/process.hpp"
-#include "base/temp_file.hpp"
 
 namespace layerscope {
 namespace {
@@ -46,15 +46,17 @@ bool recognise_nsys_report(const Input& input) {
 void read_nsys_report(const Input& input, const Options& /*options*/, Evidence& evidence) {
   const ScratchFolder folder;
   if (folder.path().empty())
-    input.fail("", "no temporary folder could be made for its export", "Set TMPDIR to a folder that can be written");
+    input.fail("", "no temporary folder could be made for its export",
+               "Set TMPDIR to a folder that can be written");
   const std::string log = folder.path() + "/log";
   const std::string database = folder.path() + "/trace.sqlite";
   // nsys goes by the extension, which a temporary copy or a renamed file lacks.
-  const std::string report = folder.path() + (input.name().ends_with(".qdrep") ? "/trace.qdrep" : "/trace.nsys-rep");
+  const std::string report =
+      folder.path() + (input.name().ends_with(".qdrep") ? "/trace.qdrep" : "/trace.nsys-rep");
   std::error_code ignored;
   fs::create_symlink(fs::absolute(input.plain_path()), report, ignored);
-  const ProcessEnd end =
-      run_process({.command = {"nsys", "export", "--type", "sqlite", "--output", database, report}, .log_path = log});
+  const ProcessEnd end = run_process(
+      {.command = {"nsys", "export", "--type", "sqlite", "--output", database, report}, .log_path = log});
 
   if (end.succeeded() && fs::exists(database, ignored)) {
     read_nsys_database(input, database, evidence);

@@ -51,14 +51,6 @@ bool note_statistic(std::string_view name, std::string_view value, Spread& sprea
   return false;
 }
 
-// To 9 the number is major x 1000 + minor x 100 + patch; from 10 the major counts 10,000.
-std::string version_of_banner(std::string_view digits) {
-  const std::int64_t number = parse_integer(digits).value_or(0);
-  if (number < 1000) return "";
-  const std::int64_t unit = number >= 10000 ? 10000 : 1000;
-  return formatted("{}.{}.{}", number / unit, number % unit / 100, number % 100);
-}
-
 bool option_starts(const RunFacts& run, const std::string& key, std::string_view value) {
   const auto found = run.options.find(key);
   return found != run.options.end() && found->second.starts_with(value);
@@ -156,7 +148,7 @@ bool RunFactsScanner::take(const Line& line) {
   const std::string_view message = line.message;
   if (message.empty() || line.severity == 'V') return false;
   if (message.starts_with("&&&& ")) {
-    if (run_.tensorrt.empty()) run_.tensorrt = version_of_banner(before(after(message, "[TensorRT v"), "]"));
+    if (run_.tensorrt.empty()) run_.tensorrt = tensorrt::version_in_banner(message);
     take_command(after(message, " # "));
     in_options_ = false;
     return is_trtexec_ = true;

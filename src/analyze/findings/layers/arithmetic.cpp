@@ -61,7 +61,7 @@ class TensorCores {
     // A product with one row has nothing for them to do. A Winograd kernel won against them on time.
     return exist_for(id) && are_faster_for(layer.precision) && !depthwise &&
            !contains_nocase(kernel, "gemv") && !contains_nocase(kernel, "winograd") &&
-           !survey_.bound_by(id, "launch") && !survey_.bound_by(id, "memory");
+           !survey_.bound_by(id, Bound::kLaunch) && !survey_.bound_by(id, Bound::kMemory);
   }
 
   // Kernels seldom come nearer than twice their limit.
@@ -144,7 +144,7 @@ bool asked_for_narrow(const RunFacts& run) {
 }
 
 double gain_of_narrowing(const Survey& survey, int id) {
-  return survey.bound_by(id, "launch") ? 0 : survey.ms(id) * kGainOfNarrowing;
+  return survey.bound_by(id, Bound::kLaunch) ? 0 : survey.ms(id) * kGainOfNarrowing;
 }
 
 }  // namespace
@@ -156,8 +156,8 @@ std::optional<Finding> find_unaligned_channels(Survey& survey) {
     return padding_share(survey, id, !feeds[static_cast<std::size_t>(id)]);
   };
   const LayerIds ids = survey.select([&](int id) {
-    return multiplies_matrices(survey.kind(id)) && cores.exist_for(id) && !survey.bound_by(id, "launch") &&
-           !survey.is_priced(id) && padding(id) > 0;
+    return multiplies_matrices(survey.kind(id)) && cores.exist_for(id) &&
+           !survey.bound_by(id, Bound::kLaunch) && !survey.is_priced(id) && padding(id) > 0;
   });
   if (survey.share(ids) < kMissShare) return std::nullopt;
   const auto gain = [&](int id) {
@@ -243,7 +243,7 @@ std::optional<Finding> find_precision_fallback(Survey& survey) {
 }
 
 std::optional<Finding> find_fp32_engine(Survey& survey) {
-  const Profile& profile = survey.profile();
+  const Assessment& profile = survey.profile();
   if (asked_for_narrow(profile.run) || !narrow_layers(survey).empty() || !has_fast_fp16(profile.roofline))
     return std::nullopt;
   const LayerIds all = survey.select([&](int id) { return computes(survey, id); });

@@ -19,7 +19,7 @@ constexpr double kLeastHeadroom = 0.02;
 
 std::optional<double> of_limit(const Survey& survey, int id) {
   const std::optional<Work>& work = survey.layer(id).work;
-  return work && !work->bound.empty() && work->bound != "launch" ? work->of_limit : std::nullopt;
+  return work && work->bound && work->bound != Bound::kLaunch ? work->of_limit : std::nullopt;
 }
 
 double headroom(const Survey& survey, int id) {
@@ -29,8 +29,7 @@ double headroom(const Survey& survey, int id) {
 std::string describe_limit(const Survey& survey, int id) {
   const std::optional<double> share = of_limit(survey, id);
   if (!share) return {};
-  return formatted("at {:.0f}% of the GPU's {} limit", *share * 100,
-                   survey.bound_by(id, "memory") ? "memory" : "compute");
+  return formatted("at {:.0f}% of the GPU's {} limit", *share * 100, name_of(survey.layer(id).work->bound));
 }
 
 // Priced by the distance to the roofline where that is known, and otherwise not at all.
@@ -47,7 +46,7 @@ std::optional<Finding> priced_by_headroom(Survey& survey, std::string_view id, c
 }
 
 std::string narrower_weights(const Survey& survey, const LayerIds& ids) {
-  const Profile& profile = survey.profile();
+  const Assessment& profile = survey.profile();
   const bool can_have_int4 = survey.setup().can_have(tensorrt::Feature::kInt4Weights);
   const bool has_int4 = can_have_int4 && !survey.setup().release().lacks(tensorrt::Feature::kInt4Weights);
   const std::string& precision = survey.layer(ids.front()).precision;
@@ -65,11 +64,11 @@ std::string narrower_weights(const Survey& survey, const LayerIds& ids) {
 }
 
 std::string hotspot_fix(const Survey& survey, int id) {
-  if (survey.bound_by(id, "memory")) {
+  if (survey.bound_by(id, Bound::kMemory)) {
     return "It moves more bytes than it has arithmetic for: narrow its tensors' type, lower its resolution, "
            "or let it fuse with a neighbour.";
   }
-  if (survey.bound_by(id, "compute")) {
+  if (survey.bound_by(id, Bound::kCompute)) {
     return "Give it more work per launch (a larger batch), or less to do: a lower precision, fewer channels "
            "or a smaller input.";
   }
@@ -96,7 +95,7 @@ std::optional<Finding> find_weight_bound(Survey& survey) {
     return dominate ? traffic->weights : 0;
   };
   const LayerIds ids = survey.select([&](int id) {
-    return multiplies_matrices(survey.kind(id)) && survey.bound_by(id, "memory") &&
+    return multiplies_matrices(survey.kind(id)) && survey.bound_by(id, Bound::kMemory) &&
            of_limit(survey, id) >= kAttainable && !survey.is_priced(id) && weight_bytes(id) > 0;
   });
   if (survey.share(ids) < kWeightBoundShare) return std::nullopt;
@@ -154,7 +153,7 @@ std::optional<Finding> find_hotspots(Survey& survey) {
 }
 
 std::optional<Finding> find_several_engines(Survey& survey) {
-  const Profile& profile = survey.profile();
+  const Assessment& profile = survey.profile();
   std::vector<double> engine_ms(profile.engines.size());
   for (const int id : survey.select([](int) { return true; })) {
     engine_ms.at(static_cast<std::size_t>(survey.layer(id).engine)) += survey.ms(id);

@@ -114,7 +114,7 @@ std::string fix_by_place(const Survey& survey, const LayerIds& ids) {
     (survey.converts_input(id) ? inputs : survey.converts_output(id) ? outputs : inner).push_back(id);
   }
   std::vector<std::pair<double, std::string>> fixes;
-  const Profile& profile = survey.profile();
+  const Assessment& profile = survey.profile();
   const auto matters = [&](const LayerIds& part) { return profile.sum_ms(part) >= profile.sum_ms(ids) / 10; };
   if (matters(inputs)) fixes.emplace_back(-profile.sum_ms(inputs), input_fix(survey, inputs));
   if (matters(outputs)) fixes.emplace_back(-profile.sum_ms(outputs), output_fix(survey));

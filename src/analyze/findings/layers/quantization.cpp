@@ -82,7 +82,7 @@ double float_excess(const Layer& layer) {
 // The time that the wider tensors cost, where no like layer shows it.
 double cost_of_float_traffic(const Survey& survey, int id) {
   const Layer& layer = survey.layer(id);
-  if (survey.bound_by(id, "launch")) return 0;
+  if (survey.bound_by(id, Bound::kLaunch)) return 0;
   const double excess = float_excess(layer);
   if (!multiplies_matrices(survey.kind(id))) return survey.ms(id) * excess;
   const std::optional<Roofline>& roofline = survey.profile().roofline;

@@ -4,9 +4,9 @@
 #include <limits>
 #include <unordered_set>
 
-#include "analyze/kernel_names.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
+#include "tensorrt/kernel_names.hpp"
 
 namespace layerscope {
 namespace {
@@ -17,7 +17,7 @@ constexpr double kShareWorthAWarning = 0.05;
 constexpr double kMsWorthAWarning = 0.02;
 
 // A trace of another framework has ranges and kernels too, and advice on TensorRT would be false there.
-bool shows_tensorrt(const Profile& profile) {
+bool shows_tensorrt(const Assessment& profile) {
   if (!profile.trace || !profile.run.tensorrt.empty()) return true;
   std::unordered_set<std::string_view> seen;
   for (const Layer& layer : profile.layers) {
@@ -40,7 +40,7 @@ bool is_sorted_by_time(const std::vector<Layer>& layers) {
 
 double whole_time(int /*id*/) { return std::numeric_limits<double>::infinity(); }
 
-Survey::Survey(const Profile& profile, const std::vector<Finding>& earlier)
+Survey::Survey(const Assessment& profile, const std::vector<Finding>& earlier)
     : profile_(profile),
       setup_(profile.run),
       facts_(profile.layers.size()),
@@ -109,7 +109,7 @@ void Survey::mark_ends_by_order() {
   }
 }
 
-bool Survey::bound_by(int id, std::string_view bound) const {
+bool Survey::bound_by(int id, Bound bound) const {
   const std::optional<Work>& work = layer(id).work;
   return work && work->bound == bound;
 }

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "analyze/layer_kinds.hpp"
+#include "analyze/layers/layer_kinds.hpp"
 #include "model/finding.hpp"
 #include "model/profile.hpp"
 #include "tensorrt/setup.hpp"
@@ -21,15 +21,15 @@ double whole_time(int id);
 // What the rules know of a profile, and the account of which time has been priced.
 class Survey {
  public:
-  Survey(const Profile& profile, const std::vector<Finding>& earlier);
+  Survey(const Assessment& profile, const std::vector<Finding>& earlier);
 
-  [[nodiscard]] const Profile& profile() const { return profile_; }
+  [[nodiscard]] const Assessment& profile() const { return profile_; }
   [[nodiscard]] int size() const { return static_cast<int>(facts_.size()); }
   [[nodiscard]] const Layer& layer(int id) const { return profile_.layers[static_cast<std::size_t>(id)]; }
   [[nodiscard]] Kind kind(int id) const { return facts(id).kind; }
   [[nodiscard]] double ms(int id) const { return layer(id).mean_ms.value_or(0); }
   [[nodiscard]] double share(const LayerIds& ids) const { return profile_.share_of(profile_.sum_ms(ids)); }
-  [[nodiscard]] bool bound_by(int id, std::string_view bound) const;
+  [[nodiscard]] bool bound_by(int id, Bound bound) const;
   // The engine's own types; empty where only the source model's are known.
   [[nodiscard]] std::string_view input_type(int id, std::size_t index = 0) const;
   [[nodiscard]] std::string_view output_type(int id) const;
@@ -79,7 +79,7 @@ class Survey {
   void mark_ends_by_graph();
   void mark_ends_by_order();
 
-  const Profile& profile_;
+  const Assessment& profile_;
   tensorrt::Setup setup_;
   std::vector<Facts> facts_;
   bool in_execution_order_ = true;

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "analyze/model/check/release.hpp"
 #include "analyze/model/dataflow.hpp"
 #include "model/finding.hpp"
+#include "tensorrt/parser_support.hpp"
 
 namespace layerscope::onnx {
 

@@ -63,7 +63,7 @@ void check_quantizer(const Dataflow& flow, int id, Release release, Problems& pr
 void check_bytes(const Dataflow& flow, int id, Problems& problems) {
   const SourceNode& node = flow.model.nodes[id];
   const Site site = flow.site(id);
-  if (flow.nodes[id].op.kind == Kind::kUnknown || node.op == "Constant" || node.is_call) return;
+  if (flow.nodes[id].op.pattern == Pattern::kUnknown || node.op == "Constant" || node.is_call) return;
   const bool inner_output = site.out(0).dtype == "uint8" && !flow.is_output[node.output(0)];
   if (inner_output || (site.in(0).dtype == "uint8" && !flow.is(id, "Cast CastLike Identity Shape"))) {
     problems.add(node.name, formatted("{} on uint8", node.op),

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "analyze/model/operators.hpp"
 #include "analyze/model/shapes/site.hpp"
+#include "tensorrt/operators.hpp"
 
 namespace layerscope::onnx {
 namespace {

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <array>
 
-#include "analyze/model/operators.hpp"
 #include "analyze/model/shapes/site.hpp"
 #include "base/strings.hpp"
+#include "tensorrt/operators.hpp"
 
 namespace layerscope::onnx {
 namespace {

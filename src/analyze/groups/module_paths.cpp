@@ -1,0 +1,82 @@
+#include "analyze/groups/module_paths.hpp"
+
+#include <algorithm>
+
+#include "base/strings.hpp"
+#include "model/source_graph.hpp"
+
+namespace layerscope {
+namespace {
+
+constexpr std::size_t kDeepestModule = 32;
+
+void add_parts(std::string_view path, char separator, ModulePath& module) {
+  for (const std::string_view part : split(path, {&separator, 1})) {
+    if (!part.empty() && module.parts.size() < kDeepestModule) module.parts.emplace_back(part);
+  }
+}
+
+// PyTorch's exporter writes layer1.0.conv1 as /layer1/layer1.0/conv1/: a container's name is repeated in
+// its child's, and the compiler then turns that dot into an underscore.
+ModulePath pytorch_scope(std::string_view scope) {
+  ModulePath module;
+  std::string_view previous;
+  for (const std::string_view step : split(scope, "/")) {
+    std::string_view own = step;
+    if (!previous.empty() && consume(own, previous) && !consume(own, ".") &&
+        !(consume(own, "_") && all_digits(own)))
+      own = step;
+    add_parts(own.empty() ? step : own, '.', module);
+    previous = step;
+  }
+  return module;
+}
+
+ModulePath path_from_name(std::string_view name) {
+  ModulePath module;
+  if (name.find_first_of(" (") != std::string_view::npos) return module;
+  if (const std::size_t slash = name.rfind('/'); slash != std::string_view::npos) {
+    if (name.starts_with('/')) return pytorch_scope(name.substr(0, slash));
+    module.separator = '/';
+    add_parts(name.substr(0, slash), '/', module);
+  } else if (const bool parameter = consume_suffix(name, ".weight") || consume_suffix(name, ".bias");
+             parameter || contains(name, ".")) {
+    add_parts(name, '.', module);
+  }
+  return module;
+}
+
+}  // namespace
+
+ModulePaths::ModulePaths(const LayerList& profile) {
+  if (!profile.model) return;
+  for (const SourceNode& node : profile.model->nodes) {
+    if (!node.module.empty()) declared_[node.name] = node.module;
+  }
+}
+
+std::vector<ModulePath> ModulePaths::of(const Layer& layer) const {
+  std::vector<ModulePath> paths;
+  for (const std::string& source : layer.sources) {
+    if (const auto found = declared_.find(source); found != declared_.end()) {
+      add_parts(found->second, '/', paths.emplace_back());
+    } else {
+      paths.push_back(path_from_name(source));
+    }
+  }
+  // A range in a trace may be a top-level module, whose name has no dot.
+  if (paths.size() == 1 && paths.front().parts.empty() && !layer.kernels.empty() &&
+      !contains(layer.sources.front(), "/")) {
+    paths.front().parts = layer.sources;
+  }
+  // In "conv1.weight + Conv_9" only the weight tells the module, and it does so for what is fused with it.
+  const auto known =
+      std::find_if(paths.begin(), paths.end(), [](const ModulePath& path) { return !path.parts.empty(); });
+  if (known == paths.end()) return paths;
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    if (paths[i].parts.empty() && !layer.sources[i].starts_with('/')) paths[i] = *known;
+  }
+  return paths;
+}
+
+}  // namespace layerscope

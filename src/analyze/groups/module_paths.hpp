@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "model/profile.hpp"
+
+namespace layerscope {
+
+struct ModulePath {
+  std::vector<std::string> parts;  // empty when the name tells no module
+  char separator = '.';            // the framework's own
+};
+
+// Finds the framework's module for a node: from the model where it says, else from the node's name.
+class ModulePaths {
+ public:
+  explicit ModulePaths(const LayerList& profile);
+  // One path for each of the layer's sources.
+  [[nodiscard]] std::vector<ModulePath> of(const Layer& layer) const;
+
+ private:
+  std::unordered_map<std::string_view, std::string_view> declared_;
+};
+
+}  // namespace layerscope

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "model/layer.hpp"
+#include "tensorrt/operators.hpp"
+
+namespace layerscope {
+
+Kind kind_of_node(std::string_view node_name);  // a guess, as names are the user's
+Kind kind_of(const Layer& layer);
+std::vector<Kind> kinds_of(const std::vector<Layer>& layers);
+
+constexpr bool multiplies_matrices(Kind kind) { return kind <= Kind::kMatMul; }
+bool is_generated(const Layer& layer);  // a kernel that TensorRT's compiler wrote
+bool is_float(std::string_view dtype);
+
+// Of a convolution or matrix product: how many values it sums over (per tap and group) and gives out.
+struct Channels {
+  double in = 0, out = 0;
+};
+std::optional<Channels> channels_of(const Layer& layer, Kind kind);
+
+}  // namespace layerscope

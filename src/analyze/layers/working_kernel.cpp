@@ -1,0 +1,23 @@
+#include "analyze/layers/working_kernel.hpp"
+
+#include <algorithm>
+
+#include "tensorrt/kernel_names.hpp"
+
+namespace layerscope {
+
+const LayerKernel* working_kernel(const Layer& layer) {
+  std::vector<const LayerKernel*> kernels;
+  for (const LayerKernel& kernel : layer.kernels) {
+    if (!kernel.is_copy) kernels.push_back(&kernel);
+  }
+  if (kernels.size() < 2) return kernels.empty() ? nullptr : kernels.front();
+  std::stable_sort(kernels.begin(), kernels.end(),
+                   [](const LayerKernel* a, const LayerKernel* b) { return a->mean_ms > b->mean_ms; });
+  const auto works = std::find_if(kernels.begin(), kernels.end(), [](const LayerKernel* kernel) {
+    return kernel_operation(kernel->name) != Operation::kReformat;
+  });
+  return works == kernels.end() ? kernels.front() : *works;
+}
+
+}  // namespace layerscope

@@ -1,0 +1,236 @@
+#include "tensorrt/operators.hpp"
+
+#include <algorithm>
+#include <array>
+#include <unordered_map>
+
+#include "base/strings.hpp"
+
+namespace layerscope {
+namespace {
+
+struct OperationRow {
+  std::string_view name;
+  Kind kind;
+  double weight;
+  std::string_view node_words{};      // "x*" matches any word that starts with x
+  std::string_view in_layer_types{};  // TensorRT names a type after the library that runs it
+};
+
+// In the order of Operation, in which the first match also wins. The node words are those that exporters give
+// (ONNX, TensorFlow, Caffe, Darknet, torch2trt). The weights are this project's rough ratios of cost inside a
+// fused kernel; more often than not, a name that says nothing is the main operation's.
+constexpr auto kOperationRows = std::to_array<OperationRow>({
+    {"", Kind::kUnknown, 30},
+    {"Constant", Kind::kNothing, 0, "weight weights bias constant const"},
+    {"Dequantize", Kind::kQuantize, 1, "dequantize* dequant"},
+    {"Quantize", Kind::kQuantize, 1, "quantize* quant"},
+    {"Deconvolution", Kind::kDeconvolution, 100, "convtranspose* deconv*", "deconv"},
+    {"Convolution", Kind::kConvolution, 100, "conv convolution* depthwiseconv*", "conv correlation"},
+    {"Pooling", Kind::kPooling, 5, "pool* maxpool* avgpool* averagepool* globalaveragepool globalmaxpool",
+     "pool"},
+    {"MatMul", Kind::kMatMul, 100,
+     "matmul batchmatmul* gemm fc dense linear addmm mm bmm einsum fullyconnected",
+     "gemm matrixmultiply fullyconnected"},
+    {"Attention", Kind::kAttention, 100, "", "mha attention"},
+    {"Recurrent", Kind::kUnknown, 100},
+    {"Softmax", Kind::kSoftmax, 5, "softmax logsoftmax prob", "softmax"},
+    {"Scale", Kind::kPointwise, 0.5, "bn batchnorm* fusedbatchnorm* scale"},
+    {"Normalization", Kind::kNormalization, 5, "norm lrn layernorm* instancenorm* groupnorm*"},
+    {"LRN", Kind::kNormalization, 5},
+    {"Reduce", Kind::kPooling, 5, "reduce* mean topk argmax argmin"},
+    {"TopK", Kind::kUnknown, 5},
+    {"Resize", Kind::kResize, 5, "resize* upsample* interpolate"},
+    {"Activation", Kind::kPointwise, 1,
+     "relu lrelu leakyrelu prelu elu gelu silu swish mish sigmoid hardsigmoid hardswish tanh softplus clip "
+     "activation"},
+    {"ElementWise", Kind::kPointwise, 1,
+     "add addv sub mul div pow sqrt erf exp biasadd elementwise eltwise shortcut where", "unary"},
+    {"PointWise", Kind::kPointwise, 1, "", "pointwise"},
+    {"Shuffle", Kind::kMovement, 0.5, "reshape transpose shuffle flatten squeeze unsqueeze permute view"},
+    {"Slice", Kind::kSlice, 1, "slice stridedslice split gather* pad"},
+    {"Gather", Kind::kSlice, 1},
+    {"Scatter", Kind::kUnknown, 1},
+    {"Fill", Kind::kUnknown, 1},
+    {"Padding", Kind::kMovement, 1},
+    {"Concatenation", Kind::kMovement, 1, "concat* route"},
+    {"Cast", Kind::kMovement, 1, "cast"},
+    {"Identity", Kind::kMovement, 0},
+    {"Shape", Kind::kMovement, 0, "", "shape_call shapecall"},
+    {"Reformat", Kind::kReformat, 1},
+    {"Copy", Kind::kUnknown, 1},
+    {"NoOp", Kind::kNothing, 0},
+    {"Sync", Kind::kNothing, 0, "", "signal wait"},
+    {"ControlFlow", Kind::kUnknown, 30},
+    {"Plugin", Kind::kUnknown, 30, "", "plugin"},
+    {"Generated", Kind::kUnknown, 30, "", "kgen"},
+    {"ForeignNode", Kind::kRegion, 30, "", "myelin"},
+    {"DLA", Kind::kRegion, 30},
+});
+static_assert(kOperationRows.size() == static_cast<std::size_t>(Operation::kDla) + 1);
+
+const OperationRow& row_of(Operation operation) {
+  return kOperationRows.at(static_cast<std::size_t>(operation));
+}
+
+template <typename Test>
+Operation first_operation(Test test) {
+  const auto* const row = std::find_if(kOperationRows.begin(), kOperationRows.end(), test);
+  return row == kOperationRows.end() ? Operation::kUnknown
+                                     : static_cast<Operation>(row - kOperationRows.begin());
+}
+
+template <typename Test>
+bool any_word(std::string_view list, Test test) {
+  for (; !list.empty(); list = after(list, " ")) {
+    if (test(before(list, " "))) return true;
+  }
+  return false;
+}
+
+Operation operation_of_word(std::string_view word) {
+  return first_operation([&](const OperationRow& row) {
+    return any_word(row.node_words, [&](std::string_view known) {
+      return to_lower(word.front()) == known.front() &&
+             (consume_suffix(known, "*") ? starts_with_nocase(word, known) : equals_nocase(word, known));
+    });
+  });
+}
+
+}  // namespace
+
+namespace onnx {
+namespace {
+
+struct OperatorRow {
+  std::string_view names;
+  Operator facts;
+};
+
+using enum Pattern;
+
+// Operators are those of ONNX's specification. Operations an element follow each one's formula there, with
+// a transcendental function as one. Words are those seen in kernels that TensorRT 10 and TensorRT-RTX 1.7
+// generate; an operator's own first three letters count too.
+constexpr auto kOperators = std::to_array<OperatorRow>({
+    {"Conv ConvInteger QLinearConv DeformConv", {kConvolution, Operation::kConvolution, 0, "Corr"}},
+    {"ConvTranspose", {kConvolution, Operation::kDeconvolution, 0, "Corr Dec"}},
+    {"MatMul Gemm MatMulInteger QLinearMatMul Einsum", {kMatMul, Operation::kMatMul, 0, "Fc Sum Mat"}},
+    {"Attention", {kMatMul, Operation::kAttention, 0, "Mat"}},
+    {"LSTM GRU RNN", {kMatMul, Operation::kRecurrent, 0, ""}},
+    {"MaxPool AveragePool LpPool", {kPooling, Operation::kPooling, 0, "Poo Avg"}},
+    {"GlobalAveragePool GlobalMaxPool GlobalLpPool", {kSweep, Operation::kPooling, 1, "Mea Poo Max"}},
+    {"ReduceSum ReduceL1 ReduceLogSum", {kSweep, Operation::kReduce, 1, "Sum"}},
+    {"ReduceL2 ReduceSumSquare ReduceLogSumExp", {kSweep, Operation::kReduce, 2, "Sum"}},
+    {"ReduceMean", {kSweep, Operation::kReduce, 1, "Mea"}},
+    {"ReduceMax ReduceMin ReduceProd CumSum CumProd", {kSweep, Operation::kReduce, 1, "Max Min Pro"}},
+    {"ArgMax ArgMin TopK Hardmax", {kSweep, Operation::kTopK, 1, "Top"}},
+    {"Softmax LogSoftmax", {kSweep, Operation::kSoftmax, 5, "Exp"}},
+    {"LayerNormalization InstanceNormalization GroupNormalization MeanVarianceNormalization",
+     {kSweep, Operation::kNormalization, 7, "Sqr"}},
+    {"RMSNormalization LpNormalization", {kSweep, Operation::kNormalization, 4, "Sqr"}},
+    {"LRN", {kSweep, Operation::kLrn, 8, ""}},
+    {"BatchNormalization", {kPointwise, Operation::kScale, 2, "Mul Add"}},
+    {"Relu LeakyRelu PRelu ThresholdedRelu", {kPointwise, Operation::kActivation, 1, "Rel Max Sel"}},
+    {"Clip Shrink", {kPointwise, Operation::kActivation, 2, "Min Max"}},
+    {"Sigmoid Tanh Elu Selu Celu Softplus Softsign", {kPointwise, Operation::kActivation, 3, "Exp"}},
+    {"HardSigmoid HardSwish Swish Mish", {kPointwise, Operation::kActivation, 4, "Min Max Sig Tan"}},
+    {"Gelu", {kPointwise, Operation::kActivation, 5, "Erf Tan"}},
+    {"Add Sum Mean Sub Mul Div Mod Max Min And Or Xor BitShift BitwiseAnd BitwiseOr BitwiseXor Equal Less "
+     "Greater LessOrEqual GreaterOrEqual",
+     {kPointwise, Operation::kElementWise, 1, ""}},
+    {"Pow", {kPointwise, Operation::kElementWise, 1, "Mul"}},
+    {"Where Trilu", {kPointwise, Operation::kElementWise, 1, "Sel"}},
+    {"RotaryEmbedding", {kPointwise, Operation::kElementWise, 3, "Mul"}},
+    {"Abs Neg Not BitwiseNot Sign Ceil Floor Round Sqrt Reciprocal Exp Log Erf Sin Cos Tan Asin Acos Atan "
+     "Sinh Cosh Asinh Acosh Atanh IsNaN IsInf",
+     {kPointwise, Operation::kElementWise, 1, ""}},
+    {"QuantizeLinear DynamicQuantizeLinear", {kPointwise, Operation::kQuantize, 2, "Rou Cas"}},
+    {"DequantizeLinear", {kPointwise, Operation::kDequantize, 1, "Cas Mul"}},
+    {"Cast CastLike", {kPointwise, Operation::kCast, 1, ""}},
+    {"Reshape Flatten Squeeze Unsqueeze", {kView, Operation::kShuffle, 0, "Resh"}},
+    {"Identity Dropout", {kView, Operation::kIdentity, 0, ""}},
+    {"Transpose DepthToSpace SpaceToDepth", {kMove, Operation::kShuffle, 0, "Tra"}},
+    {"Concat", {kMove, Operation::kConcatenation, 0, ""}},
+    {"Slice Split Expand Tile CenterCropPad", {kMove, Operation::kSlice, 0, "Sli Rep"}},
+    {"Pad", {kMove, Operation::kPadding, 0, "Sli"}},
+    {"Resize Upsample GridSample RoiAlign", {kMove, Operation::kResize, 0, "Resi"}},
+    {"Gather GatherElements GatherND OneHot ReverseSequence Compress NonZero",
+     {kMove, Operation::kGather, 0, ""}},
+    {"Scatter ScatterElements ScatterND TensorScatter", {kMove, Operation::kScatter, 0, ""}},
+    {"ConstantOfShape Range EyeLike RandomUniform RandomNormal RandomUniformLike RandomNormalLike",
+     {kMove, Operation::kFill, 0, "Iot Rep"}},
+    {"Shape Size", {kView, Operation::kShape, 0, ""}},
+    {"Constant", {kConstant, Operation::kConstant, 0, ""}},
+    {"If Loop Scan", {kControl, Operation::kControlFlow, 0, ""}},
+});
+
+Operator operator_named(std::string_view op) {
+  static const auto kByName = [] {
+    std::unordered_map<std::string_view, Operator> table;
+    for (const OperatorRow& row : kOperators) {
+      for (const std::string_view name : split_words(row.names)) table[name] = row.facts;
+    }
+    return table;
+  }();
+  const auto found = kByName.find(op);
+  return found == kByName.end() ? Operator{} : found->second;
+}
+
+}  // namespace
+
+std::string_view standard_op(const SourceNode& node) {
+  if (node.is_call) return {};
+  if (node.op.ends_with("DequantizeLinear")) return "DequantizeLinear";
+  if (node.op.ends_with("QuantizeLinear") && !node.op.starts_with("Dynamic")) return "QuantizeLinear";
+  return node.domain.empty() ? std::string_view(node.op) : std::string_view();
+}
+
+Operator operator_of(const SourceNode& node) {
+  return node.is_call ? Operator{Pattern::kControl} : operator_named(standard_op(node));
+}
+
+}  // namespace onnx
+
+std::string_view name_of(Operation operation) { return row_of(operation).name; }
+Kind kind_of(Operation operation) { return row_of(operation).kind; }
+double typical_weight(Operation operation) { return row_of(operation).weight; }
+
+Operation operation_of_type(std::string_view type) {
+  const Operation found =
+      first_operation([&](const OperationRow& row) { return equals_nocase(row.name, type); });
+  if (found != Operation::kUnknown || type.empty()) return found;
+  return first_operation([&](const OperationRow& row) {
+    return any_word(row.in_layer_types, [&](std::string_view part) { return contains_nocase(type, part); });
+  });
+}
+
+Operation operation_of(const Layer& layer) {
+  const Operation standard =
+      layer.decode_name ? Operation::kUnknown : onnx::operator_named(layer.type).operation;
+  return standard != Operation::kUnknown ? standard : operation_of_type(layer.type);
+}
+
+Operation guess_operation(std::string_view node_name) {
+  if (node_name.starts_with("onnx::"))
+    return Operation::kConstant;  // the exporter's name for a folded weight
+  // torch2trt puts the type first; every other convention puts it in the last part of the path.
+  std::string_view name =
+      node_name.starts_with('[') ? before(node_name, "]") : node_name.substr(node_name.rfind('/') + 1);
+  consume_suffix(name, "_scale_node");
+  if (starts_with_nocase(name, "bn") || starts_with_nocase(name, "scale"))
+    return Operation::kScale;  // Caffe's bn_conv1
+  // The last word that means something wins: conv1_relu is an activation.
+  for (std::size_t end = name.size(); end > 0; --end) {
+    std::size_t start = end;
+    while (start > 0 && is_letter(name[start - 1])) --start;
+    if (start == end) continue;
+    if (const Operation operation = operation_of_word(name.substr(start, end - start));
+        operation != Operation::kUnknown)
+      return operation;
+    end = start + 1;
+  }
+  return Operation::kUnknown;
+}
+
+}  // namespace layerscope
