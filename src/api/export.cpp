@@ -7,9 +7,7 @@
 #include "base/output.hpp"
 #include "base/strings.hpp"
 #include "model/trace_summary.hpp"
-#include "present/export/dot.hpp"
-#include "present/export/perfetto.hpp"
-#include "present/export/svg.hpp"
+#include "present/export/exports.hpp"
 
 namespace layerscope {
 namespace {

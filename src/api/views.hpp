@@ -7,8 +7,7 @@
 #include "model/group.hpp"
 #include "present/diff_json.hpp"
 #include "present/diff_text.hpp"
-#include "present/doctor_json.hpp"
-#include "present/doctor_text.hpp"
+#include "present/doctor_views.hpp"
 #include "present/terminal.hpp"
 
 // The results of the verbs as text, JSON and CSV.

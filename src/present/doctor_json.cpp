@@ -1,4 +1,4 @@
-#include "present/doctor_json.hpp"
+#include "present/doctor_views.hpp"
 
 #include <optional>
 

@@ -1,12 +1,12 @@
-#include "present/doctor_text.hpp"
+#include "present/doctor_views.hpp"
 
 #include <algorithm>
 #include <iterator>
 
 #include "base/format.hpp"
 #include "base/strings.hpp"
-#include "present/findings_text.hpp"
 #include "present/profile_text.hpp"
+#include "present/text_parts.hpp"
 
 namespace layerscope {
 namespace {

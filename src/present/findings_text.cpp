@@ -1,4 +1,4 @@
-#include "present/findings_text.hpp"
+#include "present/text_parts.hpp"
 
 #include <array>
 

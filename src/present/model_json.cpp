@@ -1,4 +1,4 @@
-#include "present/model_json.hpp"
+#include "present/json_parts.hpp"
 
 #include <algorithm>
 

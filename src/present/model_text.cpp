@@ -1,4 +1,4 @@
-#include "present/model_text.hpp"
+#include "present/text_parts.hpp"
 
 #include <algorithm>
 #include <map>

@@ -1,8 +1,6 @@
 #include "present/profile_json.hpp"
 
-#include "present/model_json.hpp"
-#include "present/trace_json.hpp"
-#include "present/work_json.hpp"
+#include "present/json_parts.hpp"
 
 #include <cstddef>
 

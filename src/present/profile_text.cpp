@@ -2,10 +2,7 @@
 
 #include "base/format.hpp"
 #include "base/strings.hpp"
-#include "present/findings_text.hpp"
-#include "present/model_text.hpp"
-#include "present/time_tables.hpp"
-#include "present/trace_text.hpp"
+#include "present/text_parts.hpp"
 
 namespace layerscope {
 namespace {

@@ -1,4 +1,4 @@
-#include "present/tensorrt_use_json.hpp"
+#include "present/json_parts.hpp"
 
 namespace layerscope {
 

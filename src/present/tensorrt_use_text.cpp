@@ -1,4 +1,4 @@
-#include "present/tensorrt_use_text.hpp"
+#include "present/text_parts.hpp"
 
 #include "base/format.hpp"
 #include "base/strings.hpp"

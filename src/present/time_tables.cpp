@@ -1,11 +1,10 @@
-#include "present/time_tables.hpp"
+#include "present/text_parts.hpp"
 
 #include <algorithm>
 #include <array>
 
 #include "base/format.hpp"
 #include "base/strings.hpp"
-#include "present/work_text.hpp"
 
 namespace layerscope {
 namespace {

@@ -1,9 +1,7 @@
-#include "present/trace_json.hpp"
-
 #include <array>
 #include "model/trace_summary.hpp"
+#include "present/json_parts.hpp"
 #include "present/profile_json.hpp"
-#include "present/tensorrt_use_json.hpp"
 
 namespace layerscope {
 namespace {

@@ -1,5 +1,3 @@
-#include "present/trace_text.hpp"
-
 #include <algorithm>
 #include <array>
 #include <span>
@@ -8,7 +6,7 @@
 #include "base/format.hpp"
 #include "base/strings.hpp"
 #include "model/trace_summary.hpp"
-#include "present/tensorrt_use_text.hpp"
+#include "present/text_parts.hpp"
 
 namespace layerscope {
 namespace {

@@ -1,4 +1,4 @@
-#include "present/work_json.hpp"
+#include "present/json_parts.hpp"
 
 namespace layerscope {
 namespace {

@@ -1,4 +1,4 @@
-#include "present/work_text.hpp"
+#include "present/text_parts.hpp"
 
 #include "base/format.hpp"
 

@@ -1,4 +1,4 @@
-#include "analyze/doctor/check_deepstream.hpp"
+#include "analyze/doctor/file_checks.hpp"
 
 #include <array>
 #include <optional>

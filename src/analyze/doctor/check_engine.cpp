@@ -1,4 +1,4 @@
-#include "analyze/doctor/check_engine.hpp"
+#include "analyze/doctor/file_checks.hpp"
 
 #include <algorithm>
 

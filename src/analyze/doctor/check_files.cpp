@@ -4,10 +4,8 @@
 #include <functional>
 
 #include "analyze/analyze.hpp"
-#include "analyze/doctor/check_deepstream.hpp"
-#include "analyze/doctor/check_engine.hpp"
-#include "analyze/doctor/check_legacy.hpp"
 #include "analyze/doctor/diagnose_logs.hpp"
+#include "analyze/doctor/file_checks.hpp"
 #include "analyze/doctor/user_command.hpp"
 #include "analyze/model/check_model.hpp"
 #include "base/error.hpp"

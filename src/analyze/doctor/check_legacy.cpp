@@ -1,4 +1,4 @@
-#include "analyze/doctor/check_legacy.hpp"
+#include "analyze/doctor/file_checks.hpp"
 
 #include <algorithm>
 #include <array>

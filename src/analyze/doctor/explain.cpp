@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "analyze/doctor/catalogue.hpp"
-#include "analyze/doctor/check_legacy.hpp"
+#include "analyze/doctor/file_checks.hpp"
 #include "analyze/doctor/next_command.hpp"
 #include "analyze/doctor/user_command.hpp"
 #include "base/escape.hpp"

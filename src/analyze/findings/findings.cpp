@@ -4,11 +4,7 @@
 #include <array>
 
 #include "analyze/doctor/diagnose_logs.hpp"
-#include "analyze/findings/framework_findings.hpp"
-#include "analyze/findings/layer_findings.hpp"
-#include "analyze/findings/measurement_findings.hpp"
-#include "analyze/findings/trace_findings.hpp"
-#include "analyze/findings/visibility_findings.hpp"
+#include "analyze/findings/families.hpp"
 
 namespace layerscope {
 

@@ -1,4 +1,4 @@
-#include "analyze/findings/framework_findings.hpp"
+#include "analyze/findings/families.hpp"
 
 #include <algorithm>
 #include <array>

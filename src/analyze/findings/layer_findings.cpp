@@ -1,4 +1,4 @@
-#include "analyze/findings/layer_findings.hpp"
+#include "analyze/findings/families.hpp"
 
 #include <array>
 

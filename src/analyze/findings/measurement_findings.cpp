@@ -1,4 +1,4 @@
-#include "analyze/findings/measurement_findings.hpp"
+#include "analyze/findings/families.hpp"
 
 #include <algorithm>
 

@@ -1,8 +1,6 @@
-#include "analyze/findings/trace_findings.hpp"
-
 #include <algorithm>
 
-#include "analyze/findings/measurement_findings.hpp"
+#include "analyze/findings/families.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "base/strings.hpp"

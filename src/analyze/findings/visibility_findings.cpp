@@ -1,4 +1,4 @@
-#include "analyze/findings/visibility_findings.hpp"
+#include "analyze/findings/families.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "analyze/layers/describe_layers.hpp"
+#include "analyze/layers/passes.hpp"
 
 #include <utility>
 

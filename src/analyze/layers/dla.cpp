@@ -1,4 +1,4 @@
-#include "analyze/layers/dla.hpp"
+#include "analyze/layers/passes.hpp"
 
 #include <algorithm>
 #include <unordered_map>

@@ -1,4 +1,4 @@
-#include "analyze/layers/edges.hpp"
+#include "analyze/layers/passes.hpp"
 
 #include <string_view>
 #include <unordered_map>

@@ -4,8 +4,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "analyze/trace/engines.hpp"
-#include "analyze/trace/inferences.hpp"
+#include "analyze/trace/find_runs.hpp"
 #include "analyze/trace/layer_rows.hpp"
 #include "analyze/trace/ledger.hpp"
 #include "analyze/trace/merge.hpp"

@@ -1,13 +1,10 @@
-#include "analyze/trace/inferences.hpp"
+#include "analyze/trace/find_runs.hpp"
 
 #include <algorithm>
 #include <map>
 
 #include "analyze/trace/lanes.hpp"
-#include "analyze/trace/marked_runs.hpp"
 #include "analyze/trace/merge.hpp"
-#include "analyze/trace/neighbours.hpp"
-#include "analyze/trace/unmarked_runs.hpp"
 
 namespace layerscope {
 namespace {

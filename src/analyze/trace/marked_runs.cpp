@@ -1,4 +1,4 @@
-#include "analyze/trace/marked_runs.hpp"
+#include "analyze/trace/find_runs.hpp"
 
 #include <algorithm>
 #include <functional>

@@ -1,4 +1,4 @@
-#include "analyze/trace/neighbours.hpp"
+#include "analyze/trace/find_runs.hpp"
 
 #include <algorithm>
 #include <span>

@@ -4,9 +4,9 @@
 #include <map>
 #include <set>
 
+#include "analyze/trace/find_runs.hpp"
 #include "analyze/trace/lanes.hpp"
 #include "analyze/trace/merge.hpp"
-#include "analyze/trace/run_phases.hpp"
 #include "analyze/trace/tuning.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"

@@ -1,4 +1,4 @@
-#include "analyze/trace/run_phases.hpp"
+#include "analyze/trace/find_runs.hpp"
 
 #include <algorithm>
 #include <map>

@@ -1,4 +1,4 @@
-#include "present/export/dot.hpp"
+#include "present/export/exports.hpp"
 
 #include "base/format.hpp"
 #include "base/strings.hpp"

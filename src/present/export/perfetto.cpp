@@ -1,4 +1,4 @@
-#include "present/export/perfetto.hpp"
+#include "present/export/exports.hpp"
 
 #include <algorithm>
 #include <array>

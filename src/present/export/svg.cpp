@@ -1,4 +1,4 @@
-#include "present/export/svg.hpp"
+#include "present/export/exports.hpp"
 
 #include <algorithm>
 #include <map>

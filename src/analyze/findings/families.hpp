@@ -1,0 +1,29 @@
+#pragma once
+
+#include <vector>
+
+#include "model/finding.hpp"
+#include "model/profile.hpp"
+
+// The families of findings, a file each.
+namespace layerscope {
+
+// tensorrt-not-used and low-tensorrt-coverage, from a trace.
+void find_framework_problems(const Assessment& profile, std::vector<Finding>& findings);
+
+// Appends what the layers show. No time is priced twice, here or against the findings already listed.
+void find_layer_problems(const Assessment& profile, std::vector<Finding>& findings);
+
+// About the whole inference, and how far its measurement can be trusted.
+void find_measurement_problems(const Assessment& profile, std::vector<Finding>& findings);
+
+// Whether the latency comes from a pass of its own with nothing traced, as in `run`.
+bool has_untraced_latency(const Assessment& profile);
+
+// What the ledger and the phases show: time lost outside the layers. No time is priced twice.
+void find_trace_problems(const Assessment& profile, std::vector<Finding>& findings);
+
+// About what the input hides or puts on the wrong row.
+void find_visibility_problems(const Assessment& profile, std::vector<Finding>& findings);
+
+}  // namespace layerscope

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "model/layer.hpp"
+#include "model/profile.hpp"
+
+// What follows from the layers themselves.
+namespace layerscope {
+
+// Sets each layer's sources, role, type and precision from its name and detail.
+void describe_layers(std::vector<Layer>& layers);
+
+// Marks the nodes that ran on the DLA, and moves each one's wait from the reformatter after it to itself.
+void account_for_dla(LayerList& profile);
+
+// Edges only run forwards in execution order, so the graph has no cycle whatever the input says.
+std::vector<Edge> find_edges(const std::vector<Layer>& layers);
+
+}  // namespace layerscope

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "base/json_writer.hpp"
+#include "model/profile.hpp"
+#include "model/tensorrt_use.hpp"
+
+// The parts of a profile's JSON, a file each.
+namespace layerscope {
+
+// The member "model": what became of each node. Null if no model was joined.
+void write_model(JsonWriter& json, const Profile& profile);
+
+// Writes "tensorrt_share" and "tensorrt" into the open "trace" object.
+void write_tensorrt_use(JsonWriter& json, const TensorRtUse& use);
+
+// Writes the key "trace" into the open object: null without one.
+void write_trace(JsonWriter& json, const Profile& profile);
+
+// Each writes one member into an object that the caller has opened.
+void write_roofline(JsonWriter& json, const Profile& profile);
+void write_work(JsonWriter& json, const Layer& layer);
+
+}  // namespace layerscope
