@@ -19,8 +19,7 @@
 #include "present/export/exports.hpp"
 #include "present/export/trex.hpp"
 #include "read/deepstream/config.hpp"
-#include "read/doctor/engine_header.hpp"
-#include "read/doctor/legacy_model.hpp"
+#include "read/doctor/deployed_files.hpp"
 #include "read/formats.hpp"
 
 namespace layerscope {

@@ -4,8 +4,7 @@
 
 #include "analyze/findings/findings.hpp"
 #include "analyze/findings/notes.hpp"
-#include "analyze/join/join_facts.hpp"
-#include "analyze/join/join_layers.hpp"
+#include "analyze/join/join.hpp"
 #include "analyze/layers/passes.hpp"
 #include "analyze/model/join_model.hpp"
 #include "analyze/roofline/roofline.hpp"
@@ -64,16 +63,14 @@ void add_engine_totals(LayerList& profile) {
 
 LayerList list_layers(RunDescription description, std::vector<Evidence>& files, const Options& options) {
   LayerList list{std::move(description)};
-  if (std::any_of(files.begin(), files.end(),
-                  [](const Evidence& file) { return file.trace || file.trace_totals; })) {
+  if (std::ranges::any_of(files, [](const Evidence& file) { return file.trace || file.trace_totals; })) {
     analyze_traces(files, options, list);
   } else if (options.phase.value_or(PhaseKind::kSteady) != PhaseKind::kSteady) {
     throw Error("--phase needs a trace: a profile table has no phases.");
   }
   join_layers(files, options, list);
   describe_layers(list.layers);
-  list.run.capturable =
-      list.run.capturable && std::none_of(list.layers.begin(), list.layers.end(), waits_for_a_shape);
+  list.run.capturable = list.run.capturable && std::ranges::none_of(list.layers, waits_for_a_shape);
   account_for_dla(list);
   add_engine_totals(list);
   if (options.engine) keep_engine(list, *options.engine);
@@ -105,12 +102,11 @@ void require_layers(const Profile& profile) {
   if (!profile.layers.empty() || profile.trace) return;
   const std::string files = join(profile.input_paths(), ", ");
   const auto any_is = [&](std::string_view format) {
-    return std::any_of(profile.inputs.begin(), profile.inputs.end(),
-                       [&](const InputFile& input) { return input.format == format; });
+    return std::ranges::any_of(profile.inputs,
+                               [&](const InputFile& input) { return input.format == format; });
   };
-  const auto error =
-      std::find_if(profile.findings.begin(), profile.findings.end(),
-                   [](const Finding& finding) { return finding.severity == Severity::kError; });
+  const auto error = std::ranges::find_if(
+      profile.findings, [](const Finding& finding) { return finding.severity == Severity::kError; });
   if (error != profile.findings.end()) {
     throw Error(files, "", formatted("the run failed before any layer was timed ({})", error->id),
                 "`layerscope doctor` on it gives the cause and the fix");

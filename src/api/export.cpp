@@ -4,6 +4,7 @@
 #include "api/original_layers.hpp"
 #include "base/error.hpp"
 #include "base/format.hpp"
+#include "base/lists.hpp"
 #include "base/output.hpp"
 #include "base/strings.hpp"
 #include "model/trace_summary.hpp"
@@ -20,7 +21,7 @@ std::vector<std::string> export_trex(const Profile& profile, const std::string& 
   write_files(folder, files);
   std::vector<std::string> warnings;
   const auto has_detail = [](const Layer& layer) { return !layer.detail.layer_type.empty(); };
-  if (std::none_of(profile.layers.begin(), profile.layers.end(), has_detail)) {
+  if (std::ranges::none_of(profile.layers, has_detail)) {
     warnings.emplace_back(
         "The files give no layer types or tensors, so TREx will show only names and times. "
         "Add the engine's detailed layer information for the rest.");
@@ -49,7 +50,7 @@ std::vector<std::string> export_profile(const Profile& profile, ExportFormat for
       sink(format == ExportFormat::kDot ? graph_dot(profile) : graph_svg(profile));
     });
   }
-  warnings.insert(warnings.end(), profile.warnings.begin(), profile.warnings.end());
+  extend(warnings, profile.warnings);
   return warnings;
 }
 

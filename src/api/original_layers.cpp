@@ -47,7 +47,7 @@ LayerMembers members_as_json(const Json& layer) {
 }  // namespace
 
 std::vector<LayerMembers> original_layers(const Profile& profile) {
-  const auto file = std::find_if(profile.inputs.begin(), profile.inputs.end(), [](const InputFile& input) {
+  const auto file = std::ranges::find_if(profile.inputs, [](const InputFile& input) {
     std::error_code ignored;
     return input.format == kLayerInfo.name && std::filesystem::is_regular_file(input.path, ignored);
   });

@@ -2,10 +2,9 @@
 #include "analyze/report/build_report.hpp"
 #include "api/api.hpp"
 #include "base/output.hpp"
-#include "present/diff_json.hpp"
-#include "present/profile_json.hpp"
-#include "present/report/page.hpp"
-#include "present/report/report_json.hpp"
+#include "present/diff_views.hpp"
+#include "present/profile_views.hpp"
+#include "present/report/report_views.hpp"
 
 namespace layerscope {
 namespace {

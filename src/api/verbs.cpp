@@ -7,7 +7,7 @@
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "base/strings.hpp"
-#include "measure/machine/probe_machine.hpp"
+#include "measure/machine/machine.hpp"
 #include "measure/record/find_cupti.hpp"
 #include "read/doctor/secrets.hpp"
 #include "read/formats.hpp"

@@ -4,9 +4,7 @@
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "measure/failure_log.hpp"
-#include "present/profile_csv.hpp"
-#include "present/profile_json.hpp"
-#include "present/profile_text.hpp"
+#include "present/profile_views.hpp"
 #include "tensorrt/kernel_names.hpp"
 
 namespace layerscope {

@@ -5,8 +5,7 @@
 
 #include "api/api.hpp"
 #include "model/group.hpp"
-#include "present/diff_json.hpp"
-#include "present/diff_text.hpp"
+#include "present/diff_views.hpp"
 #include "present/doctor_views.hpp"
 #include "present/terminal.hpp"
 

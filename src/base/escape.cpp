@@ -11,7 +11,7 @@ namespace layerscope {
 namespace {
 
 bool is_plain_ascii(std::string_view text) {
-  return std::all_of(text.begin(), text.end(), [](char c) { return c >= ' ' && c <= '~'; });
+  return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
 }
 
 bool steers_terminal(char32_t c) {
@@ -46,7 +46,7 @@ std::string printable(std::string_view text) {
 
 std::string shell_quote(std::string_view word) {
   const auto safe = [](char c) { return is_letter(c) || is_digit(c) || contains("_-+=:,./@%", {&c, 1}); };
-  if (!word.empty() && std::all_of(word.begin(), word.end(), safe)) return std::string(word);
+  if (!word.empty() && std::ranges::all_of(word, safe)) return std::string(word);
   return "'" + replace_all(word, "'", "'\\''") + "'";
 }
 

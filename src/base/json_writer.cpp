@@ -78,7 +78,7 @@ void JsonWriter::raw(std::string_view json) {
 
 void JsonWriter::value(std::string_view text) {
   std::string repaired;
-  if (std::any_of(text.begin(), text.end(), [](char c) { return static_cast<unsigned char>(c) >= 0x80; })) {
+  if (std::ranges::any_of(text, [](char c) { return static_cast<unsigned char>(c) >= 0x80; })) {
     text = repaired = valid_utf8(text);
   }
   const char* const first = text.empty() ? "" : text.data();
@@ -104,5 +104,11 @@ void JsonWriter::field_or_null(std::string_view name, std::string_view text) {
 }
 
 std::string JsonWriter::take() { return std::move(state_->sink.text); }
+
+bool JsonWriter::begin_object_if(std::string_view name, bool known) {
+  key(name);
+  known ? static_cast<void>(begin_object()) : null();
+  return known;
+}
 
 }  // namespace layerscope

@@ -24,6 +24,7 @@ class JsonWriter {
   ~JsonWriter();
 
   void begin_object();
+  bool begin_object_if(std::string_view name, bool known);  // or writes null; gives `known`
   void end_object();
   void begin_array();
   void end_array();

@@ -184,7 +184,7 @@ pid_t start_process(std::vector<std::string> command, const Environment& environ
   for (const auto& [name, value] : environment) variables.push_back(formatted("{}={}", name, value));
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const auto is_replaced = [&](const auto& given) { return given.first == before(*entry, "="); };
-    if (std::none_of(environment.begin(), environment.end(), is_replaced)) variables.emplace_back(*entry);
+    if (std::ranges::none_of(environment, is_replaced)) variables.emplace_back(*entry);
   }
   const std::vector<char*> arguments = pointers_to(command), settings = pointers_to(variables);
 

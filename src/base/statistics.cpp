@@ -8,7 +8,7 @@ namespace layerscope {
 
 Spread spread_of(std::vector<double> samples) {
   if (samples.empty()) return {};
-  std::sort(samples.begin(), samples.end());
+  std::ranges::sort(samples);
   const std::size_t size = samples.size();
   const auto count = static_cast<double>(size);
   // Nearest rank, so that each percentile is a time that really occurred.

@@ -1,6 +1,7 @@
 #include "base/temp_file.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -115,7 +116,8 @@ void remove_temp_files_on_signal() {
 bool write_all(int descriptor, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) return false;
+    pollfd room{descriptor, POLLOUT, 0};  // another process may have made it non-blocking
+    if (written < 0 && errno != EINTR && (errno != EAGAIN || poll(&room, 1, -1) < 0)) return false;
     if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
   }
   return true;

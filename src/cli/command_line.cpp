@@ -46,7 +46,7 @@ void add_flag(CLI::App& app, const Flag& flag) {
 std::vector<std::string> take_program(const Command& command, std::vector<std::string>& words) {
   std::size_t at = 0;
   while (at < words.size() && words[at].starts_with('-') && words[at] != "--") {
-    const bool has_value = std::any_of(command.flags.begin(), command.flags.end(), [&](const Flag& flag) {
+    const bool has_value = std::ranges::any_of(command.flags, [&](const Flag& flag) {
       return flag.takes != Flag::Takes::kNothing && (words[at] == flag.name || words[at] == flag.short_name);
     });
     at += has_value ? 2 : 1;
@@ -67,7 +67,7 @@ int parse_and_run(const Command& command, std::vector<std::string> words) {
   operands->expected(0, -1)->allow_extra_args();
   for (const Flag& flag : command.flags) add_flag(app, flag);
   try {
-    std::reverse(words.begin(), words.end());
+    std::ranges::reverse(words);
     app.parse(words);
     for (const Flag& flag : command.flags) {
       const CLI::Option* const option = app.get_option(flag.name);

@@ -3,7 +3,7 @@
 #include "api/views.hpp"
 #include "base/error.hpp"
 #include "base/output.hpp"
-#include "cli/load_flags.hpp"
+#include "cli/shared_parts.hpp"
 
 namespace layerscope {
 namespace {

@@ -1,4 +1,4 @@
-#include "cli/doctor_command.hpp"
+#include "cli/shared_parts.hpp"
 
 #include <unistd.h>
 

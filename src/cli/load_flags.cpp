@@ -1,4 +1,4 @@
-#include "cli/load_flags.hpp"
+#include "cli/shared_parts.hpp"
 
 namespace layerscope {
 

@@ -3,8 +3,7 @@
 #include "api/views.hpp"
 #include "base/error.hpp"
 #include "base/output.hpp"
-#include "cli/doctor_command.hpp"
-#include "cli/load_flags.hpp"
+#include "cli/shared_parts.hpp"
 
 namespace layerscope {
 namespace {

@@ -1,14 +1,13 @@
 #include "model/finding.hpp"
 
 #include <algorithm>
-#include <array>
 #include <tuple>
 
 namespace layerscope {
 
 bool has_error(const std::vector<Finding>& findings) {
-  return std::any_of(findings.begin(), findings.end(),
-                     [](const Finding& finding) { return finding.severity == Severity::kError; });
+  return std::ranges::any_of(findings,
+                             [](const Finding& finding) { return finding.severity == Severity::kError; });
 }
 
 void rank_findings(std::vector<Finding>& findings) {
@@ -16,8 +15,7 @@ void rank_findings(std::vector<Finding>& findings) {
     const bool error = finding.severity == Severity::kError;
     return std::tuple(!error, error ? 0 : -finding.at_stake_ms.value_or(0), finding.severity);
   };
-  std::stable_sort(findings.begin(), findings.end(),
-                   [&](const Finding& a, const Finding& b) { return rank(a) < rank(b); });
+  std::ranges::stable_sort(findings, [&](const Finding& a, const Finding& b) { return rank(a) < rank(b); });
 }
 
 }  // namespace layerscope

@@ -120,7 +120,7 @@ struct ModelJoin {
   std::vector<Tensor> inputs;   // with the shapes that the work was estimated for
 
   [[nodiscard]] std::int64_t count(NodeFate fate) const {
-    return std::count_if(nodes.begin(), nodes.end(), [&](const NodeJoin& node) { return node.fate == fate; });
+    return std::ranges::count_if(nodes, [&](const NodeJoin& node) { return node.fate == fate; });
   }
 };
 

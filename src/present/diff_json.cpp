@@ -1,6 +1,6 @@
-#include "present/diff_json.hpp"
+#include "present/diff_views.hpp"
 
-#include "present/profile_json.hpp"
+#include "present/profile_views.hpp"
 
 namespace layerscope {
 namespace {

@@ -1,4 +1,4 @@
-#include "present/diff_text.hpp"
+#include "present/diff_views.hpp"
 
 #include <algorithm>
 

@@ -66,7 +66,7 @@ DiffTable table_of_runs(const Diff& diff) {
   const auto add = [&](const Column& column, const auto& text_of) {
     std::vector<std::string> texts;
     for (std::size_t run = 0; run < diff.runs.size(); ++run) texts.push_back(text_of(diff.runs[run], run));
-    if (std::all_of(texts.begin(), texts.end(), [](const std::string& text) { return text.empty(); })) return;
+    if (std::ranges::all_of(texts, [](const std::string& text) { return text.empty(); })) return;
     table.columns.push_back(column);
     for (std::size_t run = 0; run < texts.size(); ++run) table.rows[run].push_back({texts[run]});
   };
@@ -77,8 +77,8 @@ DiffTable table_of_runs(const Diff& diff) {
   add({"layers", ColumnKind::kNumber, true},
       [&](const DiffRun& run, std::size_t) { return count(run.layer_count); });
   const auto differs = [&diff](const auto member) {
-    return std::any_of(diff.runs.begin(), diff.runs.end(),
-                       [&](const DiffRun& run) { return run.*member != diff.runs[0].*member; });
+    return std::ranges::any_of(diff.runs,
+                               [&](const DiffRun& run) { return run.*member != diff.runs[0].*member; });
   };
   if (differs(&DiffRun::batch))
     add({"batch"}, [&](const DiffRun& run, std::size_t) { return count(run.batch); });
@@ -92,7 +92,7 @@ DiffTable table_of_runs(const Diff& diff) {
 
 bool stands_out(const DiffGroup& group) {
   if (group.sides.size() == 2) return group.cause != Cause::kNoise && group.cause != Cause::kUnchanged;
-  return std::any_of(group.sides.begin(), group.sides.end(), [&group](const DiffSide& side) {
+  return std::ranges::any_of(group.sides, [&group](const DiffSide& side) {
     return std::abs(side.ms - group.sides[0].ms) > group.noise_ms;
   });
 }
@@ -157,8 +157,7 @@ DiffTable table_of_rows(const Diff& diff, std::string title, std::string noun,
   const auto varies = [](const DiffRow& row) {
     return std::adjacent_find(row.ms.begin(), row.ms.end(), std::not_equal_to<>()) != row.ms.end();
   };
-  if (std::none_of(rows.begin(), rows.end(), varies) || (rows.size() == 1 && rows[0].name == "(unknown)"))
-    return table;
+  if (std::ranges::none_of(rows, varies) || (rows.size() == 1 && rows[0].name == "(unknown)")) return table;
   for (const DiffRow& one : rows) {
     std::vector<Cell>& row = table.rows.emplace_back();
     row.push_back(change_cell(one.ms.back().value_or(0) - one.ms.front().value_or(0)));

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "base/json_writer.hpp"
-#include "present/profile_json.hpp"
+#include "present/profile_views.hpp"
 
 namespace layerscope {
 namespace {

@@ -1,11 +1,10 @@
 #include "present/doctor_views.hpp"
 
-#include <algorithm>
 #include <iterator>
 
 #include "base/format.hpp"
 #include "base/strings.hpp"
-#include "present/profile_text.hpp"
+#include "present/profile_views.hpp"
 #include "present/text_parts.hpp"
 
 namespace layerscope {

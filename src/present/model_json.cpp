@@ -1,7 +1,6 @@
 #include "present/json_parts.hpp"
 
-#include <algorithm>
-
+#include "base/lists.hpp"
 #include "model/source_graph.hpp"
 
 namespace layerscope {
@@ -16,8 +15,7 @@ std::vector<int> producers_of(const SourceGraph& model, const SourceNode& node) 
   std::vector<int> producers;
   for (const int input : node.inputs) producers.push_back(model.origin_of(input));
   std::erase(producers, kAbsent);
-  std::sort(producers.begin(), producers.end());
-  producers.erase(std::unique(producers.begin(), producers.end()), producers.end());
+  sort_unique(producers);
   return producers;
 }
 
@@ -40,14 +38,9 @@ void write_source_node(JsonWriter& json, const SourceGraph& model, const SourceN
 }  // namespace
 
 void write_model(JsonWriter& json, const Profile& profile) {
-  json.key("model");
-  if (!profile.model || !profile.model_join) {
-    json.null();
-    return;
-  }
+  if (!json.begin_object_if("model", profile.model_join != nullptr)) return;
   const SourceGraph& model = *profile.model;
   const ModelJoin& join = *profile.model_join;
-  json.begin_object();
   json.field("path", model.path);
   json.field_or_null("producer", model.producer);
   json.field("opset", model.opset);

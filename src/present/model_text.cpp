@@ -38,9 +38,8 @@ void print_unknown_nodes(Terminal& terminal, const SourceGraph& model, const Mod
 void print_region(Terminal& terminal, const Layer& layer) {
   std::vector<std::size_t> order(layer.sources.size());
   std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
-    return layer.source_shares[a] > layer.source_shares[b];
-  });
+  std::ranges::stable_sort(
+      order, [&](std::size_t a, std::size_t b) { return layer.source_shares[a] > layer.source_shares[b]; });
   std::vector<std::vector<Cell>> rows;
   const auto add_row = [&](double share, const std::string& name, Ink ink) {
     rows.push_back({{format_ms(share * layer.mean_ms.value_or(0))}, {format_percent(share)}, {name, ink}});
@@ -73,8 +72,7 @@ void print_regions(Terminal& terminal, const Profile& profile) {
     const bool divided = layer.sources.size() > 1 && layer.source_shares.size() == layer.sources.size();
     if (layer.name.starts_with('{') && divided && !layer.opaque && layer.mean_ms) regions.push_back(&layer);
   }
-  std::stable_sort(regions.begin(), regions.end(),
-                   [](const Layer* a, const Layer* b) { return a->mean_ms > b->mean_ms; });
+  std::ranges::stable_sort(regions, [](const Layer* a, const Layer* b) { return a->mean_ms > b->mean_ms; });
   regions.resize(std::min(regions.size(), kRegionsShown));
   for (const Layer* region : regions) print_region(terminal, *region);
 }

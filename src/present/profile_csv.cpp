@@ -1,4 +1,4 @@
-#include "present/profile_csv.hpp"
+#include "present/profile_views.hpp"
 
 #include "base/escape.hpp"
 #include "base/format.hpp"

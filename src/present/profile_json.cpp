@@ -1,8 +1,6 @@
-#include "present/profile_json.hpp"
+#include "present/profile_views.hpp"
 
 #include "present/json_parts.hpp"
-
-#include <cstddef>
 
 namespace layerscope {
 namespace {
@@ -89,12 +87,7 @@ void write_layer_members(JsonWriter& json, const Profile& profile, const Layer& 
 }  // namespace
 
 void write_spread(JsonWriter& json, std::string_view key, const Spread& spread) {
-  json.key(key);
-  if (!spread.typical()) {
-    json.null();
-    return;
-  }
-  json.begin_object();
+  if (!json.begin_object_if(key, spread.typical().has_value())) return;
   json.field("mean_ms", spread.mean);
   json.field("median_ms", spread.median);
   json.field("min_ms", spread.min);

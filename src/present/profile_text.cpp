@@ -1,4 +1,4 @@
-#include "present/profile_text.hpp"
+#include "present/profile_views.hpp"
 
 #include "base/format.hpp"
 #include "base/strings.hpp"

@@ -162,7 +162,7 @@ void Terminal::table(const std::vector<Column>& columns, const std::vector<std::
     text_.erase(text_.find_last_not_of(' ') + 1);
     text_ += '\n';
   };
-  if (std::any_of(laid.begin(), laid.end(), [](const auto& one) { return !one.column->title.empty(); })) {
+  if (std::ranges::any_of(laid, [](const auto& one) { return !one.column->title.empty(); })) {
     for (const auto& one : laid) put(one, one.column->title, Ink::kDim);
     end_line();
   }

@@ -8,7 +8,7 @@
 #include "model/layer.hpp"
 #include "model/profile.hpp"
 #include "model/tensorrt_use.hpp"
-#include "present/profile_text.hpp"
+#include "present/profile_views.hpp"
 #include "present/terminal.hpp"
 
 // The parts of the terminal's view, a file each.

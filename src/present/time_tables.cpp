@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/format.hpp"
+#include "base/lists.hpp"
 #include "base/strings.hpp"
 
 namespace layerscope {
@@ -46,8 +47,7 @@ std::vector<const Item*> by_time(const std::vector<Item>& items) {
   std::vector<const Item*> sorted;
   sorted.reserve(items.size());
   for (const Item& item : items) sorted.push_back(&item);
-  std::stable_sort(sorted.begin(), sorted.end(),
-                   [](const Item* a, const Item* b) { return a->mean_ms > b->mean_ms; });
+  std::ranges::stable_sort(sorted, [](const Item* a, const Item* b) { return a->mean_ms > b->mean_ms; });
   return sorted;
 }
 
@@ -58,7 +58,7 @@ void print_time_rows(Terminal& terminal, const Profile& profile, const std::stri
   std::vector<Column> columns;
   if (profile.total_ms) columns = {{"ms"}, {"share"}, {"", Kind::kBar}};
   columns.push_back({name_title, Kind::kName});
-  columns.insert(columns.end(), fact_columns.begin(), fact_columns.end());
+  extend(columns, fact_columns);
   double longest = 0;
   for (const TimeRow& row : rows)
     longest = std::max(longest, row.bar_ink == Ink::kDim ? 0 : row.ms.value_or(0));
@@ -76,7 +76,7 @@ void print_time_rows(Terminal& terminal, const Profile& profile, const std::stri
       line = {{"?"}, {}, {}};
     }
     line.push_back(row.name);
-    line.insert(line.end(), row.facts.begin(), row.facts.end());
+    extend(line, row.facts);
     if (row.below_name.empty()) continue;
     auto& below = cells.emplace_back(columns.size() - fact_columns.size());
     below.back() = {"  " + row.below_name, Ink::kDim};
@@ -84,8 +84,7 @@ void print_time_rows(Terminal& terminal, const Profile& profile, const std::stri
   terminal.table(columns, cells);
 
   const auto any_is = [&](Basis basis) {
-    return std::any_of(rows.begin(), rows.end(),
-                       [&](const TimeRow& row) { return row.ms && row.basis == basis; });
+    return std::ranges::any_of(rows, [&](const TimeRow& row) { return row.ms && row.basis == basis; });
   };
   std::vector<std::string> legend;
   if (any_is(Basis::kDerived)) legend.emplace_back("* derived from measured times");

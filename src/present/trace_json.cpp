@@ -1,18 +1,13 @@
 #include <array>
 #include "model/trace_summary.hpp"
 #include "present/json_parts.hpp"
-#include "present/profile_json.hpp"
+#include "present/profile_views.hpp"
 
 namespace layerscope {
 namespace {
 
 void write_ledger(JsonWriter& json, const std::optional<Ledger>& ledger) {
-  json.key("ledger");
-  if (!ledger) {
-    json.null();
-    return;
-  }
-  json.begin_object();
+  if (!json.begin_object_if("ledger", ledger.has_value())) return;
   json.field("wall_ms", ledger->wall_ms);
   json.field("kernels_ms", ledger->kernels_ms);
   json.field("copies_ms", ledger->copies_ms);
@@ -64,13 +59,8 @@ void write_timing(JsonWriter& json, const TraceSummary& trace, const EngineTimin
 }  // namespace
 
 void write_trace(JsonWriter& json, const Profile& profile) {
-  json.key("trace");
-  if (!profile.trace) {
-    json.null();
-    return;
-  }
+  if (!json.begin_object_if("trace", profile.trace != nullptr)) return;
   const TraceSummary& trace = *profile.trace;
-  json.begin_object();
   json.field_or_null("phase", trace.events ? name_of(trace.phase) : "");
   json.objects("phases", trace.phases, [&](const Phase& phase) {
     json.field("kind", name_of(phase.kind));

@@ -4,6 +4,7 @@
 
 #include "base/escape.hpp"
 #include "base/format.hpp"
+#include "base/lists.hpp"
 #include "base/strings.hpp"
 #include "model/trace_summary.hpp"
 #include "present/text_parts.hpp"
@@ -50,8 +51,7 @@ void print_phases(Terminal& terminal, const TraceSummary& trace) {
   say_how_many_more(terminal, trace.phases.size(), kPhasesShown, "phase");
   std::vector<std::string> said;
   for (const Phase& phase : at_most(trace.phases, kPhasesShown)) {
-    if (phase.kind == PhaseKind::kSetup || std::find(said.begin(), said.end(), phase.evidence) != said.end())
-      continue;
+    if (phase.kind == PhaseKind::kSetup || is_among(said, phase.evidence)) continue;
     said.push_back(phase.evidence);
     terminal.paragraph(phase.evidence, 2, {formatted("{}: ", name_of(phase.kind)), Ink::kDim}, Ink::kDim);
   }

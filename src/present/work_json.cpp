@@ -11,13 +11,8 @@ std::optional<double> quotient(std::optional<double> amount, std::optional<doubl
 }  // namespace
 
 void write_roofline(JsonWriter& json, const Profile& profile) {
-  json.key("roofline");
-  if (!profile.roofline) {
-    json.null();
-    return;
-  }
+  if (!json.begin_object_if("roofline", profile.roofline.has_value())) return;
   const Roofline& roofline = *profile.roofline;
-  json.begin_object();
   json.field("gpu", roofline.gpu);
   json.field("source", roofline.source);
   json.field_or_null("compute_capability", roofline.compute_capability);
@@ -33,13 +28,8 @@ void write_roofline(JsonWriter& json, const Profile& profile) {
 }
 
 void write_work(JsonWriter& json, const Layer& layer) {
-  json.key("work");
-  if (!layer.work) {
-    json.null();
-    return;
-  }
+  if (!json.begin_object_if("work", layer.work.has_value())) return;
   const Work& work = *layer.work;
-  json.begin_object();
   json.field("operations", work.operations);
   json.field("bytes", work.bytes);
   json.field("intensity", quotient(work.operations, work.bytes));

@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/format.hpp"
+#include "base/lists.hpp"
 #include "base/strings.hpp"
 #include "model/validate.hpp"
 #include "read/doctor/read_for_diagnosis.hpp"
@@ -71,7 +72,7 @@ std::optional<std::string> latest_tensorflow_profile(const std::filesystem::path
       if (entry.is_directory(ignored)) runs.push_back(entry.path().string());
     }
     if (runs.empty()) continue;
-    std::string latest = *std::max_element(runs.begin(), runs.end());
+    std::string latest = *std::ranges::max_element(runs);
     if (runs.size() > 1)
       warnings.push_back(formatted("{} holds {} profiles, and the latest is shown: {}", folder.string(),
                                    runs.size(), latest));
@@ -89,7 +90,7 @@ std::vector<std::string> files_in_folder(const std::string& folder) {
       paths.push_back(entry.path().string());
   }
   if (error) throw Error(folder, "", "cannot list: " + error.message(), "Check its permissions");
-  std::sort(paths.begin(), paths.end());
+  std::ranges::sort(paths);
   // Older releases put digests of the same events beside it, each named after the host.
   for (const std::string& path : std::vector(paths)) {
     std::string_view host = path;
@@ -146,7 +147,7 @@ void read_folder(std::string folder, const Options& options, std::vector<Evidenc
   }
   if (!unknown.empty())
     warnings.push_back(formatted("{}: not recognised, so skipped: {}", folder, join(unknown, ", ")));
-  files[first].warnings.insert(files[first].warnings.end(), warnings.begin(), warnings.end());
+  extend(files[first].warnings, warnings);
 }
 
 }  // namespace
@@ -184,7 +185,7 @@ std::vector<Evidence> read_paths(const std::vector<std::string>& paths, const Op
     };
     if (path != "-" && std::filesystem::is_directory(path, ignored)) {
       read_folder(path, options, files);
-    } else if (std::none_of(files.begin(), files.end(), same)) {
+    } else if (std::ranges::none_of(files, same)) {
       read_file(Input::open(path), options, false, files);
     }
   }

@@ -12,6 +12,7 @@
 #include "base/error.hpp"
 #include "base/format.hpp"
 #include "base/limits.hpp"
+#include "base/lists.hpp"
 #include "base/progress.hpp"
 #include "base/strings.hpp"
 #include "base/temp_file.hpp"
@@ -24,7 +25,7 @@ namespace {
 constexpr std::size_t kInputBlock = 256U << 10U;
 
 bool looks_like_text(std::string_view head) {
-  const auto odd = std::count_if(head.begin(), head.end(), [](char c) {
+  const auto odd = std::ranges::count_if(head, [](char c) {
     const bool usual = is_space(c) || c == '\b' || c == '\x1b' || c == '\x1e' || c == '\x1f';
     return static_cast<unsigned char>(c) < ' ' && !usual;
   });
@@ -178,7 +179,7 @@ std::unique_ptr<ByteStream> Input::inflated() const {
   return gunzip(std::move(stored), name_, [storage = storage_] {
     constexpr std::string_view kCut = "the gzip data ends early; what it held was read";
     auto& warnings = storage->warnings;
-    if (std::find(warnings.begin(), warnings.end(), kCut) == warnings.end()) warnings.emplace_back(kCut);
+    if (!is_among(warnings, kCut)) warnings.emplace_back(kCut);
   });
 }
 

@@ -48,8 +48,7 @@ bool is_wrapped(const Input& input) {
 
 std::string place_in(std::string_view text, std::size_t offset) {
   const std::string_view read = text.substr(0, offset);
-  return formatted("line {}, column {}", std::count(read.begin(), read.end(), '\n') + 1,
-                   read.size() - read.rfind('\n'));
+  return formatted("line {}, column {}", std::ranges::count(read, '\n') + 1, read.size() - read.rfind('\n'));
 }
 
 std::size_t end_of_plain_run(const std::string& text, std::size_t at) {

@@ -30,8 +30,7 @@ Kind kind_of_generated(std::string_view kernel) {
   const std::vector<std::string_view> words =
       is_generated_kernel(kernel) ? generated_words(kernel) : std::vector<std::string_view>{};
   const auto has = [&](std::string_view start) {
-    return std::any_of(words.begin(), words.end(),
-                       [&](std::string_view word) { return word.starts_with(start); });
+    return std::ranges::any_of(words, [&](std::string_view word) { return word.starts_with(start); });
   };
   const auto moves = [](std::string_view word) {
     return is_one_of(word.substr(0, 3), "Res Cas Tra Mov Sli Con Gat Rep Pad") && word != "Resi" &&
@@ -39,7 +38,7 @@ Kind kind_of_generated(std::string_view kernel) {
   };
   if (has("Fc")) return Kind::kMatMul;
   if (has("Exp") && has("Sum")) return Kind::kSoftmax;
-  return !words.empty() && std::all_of(words.begin(), words.end(), moves) ? Kind::kMovement : Kind::kUnknown;
+  return !words.empty() && std::ranges::all_of(words, moves) ? Kind::kMovement : Kind::kUnknown;
 }
 
 }  // namespace layerscope

@@ -60,8 +60,7 @@ constexpr auto kLogMarks = std::to_array<HostMark>({
 
 template <typename Marks, typename Test>
 Host first_host(const Marks& marks, Test test) {
-  const auto found =
-      std::find_if(marks.begin(), marks.end(), [&](const HostMark& mark) { return test(mark.text); });
+  const auto found = std::ranges::find_if(marks, [&](const HostMark& mark) { return test(mark.text); });
   return found == marks.end() ? Host::kUnknown : found->host;
 }
 

@@ -65,8 +65,8 @@ std::string_view leading_type(std::string_view word) {
 
 // An xmma name has up to three words of types in a row: the tensors, the arithmetic, the epilogue.
 std::string_view xmma_precision(const std::vector<std::string_view>& words) {
-  const auto tensors = std::find_if(words.begin(), words.end(),
-                                    [](std::string_view word) { return !leading_type(word).empty(); });
+  const auto tensors =
+      std::ranges::find_if(words, [](std::string_view word) { return !leading_type(word).empty(); });
   if (tensors == words.end()) return {};
   const std::string_view math = tensors + 1 == words.end() ? "" : leading_type(tensors[1]);
   // A lone type there (f16f16_f32_f16) is only the accumulator's.
@@ -90,7 +90,7 @@ std::string_view arithmetic_precision(const KernelName& name, const std::vector<
 
 bool is_tile(std::string_view word) {
   const std::vector<std::string_view> sizes = split(word, "x");
-  return sizes.size() >= 2 && sizes.size() <= 3 && std::all_of(sizes.begin(), sizes.end(), all_digits);
+  return sizes.size() >= 2 && sizes.size() <= 3 && std::ranges::all_of(sizes, all_digits);
 }
 
 std::string_view find_tile(const std::vector<std::string_view>& words) {

@@ -62,8 +62,7 @@ constexpr auto kInternalBeginnings = std::to_array<std::string_view>({
 });
 
 bool starts_with_any(std::string_view name, std::initializer_list<std::string_view> prefixes) {
-  return std::any_of(prefixes.begin(), prefixes.end(),
-                     [&](std::string_view prefix) { return name.starts_with(prefix); });
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
 }
 
 // TF-TRT: TRTEngineOp_000_000/PartitionedCall/stem/Conv2D-conv:CONVOLUTION is the node stem/Conv2D.
@@ -265,8 +264,8 @@ std::optional<Affix> consume_affix(std::string_view& piece, bool only_certain) {
 
 bool is_internal_name(std::string_view piece) {
   return piece.empty() || all_digits(piece) || contains(piece, "(Unnamed") ||
-         std::any_of(kInternalBeginnings.begin(), kInternalBeginnings.end(),
-                     [&](std::string_view beginning) { return piece.starts_with(beginning); });
+         std::ranges::any_of(kInternalBeginnings,
+                             [&](std::string_view beginning) { return piece.starts_with(beginning); });
 }
 
 bool is_pointwise_fusion(std::string_view name) {

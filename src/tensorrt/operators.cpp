@@ -75,7 +75,7 @@ const OperationRow& row_of(Operation operation) {
 
 template <typename Test>
 Operation first_operation(Test test) {
-  const auto* const row = std::find_if(kOperationRows.begin(), kOperationRows.end(), test);
+  const auto* const row = std::ranges::find_if(kOperationRows, test);
   return row == kOperationRows.end() ? Operation::kUnknown
                                      : static_cast<Operation>(row - kOperationRows.begin());
 }

@@ -4,6 +4,7 @@
 #include <array>
 #include <vector>
 
+#include "base/lists.hpp"
 #include "base/strings.hpp"
 
 namespace layerscope {
@@ -26,11 +27,6 @@ constexpr std::array kInferenceWords{"inference"sv,    "infer"sv, "forward"sv, "
 constexpr std::array kFillerWords{"model"sv, "trt"sv,  "tensorrt"sv, "warmup"sv,
                                   "timed"sv, "pass"sv, "do"sv,       "v"sv};
 constexpr std::array kBuildWords{"build"sv, "builder"sv, "autotune"sv, "autotuning"sv};
-
-template <typename List>
-bool is_listed(const List& list, std::string_view word) {
-  return std::find(list.begin(), list.end(), word) != list.end();
-}
 
 std::vector<std::string> lower_words(std::string_view text) {
   std::vector<std::string> words(1);
@@ -74,8 +70,7 @@ RangeName read_range_name(std::string_view text) {
   result.enqueue = name.starts_with("ExecutionContext::enqueue") ||
                    name.starts_with("ExecutionContext::execute") || name == "model_run";
   result.is_operator = name.starts_with("aten::");
-  result.builder = std::any_of(kBuilderRanges.begin(), kBuilderRanges.end(),
-                               [&](auto part) { return contains(name, part); });
+  result.builder = std::ranges::any_of(kBuilderRanges, [&](auto part) { return contains(name, part); });
   result.internal = name.starts_with("myelin") || name == "compilerDeinitialize" ||
                     (name.starts_with("TRTEngineOp::") && !name.ends_with("ComputeAsync")) ||
                     (name.starts_with("ExecutionContext::") && !result.enqueue);
@@ -83,24 +78,24 @@ RangeName read_range_name(std::string_view text) {
   constexpr std::size_t kLongestPhrase = 64;
   const std::vector<std::string> words = lower_words(name.size() <= kLongestPhrase ? name : "");
   if (words.empty() || words.size() > 4) return result;
-  const auto says_inference = [](const std::string& word) { return is_listed(kInferenceWords, word); };
+  const auto says_inference = [](const std::string& word) { return is_among(kInferenceWords, word); };
   const auto fits = [&](const std::string& word) {
-    return says_inference(word) || is_listed(kFillerWords, word);
+    return says_inference(word) || is_among(kFillerWords, word);
   };
   const auto is_plain = [](const std::string& word) { return word == "inference" || word == "infer"; };
-  result.suggests_inference = is_plain(words.front()) || is_plain(words.back()) ||
-                              (std::any_of(words.begin(), words.end(), says_inference) &&
-                               std::all_of(words.begin(), words.end(), fits));
+  result.suggests_inference =
+      is_plain(words.front()) || is_plain(words.back()) ||
+      (std::ranges::any_of(words, says_inference) && std::ranges::all_of(words, fits));
   result.warm_up = words.front() == "warmup" || words.back() == "warmup" ||
                    (words.size() > 1 && words[0] + words[1] == "warmup");
-  result.builder = result.builder ||
-                   (is_listed(kBuildWords, words.front()) && (words.size() == 1 || words[1] == "engine"));
+  result.builder =
+      result.builder || (is_among(kBuildWords, words.front()) && (words.size() == 1 || words[1] == "engine"));
   return result;
 }
 
 bool is_library_domain(std::string_view domain) {
-  return domain.starts_with("myelin") || std::any_of(kLibraryDomains.begin(), kLibraryDomains.end(),
-                                                     [&](auto name) { return equals_nocase(name, domain); });
+  return domain.starts_with("myelin") ||
+         std::ranges::any_of(kLibraryDomains, [&](auto name) { return equals_nocase(name, domain); });
 }
 
 }  // namespace layerscope

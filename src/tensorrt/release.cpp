@@ -124,9 +124,8 @@ constexpr auto kChips = std::to_array<Chip>({
 });
 
 const Chip* find_chip(std::string_view compute_capability) {
-  const auto* const chip = std::find_if(kChips.begin(), kChips.end(), [&](const Chip& row) {
-    return row.compute_capability == compute_capability;
-  });
+  const auto* const chip = std::ranges::find_if(
+      kChips, [&](const Chip& row) { return row.compute_capability == compute_capability; });
   return chip == kChips.end() ? nullptr : chip;
 }
 
@@ -164,7 +163,7 @@ std::string version_in_banner(std::string_view banner) {
 }
 
 bool Release::has(Feature feature) const {
-  return known() && std::any_of(kChanges.begin(), kChanges.end(), [&](const Change& row) {
+  return known() && std::ranges::any_of(kChanges, [&](const Change& row) {
            return row.feature == feature && row.since <= version() &&
                   version() < row.gone_in.value_or(kStillThere) && (row.in_rtx || !rtx_);
          });
@@ -179,15 +178,12 @@ std::string Change::when() const {
 std::span<const Change> changes() { return kChanges; }
 
 const Change* change_of(std::string_view name) {
-  const auto* const row =
-      std::find_if(kChanges.begin(), kChanges.end(), [&](const Change& one) { return one.name == name; });
+  const auto* const row = std::ranges::find_if(kChanges, [&](const Change& one) { return one.name == name; });
   return row == kChanges.end() || name.empty() ? nullptr : row;
 }
 
 Version first_with(Feature feature) {
-  return std::find_if(kChanges.begin(), kChanges.end(),
-                      [&](const Change& row) { return row.feature == feature; })
-      ->since;
+  return std::ranges::find_if(kChanges, [&](const Change& row) { return row.feature == feature; })->since;
 }
 
 std::optional<Version> last_release_for(std::string_view compute_capability) {

@@ -1,7 +1,6 @@
 #include "tensorrt/setup.hpp"
 
 #include <algorithm>
-#include <array>
 #include <vector>
 
 #include "base/strings.hpp"
@@ -136,8 +135,8 @@ bool is_for_the_build(std::string_view setting) {
 
 bool Setup::has_flag(std::string_view flag) const {
   const std::vector<std::string_view> words = split_words(run_.command);
-  return std::any_of(words.begin(), words.end(),
-                     [&](std::string_view word) { return word == flag || before(word, "=") == flag; });
+  return std::ranges::any_of(
+      words, [&](std::string_view word) { return word == flag || before(word, "=") == flag; });
 }
 
 bool Setup::uses_cuda_graph() const {

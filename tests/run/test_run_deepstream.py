@@ -191,4 +191,5 @@ def test_broken_yaml_is_refused_with_its_place(cli, write, text, message):
 
 def test_yaml_pasted_among_other_words(cli, write):
     text = "My config:\n```yaml\n    property:\n    \tmodel-engine-file: 'a b.engine'  # mine\n```\nWhy?\n"
-    assert "line 4: model-engine-file=a b.engine" in cli("doctor", write(text, "infer.yml"), check=1).stdout
+    said = cli("doctor", write(text, "infer.yml"), "--json", check=1).stdout
+    assert "line 4: model-engine-file=a b.engine" in said

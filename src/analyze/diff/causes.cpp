@@ -1,4 +1,4 @@
-#include "analyze/diff/causes.hpp"
+#include "analyze/diff/judge.hpp"
 
 #include <algorithm>
 #include <cmath>

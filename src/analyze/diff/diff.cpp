@@ -4,10 +4,8 @@
 #include <array>
 #include <cmath>
 
-#include "analyze/diff/causes.hpp"
-#include "analyze/diff/gate.hpp"
+#include "analyze/diff/judge.hpp"
 #include "analyze/diff/pairing.hpp"
-#include "analyze/diff/summaries.hpp"
 #include "base/error.hpp"
 #include "base/format.hpp"
 
@@ -45,8 +43,7 @@ class RunGrouping {
       }
     }
     // A group is as sure as its least sure link.
-    std::stable_sort(joins_.begin(), joins_.end(),
-                     [](const auto& a, const auto& b) { return a.second < b.second; });
+    std::ranges::stable_sort(joins_, [](const auto& a, const auto& b) { return a.second < b.second; });
     for (const auto& [member, how] : joins_) {
       groups[group_of_root[sets_.root(member)]].matched_by = how;
     }
@@ -90,8 +87,7 @@ std::string name_group(const DiffGroup& group, const std::vector<Outline>& outli
     return std::pair(one.works, one.layer->mean_ms);
   };
   const std::vector<int>& layers = group.sides[run].layers;
-  const auto slowest =
-      std::max_element(layers.begin(), layers.end(), [&](int a, int b) { return weight(a) < weight(b); });
+  const auto slowest = std::ranges::max_element(layers, [&](int a, int b) { return weight(a) < weight(b); });
   return group.sides[run].names[static_cast<std::size_t>(slowest - layers.begin())];
 }
 
@@ -105,13 +101,12 @@ double range_of(const DiffGroup& group) {
 std::vector<DiffCause> sum_by_cause(const std::vector<DiffGroup>& groups) {
   std::vector<DiffCause> causes;
   for (const DiffGroup& group : groups) {
-    auto sum = std::find_if(causes.begin(), causes.end(),
-                            [&](const DiffCause& one) { return one.cause == group.cause; });
+    auto sum = std::ranges::find_if(causes, [&](const DiffCause& one) { return one.cause == group.cause; });
     if (sum == causes.end()) sum = causes.insert(sum, {group.cause, 0, 0});
     sum->delta_ms += group.delta_ms;
     ++sum->groups;
   }
-  std::stable_sort(causes.begin(), causes.end(), [](const DiffCause& a, const DiffCause& b) {
+  std::ranges::stable_sort(causes, [](const DiffCause& a, const DiffCause& b) {
     return std::abs(a.delta_ms) > std::abs(b.delta_ms);
   });
   return causes;
@@ -159,8 +154,8 @@ Diff diff_profiles(const std::vector<const Profile*>& profiles) {
     group.delta_ms = group.sides.back().ms - group.sides.front().ms;
     explain_group(group, before, after);
   }
-  std::stable_sort(diff.groups.begin(), diff.groups.end(),
-                   [](const DiffGroup& a, const DiffGroup& b) { return range_of(a) > range_of(b); });
+  std::ranges::stable_sort(diff.groups,
+                           [](const DiffGroup& a, const DiffGroup& b) { return range_of(a) > range_of(b); });
   diff.causes = sum_by_cause(diff.groups);
   diff.gate = measure_gate(before.profile, after.profile);
   tabulate_runs(profiles, diff);

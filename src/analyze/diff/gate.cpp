@@ -1,4 +1,4 @@
-#include "analyze/diff/gate.hpp"
+#include "analyze/diff/judge.hpp"
 
 #include <algorithm>
 #include <cmath>

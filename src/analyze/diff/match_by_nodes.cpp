@@ -51,8 +51,8 @@ class NodeMatcher {
       const OutlineLayer& one = pairing_.at({0, id});
       const int other = counterpart(names.at(one.layer->name), {0, id});
       const bool tells =
-          !one.layer->decode_name || std::any_of(one.nodes.begin(), one.nodes.end(),
-                                                 [this](const OutlineNode& node) { return trusted(node); });
+          !one.layer->decode_name ||
+          std::ranges::any_of(one.nodes, [this](const OutlineNode& node) { return trusted(node); });
       if (other < 0 || !tells) continue;
       // The compiler's names are reused for other nodes.
       const std::vector<OutlineNode>& theirs = pairing_.at({1, other}).nodes;

@@ -33,7 +33,7 @@ std::vector<std::array<int, 2>> ordered_matches(const Pairing& pairing) {
   for (int at = tails.empty() ? -1 : tails.back(); at >= 0; at = previous[static_cast<std::size_t>(at)]) {
     chain.push_back(matches[static_cast<std::size_t>(at)]);
   }
-  std::reverse(chain.begin(), chain.end());
+  std::ranges::reverse(chain);
   return chain;
 }
 

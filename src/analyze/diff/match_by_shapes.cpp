@@ -22,7 +22,7 @@ void follow_the_graph(Pairing& pairing, Signature signature) {
     if (source < 0) continue;
     const std::vector<int>& consumers = pairing.at({1, source}).consumers;
     if (consumers.size() > kMostConsumers) continue;
-    const auto twin = std::find_if(consumers.begin(), consumers.end(), [&](int other) {
+    const auto twin = std::ranges::find_if(consumers, [&](int other) {
       return pairing.awaits_match({1, other}) && pairing.at({1, other}).*signature == one.*signature;
     });
     if (twin != consumers.end()) pairing.link({0, id}, {1, *twin}, MatchedBy::kStructure);

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "analyze/diff/pairing.hpp"
+#include "base/lists.hpp"
 #include "base/strings.hpp"
 
 namespace layerscope {
@@ -74,7 +75,7 @@ void pair_by(Pairing& pairing, const std::vector<Conversion>& conversions, Match
 void match_conversions(Pairing& pairing) {
   std::vector<Conversion> all = conversions_of(pairing, 0);
   const std::vector<Conversion> second = conversions_of(pairing, 1);
-  all.insert(all.end(), second.begin(), second.end());
+  extend(all, second);
   const auto group_of = [&pairing](const Conversion& conversion, int id) {
     return id < 0 ? std::nullopt : std::optional(pairing.group({conversion.place.side, id}));
   };

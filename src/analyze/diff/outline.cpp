@@ -17,13 +17,13 @@ bool is_parameter(std::string_view name) { return name.ends_with(".weight") || n
 
 Naming naming_of(std::string_view name) {
   if (contains(name, "(Unnamed Layer*")) return Naming::kUnnamed;
-  if (std::none_of(name.begin(), name.end(), is_digit)) return Naming::kFixed;
+  if (std::ranges::none_of(name, is_digit)) return Naming::kFixed;
   if (all_digits(name) || name.starts_with("onnx::") || name.starts_with("node_")) return Naming::kNumbered;
   const std::string_view operation = before(name, "_");
   std::string_view number = after(name, "_");
   consume(number, "_");
   const bool is_operator = !operation.empty() && operation[0] >= 'A' && operation[0] <= 'Z' &&
-                           std::all_of(operation.begin(), operation.end(), is_letter);
+                           std::ranges::all_of(operation, is_letter);
   return is_operator && all_digits(number) ? Naming::kNumbered : Naming::kIndexed;
 }
 
@@ -46,8 +46,7 @@ std::vector<OutlineNode> nodes_of(const Layer& layer, bool sources_were_replaced
     std::replace(node.name.begin(), node.name.end(), '.', '_');  // as TensorRT's compiler does
     nodes.push_back(std::move(node));
   }
-  std::sort(nodes.begin(), nodes.end(),
-            [](const OutlineNode& a, const OutlineNode& b) { return a.name < b.name; });
+  std::ranges::sort(nodes, [](const OutlineNode& a, const OutlineNode& b) { return a.name < b.name; });
   const auto same = [](const OutlineNode& a, const OutlineNode& b) { return a.name == b.name; };
   nodes.erase(std::unique(nodes.begin(), nodes.end(), same), nodes.end());
   return nodes;

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <vector>
 
-#include "analyze/diff/disjoint_sets.hpp"
 #include "analyze/diff/outline.hpp"
+#include "base/disjoint_sets.hpp"
 #include "model/diff.hpp"
 
 namespace layerscope {

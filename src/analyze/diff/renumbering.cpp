@@ -45,7 +45,7 @@ std::unordered_map<std::string_view, std::string_view> operators_by_number(const
 
 bool numbers_clash(const Outline& first, const Outline& second, Naming naming) {
   const auto ours = operators_by_number(first, naming), theirs = operators_by_number(second, naming);
-  return std::any_of(ours.begin(), ours.end(), [&theirs](const auto& entry) {
+  return std::ranges::any_of(ours, [&theirs](const auto& entry) {
     const auto found = theirs.find(entry.first);
     return found != theirs.end() && found->second != entry.second;
   });
@@ -68,8 +68,8 @@ bool was_renumbered(const Outline& first, const Outline& second, Naming naming) 
   }
   if (!our_conflicts.empty()) {
     // The same names with other weights is a pruned or widened model, unless they only changed places.
-    std::sort(our_conflicts.begin(), our_conflicts.end());
-    std::sort(their_conflicts.begin(), their_conflicts.end());
+    std::ranges::sort(our_conflicts);
+    std::ranges::sort(their_conflicts);
     if (shared < std::max(ours.size(), theirs.size()) || our_conflicts == their_conflicts) return true;
   }
   if (naming == Naming::kIndexed) return false;

@@ -1,4 +1,4 @@
-#include "analyze/diff/summaries.hpp"
+#include "analyze/diff/judge.hpp"
 
 #include <algorithm>
 #include <map>
@@ -21,7 +21,7 @@ std::string label_of(const Profile& profile) {
   const auto beside = [&](const InputFile& file) {
     return file.path.starts_with(first.substr(0, slash + 1));
   };
-  return std::all_of(profile.inputs.begin(), profile.inputs.end(), beside) ? first.substr(0, slash) : first;
+  return std::ranges::all_of(profile.inputs, beside) ? first.substr(0, slash) : first;
 }
 
 // The leading dimension of the first input that is an image or a sequence.
@@ -51,8 +51,8 @@ class RowTable {
     std::vector<DiffRow> rows;
     rows.reserve(rows_.size());
     for (const auto& [name, ms] : rows_) rows.push_back({std::string(name), ms});
-    std::stable_sort(rows.begin(), rows.end(), [](const DiffRow& a, const DiffRow& b) {
-      return *std::max_element(a.ms.begin(), a.ms.end()) > *std::max_element(b.ms.begin(), b.ms.end());
+    std::ranges::stable_sort(rows, [](const DiffRow& a, const DiffRow& b) {
+      return *std::ranges::max_element(a.ms) > *std::ranges::max_element(b.ms);
     });
     return rows;
   }

@@ -10,6 +10,7 @@
 #include "analyze/model/check_model.hpp"
 #include "base/error.hpp"
 #include "base/escape.hpp"
+#include "base/lists.hpp"
 #include "base/strings.hpp"
 
 namespace layerscope {
@@ -27,7 +28,7 @@ std::vector<Finding> check_alone(const Evidence& file, const DoctorOptions& opti
 bool add_analysis(std::vector<Evidence> files, Checkup& checkup) {
   try {
     const std::vector<Finding> findings = analyze(std::move(files), {}).findings;
-    checkup.findings.insert(checkup.findings.end(), findings.begin(), findings.end());
+    extend(checkup.findings, findings);
     return true;
   } catch (const Error& error) {
     checkup.warnings.emplace_back(error.what());
@@ -45,7 +46,7 @@ void add_measured_findings(std::vector<Evidence> files, Checkup& checkup) {
            (!model || file.model != model);
   });
   for (Evidence& file : files) file.log = nullptr;
-  if (std::none_of(files.begin(), files.end(), std::mem_fn(&Evidence::has_measurements))) return;
+  if (std::ranges::none_of(files, std::mem_fn(&Evidence::has_measurements))) return;
   if (add_analysis(files, checkup) || files.size() == 1) return;
   for (Evidence& file : files) {
     if (file.has_measurements()) add_analysis({std::move(file)}, checkup);
@@ -66,10 +67,10 @@ std::string plugin_library_in(const std::vector<Evidence>& files) {
 // A file says more of itself than a log does, but only the log knows how grave it was, and what came first.
 void put_first(std::vector<Finding> logged, std::vector<Finding>& findings) {
   for (Finding& finding : logged) {
-    const auto own = std::find_if(findings.begin(), findings.end(),
-                                  [&](const Finding& other) { return other.id == finding.id; });
+    const auto own =
+        std::ranges::find_if(findings, [&](const Finding& other) { return other.id == finding.id; });
     if (own == findings.end()) continue;
-    own->evidence.insert(own->evidence.end(), finding.evidence.begin(), finding.evidence.end());
+    extend(own->evidence, finding.evidence);
     own->severity = std::min(own->severity, finding.severity);
     if (own->command.empty()) own->command = finding.command;
     finding = std::move(*own);
@@ -85,7 +86,7 @@ Checkup check_files(std::vector<Evidence> files, const DoctorOptions& options) {
   std::vector<Evidence> logs;
   for (const Evidence& file : files) {
     checkup.inputs.push_back(file.file);
-    checkup.warnings.insert(checkup.warnings.end(), file.warnings.begin(), file.warnings.end());
+    extend(checkup.warnings, file.warnings);
     if (file.engine) checkup.engines.push_back(*file.engine);
     if (file.log) logs.push_back({.file = file.file, .run = file.run, .log = file.log});
     for (Finding& finding : check_alone(file, options)) checkup.findings.push_back(std::move(finding));

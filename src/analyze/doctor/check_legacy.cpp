@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "analyze/doctor/explain.hpp"
+#include "analyze/doctor/advice.hpp"
 #include "analyze/doctor/user_command.hpp"
 #include "base/format.hpp"
+#include "base/lists.hpp"
 #include "base/strings.hpp"
 
 namespace layerscope {
@@ -66,7 +67,7 @@ constexpr auto kCuredByOnnx = std::to_array<std::string_view>({
 void show_way_to_onnx(const LegacyModel& model, Finding& finding) {
   std::vector<std::string> cured, plugins, open;
   for (const std::string& name : model.foreign_operators) {
-    const bool known = std::find(kCuredByOnnx.begin(), kCuredByOnnx.end(), name) != kCuredByOnnx.end();
+    const bool known = is_among(kCuredByOnnx, name);
     std::vector<std::string>& other = name.ends_with("_TRT") ? plugins : open;
     (known ? cured : other).push_back(name);
   }
@@ -106,7 +107,7 @@ void show_way_to_onnx(const LegacyModel& model, Finding& finding) {
 Finding check_legacy_model(const LegacyModel& model) {
   const std::string_view parser = model.caffe ? "Caffe" : "UFF";
   const auto is_plugin = [](const std::string& name) { return name.ends_with("_TRT"); };
-  const bool parses = std::all_of(model.foreign_operators.begin(), model.foreign_operators.end(), is_plugin);
+  const bool parses = std::ranges::all_of(model.foreign_operators, is_plugin);
   Finding finding{.id = parses ? "legacy-model" : "unsupported-op",
                   .severity = parses ? Severity::kWarning : Severity::kError};
   finding.message =

@@ -38,7 +38,7 @@ void check_cuda(Machine& machine, std::vector<Finding>& findings) {
   const auto too_new = [newest](const Installation& found) {
     return newest != 0 && major_of(found.version) > newest;
   };
-  if (!machine.cupti.empty() && std::all_of(machine.cupti.begin(), machine.cupti.end(), too_new)) {
+  if (!machine.cupti.empty() && std::ranges::all_of(machine.cupti, too_new)) {
     machine.against_record.emplace_back("CUPTI is too new for the driver");
   }
   Finding finding{
@@ -80,7 +80,7 @@ void check_rtx(Machine& machine, std::vector<Finding>& findings) {
     return (major > 0 && major < 7) || major == 9 || major == 10;
   };
   if (!machine.bindings.starts_with("tensorrt_rtx") || machine.gpus.empty() ||
-      !std::all_of(machine.gpus.begin(), machine.gpus.end(), is_refused))
+      !std::ranges::all_of(machine.gpus, is_refused))
     return;
   machine.against_run.emplace_back("TensorRT-RTX does not support this GPU");
   findings.push_back(

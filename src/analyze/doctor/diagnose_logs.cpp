@@ -4,7 +4,7 @@
 #include <utility>
 
 #include <tuple>
-#include "analyze/doctor/explain.hpp"
+#include "analyze/doctor/advice.hpp"
 #include "analyze/doctor/user_command.hpp"
 #include "base/format.hpp"
 #include "base/strings.hpp"
@@ -53,8 +53,8 @@ const Evidence* output_of_failure(const std::vector<Evidence>& files) {
     const std::vector<Verdict> verdicts = judge_run(file.log->runs[0]);
     return !verdicts.empty() && verdicts.front().topic == "unknown-cause";
   };
-  if (std::count_if(files.begin(), files.end(), is_output) != 1) return nullptr;
-  return &*std::find_if(files.begin(), files.end(), is_output);
+  if (std::ranges::count_if(files, is_output) != 1) return nullptr;
+  return &*std::ranges::find_if(files, is_output);
 }
 
 // Old releases of trtexec warn from 1%.
@@ -68,16 +68,15 @@ void put_unknown_causes_last(std::vector<Tally>& tallies) {
   const auto is_known_error = [](const Tally& tally) {
     return tally.finding.severity == Severity::kError && tally.finding.id != topic::kUnknownError;
   };
-  if (std::none_of(tallies.begin(), tallies.end(), is_known_error)) return;
+  if (std::ranges::none_of(tallies, is_known_error)) return;
   std::erase_if(tallies, [](const Tally& tally) { return tally.only_consequences; });
   std::stable_partition(tallies.begin(), tallies.end(),
                         [](const Tally& tally) { return tally.finding.id != topic::kUnknownError; });
 }
 
 void tally_finding(Tally added, std::vector<Tally>& tallies) {
-  const auto known = std::find_if(tallies.begin(), tallies.end(), [&added](const Tally& tally) {
-    return tally.finding.id == added.finding.id;
-  });
+  const auto known = std::ranges::find_if(
+      tallies, [&added](const Tally& tally) { return tally.finding.id == added.finding.id; });
   if (known == tallies.end()) {
     tallies.push_back(std::move(added));
   } else if (added.finding.severity < known->finding.severity) {
@@ -127,8 +126,8 @@ std::vector<Finding> diagnose_logs(const std::vector<Evidence>& files) {
     }
     findings.push_back(std::move(tally.finding));
   }
-  std::stable_sort(findings.begin(), findings.end(),
-                   [](const Finding& a, const Finding& b) { return a.severity < b.severity; });
+  std::ranges::stable_sort(findings,
+                           [](const Finding& a, const Finding& b) { return a.severity < b.severity; });
   return findings;
 }
 

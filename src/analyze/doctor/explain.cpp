@@ -1,11 +1,10 @@
-#include "analyze/doctor/explain.hpp"
+#include "analyze/doctor/advice.hpp"
 
 #include <algorithm>
 #include <optional>
 
 #include "analyze/doctor/catalogue.hpp"
 #include "analyze/doctor/file_checks.hpp"
-#include "analyze/doctor/next_command.hpp"
 #include "analyze/doctor/user_command.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
@@ -36,7 +35,7 @@ void add_legacy_advice(const Verdict& verdict, const LogRun& run, Finding& findi
     return contains_nocase(line.text, "caffe") || contains_nocase(line.text, "layer type");
   };
   LegacyModel model;
-  model.caffe = std::any_of(verdict.lines.begin(), verdict.lines.end(), is_caffe);
+  model.caffe = std::ranges::any_of(verdict.lines, is_caffe);
   for (const std::string& name : verdict.values(model.caffe ? "caffe_layer" : "uff_operator")) {
     model.foreign_operators.push_back(name.substr(name.starts_with('_') ? 1 : 0));
   }
@@ -79,8 +78,7 @@ Finding explain_verdict(const Verdict& verdict, const LogRun& run, const RunFact
   // The weightiest lines come first, so those are the ones kept.
   std::vector<LogLine> lines = verdict.lines;
   lines.resize(std::min(lines.size(), kLinesQuoted));
-  std::sort(lines.begin(), lines.end(),
-            [](const LogLine& a, const LogLine& b) { return a.number < b.number; });
+  std::ranges::sort(lines, [](const LogLine& a, const LogLine& b) { return a.number < b.number; });
   for (const LogLine& line : lines) {
     finding.evidence.push_back(
         formatted("{}{}line {}: {}", file, file.empty() ? "" : ", ", line.number, line.text));

@@ -17,8 +17,8 @@ Verdict verdict_on(const TopicMessages* messages) {
 }
 
 void charge_with(std::string_view topic, const Verdict& grounds, std::vector<Verdict>& verdicts) {
-  auto found = std::find_if(verdicts.begin(), verdicts.end(),
-                            [topic](const Verdict& verdict) { return verdict.topic == topic; });
+  auto found =
+      std::ranges::find_if(verdicts, [topic](const Verdict& verdict) { return verdict.topic == topic; });
   Verdict& verdict = found != verdicts.end() ? *found : verdicts.emplace_back(Verdict{topic});
   verdict.add({.count = grounds.count,
                .first_line = grounds.line,
@@ -68,8 +68,8 @@ void judge_late_builds(const LogRun& run, std::vector<Verdict>& verdicts) {
 void judge_frameworks(const LogRun& run, std::vector<Verdict>& verdicts) {
   const Verdict fallback = verdict_on(run.find(topic::kProviderFallback));
   const std::vector<std::string>& lists = fallback.values("providers");
-  if (std::any_of(lists.begin(), lists.end(),
-                  [](const std::string& list) { return !contains_nocase(list, "tensorrt"); })) {
+  if (std::ranges::any_of(lists,
+                          [](const std::string& list) { return !contains_nocase(list, "tensorrt"); })) {
     charge_with("tensorrt-not-used", fallback, verdicts);
   }
   judge_partition(run, verdicts);

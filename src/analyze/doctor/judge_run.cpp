@@ -60,13 +60,13 @@ constexpr auto kSequels = std::to_array<Sequel>({
 });
 
 Charge* find_charge(Charges& charges, std::string_view topic) {
-  const auto found = std::find_if(charges.begin(), charges.end(),
-                                  [topic](const Charge& charge) { return charge.verdict.topic == topic; });
+  const auto found =
+      std::ranges::find_if(charges, [topic](const Charge& charge) { return charge.verdict.topic == topic; });
   return found == charges.end() ? nullptr : &*found;
 }
 
 bool any_error(const Charges& charges) {
-  return std::any_of(charges.begin(), charges.end(), [](const Charge& charge) { return charge.is_error(); });
+  return std::ranges::any_of(charges, [](const Charge& charge) { return charge.is_error(); });
 }
 
 // The parser looks for a plugin as its last resort, so its failed look-up is about an operator.
@@ -82,8 +82,8 @@ std::string_view topic_of_lookup(const LogRun& run) {
 Charges gather_charges(const LogRun& run) {
   std::vector<const TopicMessages*> topics;
   for (const TopicMessages& messages : run.topics) topics.push_back(&messages);
-  std::stable_sort(topics.begin(), topics.end(),
-                   [](const TopicMessages* a, const TopicMessages* b) { return a->weight < b->weight; });
+  std::ranges::stable_sort(
+      topics, [](const TopicMessages* a, const TopicMessages* b) { return a->weight < b->weight; });
   Charges charges;
   for (const TopicMessages* messages : topics) {
     const std::string_view name =
@@ -153,11 +153,9 @@ void drop_sequels(Charges& charges) {
       return (sequel.cause.empty() ? known : sequel.cause == cause.verdict.topic) &&
              (sequel.in_any_order || cause.verdict.line <= effect.verdict.line);
     };
-    return effect.weight <= Weight::kSuspect &&
-           std::any_of(kSequels.begin(), kSequels.end(), [&](const Sequel& sequel) {
+    return effect.weight <= Weight::kSuspect && std::ranges::any_of(kSequels, [&](const Sequel& sequel) {
              return sequel.effect == effect.verdict.topic &&
-                    std::any_of(all.begin(), all.end(),
-                                [&](const Charge& cause) { return explains(sequel, cause); });
+                    std::ranges::any_of(all, [&](const Charge& cause) { return explains(sequel, cause); });
            });
   });
 }
@@ -169,10 +167,10 @@ void settle_unknown_error(Charges& charges) {
   if (unknown == nullptr) return;
   const std::int64_t line = unknown->verdict.line;
   const bool is_error = unknown->is_error();
-  const bool explained = std::any_of(charges.begin(), charges.end(), [&](const Charge& known) {
+  const bool explained = std::ranges::any_of(charges, [&](const Charge& known) {
     if (&known == unknown || (is_error ? !known.is_error() : known.verdict.remark.empty())) return false;
     const auto near = [line](const LogLine& quoted) { return quoted.number <= line + kSameMessageLines; };
-    return std::any_of(known.verdict.lines.begin(), known.verdict.lines.end(), near);
+    return std::ranges::any_of(known.verdict.lines, near);
   });
   if (explained)
     std::erase_if(charges, [](const Charge& charge) { return charge.verdict.topic == topic::kUnknownError; });
@@ -226,8 +224,8 @@ std::vector<Verdict> judge_run(const LogRun& run) {
   const auto rank = [](const Verdict& verdict) {
     return std::tuple(verdict.severity, verdict.topic == topic::kUnknownError, verdict.line);
   };
-  std::stable_sort(verdicts.begin(), verdicts.end(),
-                   [&rank](const Verdict& a, const Verdict& b) { return rank(a) < rank(b); });
+  std::ranges::stable_sort(verdicts,
+                           [&rank](const Verdict& a, const Verdict& b) { return rank(a) < rank(b); });
 
   const TopicMessages* consequence = run.find(topic::kConsequence);
   if (!verdicts.empty() && verdicts[0].severity == Severity::kError && consequence != nullptr &&

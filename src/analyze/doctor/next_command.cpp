@@ -1,12 +1,9 @@
-#include "analyze/doctor/next_command.hpp"
+#include "analyze/doctor/advice.hpp"
 
 #include <algorithm>
 #include <array>
-#include <utility>
 
-#include "analyze/doctor/trtexec_options.hpp"
 #include "analyze/doctor/user_command.hpp"
-#include "base/escape.hpp"
 #include "base/format.hpp"
 #include "base/strings.hpp"
 

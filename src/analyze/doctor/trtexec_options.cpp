@@ -1,4 +1,4 @@
-#include "analyze/doctor/trtexec_options.hpp"
+#include "analyze/doctor/advice.hpp"
 
 #include <algorithm>
 #include <array>

@@ -15,32 +15,29 @@ auto is_flag(std::string_view flag) {
 bool is_assignment(std::string_view word) {
   const std::string_view name = before(word, "=");
   const auto allowed = [](char c) { return is_letter(c) || is_digit(c) || c == '_'; };
-  return !name.empty() && name.size() < word.size() && std::all_of(name.begin(), name.end(), allowed);
+  return !name.empty() && name.size() < word.size() && std::ranges::all_of(name, allowed);
 }
 
 }  // namespace
 
 std::string_view UserCommand::program() const {
-  const auto first = std::find_if(words_.begin(), words_.end(), [](const std::string& word) {
-    return word != "sudo" && !is_assignment(word);
-  });
+  const auto first = std::ranges::find_if(
+      words_, [](const std::string& word) { return word != "sudo" && !is_assignment(word); });
   return first == words_.end() ? std::string_view()
                                : std::string_view(*first).substr(first->find_last_of("/\\") + 1);
 }
 
 bool UserCommand::runs(std::string_view name) const { return program().starts_with(name); }
 
-bool UserCommand::has(std::string_view flag) const {
-  return std::any_of(words_.begin(), words_.end(), is_flag(flag));
-}
+bool UserCommand::has(std::string_view flag) const { return std::ranges::any_of(words_, is_flag(flag)); }
 
 std::string UserCommand::value(std::string_view flag) const {
-  const auto found = std::find_if(words_.begin(), words_.end(), is_flag(flag));
+  const auto found = std::ranges::find_if(words_, is_flag(flag));
   return found == words_.end() ? "" : std::string(after(*found, "="));
 }
 
 void UserCommand::replace(std::string_view flag, std::string word) {
-  const auto found = std::find_if(words_.begin(), words_.end(), is_flag(flag));
+  const auto found = std::ranges::find_if(words_, is_flag(flag));
   (found == words_.end() ? words_.emplace_back() : *found) = std::move(word);
 }
 

@@ -19,7 +19,7 @@ void Verdict::add(const TopicMessages& messages) {
   count += messages.count;
   for (const LogLine& added : messages.lines) {
     const auto same = [&added](const LogLine& kept) { return kept.number == added.number; };
-    if (std::none_of(lines.begin(), lines.end(), same)) lines.push_back(added);
+    if (std::ranges::none_of(lines, same)) lines.push_back(added);
   }
   details.insert(messages.details.begin(), messages.details.end());
 }

@@ -1,10 +1,9 @@
-#include <algorithm>
 #include <array>
 #include <charconv>
 
-#include "analyze/doctor/explain.hpp"
-#include "analyze/doctor/trtexec_options.hpp"
+#include "analyze/doctor/advice.hpp"
 #include "base/format.hpp"
+#include "base/lists.hpp"
 #include "base/strings.hpp"
 #include "tensorrt/release.hpp"
 
@@ -78,7 +77,7 @@ void add_version_advice(const Verdict& verdict, Finding& finding) {
   } else if (verdict.topic == "removed-api") {
     const std::vector<std::string>& names = verdict.values("name");
     for (const tensorrt::Change& change : tensorrt::changes()) {
-      if (std::find(names.begin(), names.end(), change.name) == names.end()) continue;
+      if (!is_among(names, change.name)) continue;
       sentences.push_back(formatted("In place of {}, use {}.", change.name, change.instead));
     }
   } else if (const auto bytes = parse_number(verdict.value("bytes"))) {

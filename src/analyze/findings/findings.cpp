@@ -17,7 +17,7 @@ std::vector<Finding> find_problems(const Assessment& profile, const std::vector<
   // What the times show is priced, and so says more than a log's warning of the same thing.
   for (Finding& logged : diagnose_logs(files)) {
     const auto same = [&](const Finding& finding) { return finding.id == logged.id; };
-    if (std::none_of(findings.begin(), findings.end(), same)) findings.push_back(std::move(logged));
+    if (std::ranges::none_of(findings, same)) findings.push_back(std::move(logged));
   }
   rank_findings(findings);
   return findings;

@@ -40,12 +40,12 @@ constexpr auto kNameNotes = std::to_array<NameNote>({
 
 template <typename Test>
 bool any_named_layer(const Assessment& profile, Test test) {
-  return std::any_of(profile.layers.begin(), profile.layers.end(),
-                     [&](const Layer& layer) { return layer.decode_name && test(layer); });
+  return std::ranges::any_of(profile.layers,
+                             [&](const Layer& layer) { return layer.decode_name && test(layer); });
 }
 
 bool holds(const Layer& layer, std::string_view operation) {
-  return std::any_of(layer.sources.begin(), layer.sources.end(), [&](const std::string& source) {
+  return std::ranges::any_of(layer.sources, [&](const std::string& source) {
     return name_of(guess_operation(source)) == operation;
   });
 }
@@ -71,16 +71,15 @@ void add_measurement_notes(const Assessment& profile, const std::vector<Finding>
       return timing.ledger && 4 * timing.ledger->host_ms >= timing.ledger->wall_ms &&
              timing.ledger->host_ms > 0 && timing.work_between.empty();
     };
-    if (profile.latency.includes_profiler &&
-        std::any_of(profile.trace->timings.begin(), profile.trace->timings.end(), mostly_idle)) {
+    if (profile.latency.includes_profiler && std::ranges::any_of(profile.trace->timings, mostly_idle)) {
       notes.push_back({"time-between-inferences",
                        "The time between inferences is your own code or a wait for input, which a trace "
                        "cannot tell apart. Put NVTX ranges around your pre- and post-processing to see."});
     }
     return;
   }
-  const bool said = std::any_of(findings.begin(), findings.end(),
-                                [](const Finding& finding) { return finding.id == "profiler-overhead"; });
+  const bool said =
+      std::ranges::any_of(findings, [](const Finding& finding) { return finding.id == "profiler-overhead"; });
   if (profile.run.method == TimingMethod::kIProfiler && !said) {
     notes.push_back({"sum-is-not-latency",
                      "The layer sum is not the latency: timing each layer adds time of its own, and copies "
@@ -89,9 +88,8 @@ void add_measurement_notes(const Assessment& profile, const std::vector<Finding>
   // With no command in the input, nothing tells what was asked for; but about 3.2 s in all is the default's
   // mark.
   const double run_ms = *profile.total_ms * static_cast<double>(profile.iterations.value_or(0));
-  const bool from_trtexec =
-      std::any_of(profile.inputs.begin(), profile.inputs.end(),
-                  [](const InputFile& input) { return input.format.starts_with("trtexec"); });
+  const bool from_trtexec = std::ranges::any_of(
+      profile.inputs, [](const InputFile& input) { return input.format.starts_with("trtexec"); });
   if (from_trtexec && !profile.run.requested_iterations && run_ms > 2500 && run_ms < 3500) {
     notes.push_back({"iteration-count",
                      formatted("The table has {} iterations, whatever --iterations said, because that flag "

@@ -190,9 +190,8 @@ void find_interrupting_builds(const Assessment& profile, std::vector<Finding>& f
       "Building or autotuning took {} ms in the middle of the run. The layer times leave it out, but "
       "a timer around the loop includes it.",
       format_ms(total_ms));
-  const auto steady =
-      std::count_if(trace.inferences.begin(), trace.inferences.end(),
-                    [](const Inference& inference) { return inference.phase == PhaseKind::kSteady; });
+  const auto steady = std::ranges::count_if(
+      trace.inferences, [](const Inference& inference) { return inference.phase == PhaseKind::kSteady; });
   finding.at_stake_ms = total_ms / static_cast<double>(std::max<std::ptrdiff_t>(steady, 1));
   findings.push_back(std::move(finding));
 }
@@ -206,8 +205,8 @@ void find_opaque_graphs(const TraceSummary& trace, std::vector<Finding>& finding
                              format_count(trace.opaque_graph_launches))},
       .fix = "Record again with --cuda-graph-trace=node.",
       .command = "nsys profile --trace=cuda,nvtx --cuda-graph-trace=node PROGRAM"};
-  if (std::any_of(trace.inferences.begin(), trace.inferences.end(),
-                  [](auto& i) { return !i.graph && i.phase == PhaseKind::kWarmup; })) {
+  if (std::ranges::any_of(trace.inferences,
+                          [](auto& i) { return !i.graph && i.phase == PhaseKind::kWarmup; })) {
     finding.fix += " Until then, --phase warmup shows the layers of the plain launches before the capture.";
   }
   findings.push_back(std::move(finding));

@@ -63,8 +63,8 @@ void find_opaque_nodes(const Assessment& profile, std::vector<Finding>& findings
 
 void find_names_only(const Assessment& profile, std::vector<Finding>& findings) {
   if (!profile.names_only) return;
-  const bool typed = std::any_of(profile.layers.begin(), profile.layers.end(),
-                                 [](const Layer& layer) { return !layer.detail.outputs.empty(); });
+  const bool typed =
+      std::ranges::any_of(profile.layers, [](const Layer& layer) { return !layer.detail.outputs.empty(); });
   findings.push_back({
       .id = "names-only-graph",
       .severity = Severity::kInfo,

@@ -163,7 +163,7 @@ class ModuleParts {
   static void keep_common_part(std::vector<ModulePath>& paths) {
     ModulePath common = paths.front();
     for (const ModulePath& path : paths) cut_to_common(common.parts, path.parts);
-    std::fill(paths.begin(), paths.end(), common);
+    std::ranges::fill(paths, common);
   }
 
   void find_shared_root() {
@@ -193,8 +193,7 @@ class ModuleParts {
 };
 
 std::vector<Group> slowest_first(std::vector<Group> groups) {
-  std::stable_sort(groups.begin(), groups.end(),
-                   [](const Group& a, const Group& b) { return a.mean_ms > b.mean_ms; });
+  std::ranges::stable_sort(groups, [](const Group& a, const Group& b) { return a.mean_ms > b.mean_ms; });
   return groups;
 }
 
@@ -241,7 +240,7 @@ std::vector<Module> module_tree(const LayerList& profile) {
     }
   }
   std::vector<Module> tree;
-  std::reverse(pending.begin(), pending.end());
+  std::ranges::reverse(pending);
   while (!pending.empty()) {
     const Module& module = tree.emplace_back(std::move(found[pending.back()]));
     pending.pop_back();

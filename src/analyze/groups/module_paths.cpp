@@ -70,8 +70,7 @@ std::vector<ModulePath> ModulePaths::of(const Layer& layer) const {
     paths.front().parts = layer.sources;
   }
   // In "conv1.weight + Conv_9" only the weight tells the module, and it does so for what is fused with it.
-  const auto known =
-      std::find_if(paths.begin(), paths.end(), [](const ModulePath& path) { return !path.parts.empty(); });
+  const auto known = std::ranges::find_if(paths, [](const ModulePath& path) { return !path.parts.empty(); });
   if (known == paths.end()) return paths;
   for (std::size_t i = 0; i < paths.size(); ++i) {
     if (paths[i].parts.empty() && !layer.sources[i].starts_with('/')) paths[i] = *known;

@@ -1,15 +1,14 @@
-#include "analyze/join/choose_tables.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <tuple>
 #include <unordered_set>
 
-#include "analyze/join/join_facts.hpp"
+#include "analyze/join/join.hpp"
 #include "analyze/join/match_names.hpp"
 #include "base/error.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
+#include "base/lists.hpp"
 
 namespace layerscope {
 namespace {
@@ -45,7 +44,7 @@ void check_names_within(const Evidence& part, const Evidence& whole,
   if ((whole.*list)->partial) return;
   const std::vector<Layer>& layers = (part.*list)->layers;
   const std::vector<int> matches = match_by_name(layers, (whole.*list)->layers);
-  const auto lone = std::find(matches.begin(), matches.end(), kUnmatched);
+  const auto lone = std::ranges::find(matches, kUnmatched);
   if (lone == matches.end()) return;
   const std::string& name = layers[static_cast<std::size_t>(lone - matches.begin())].name;
   refuse_different_runs(part, whole, formatted("only the first has the layer {}", quoted_name(name)));
@@ -79,7 +78,7 @@ std::size_t best_matching_profile(const LayerTable& graph, const std::vector<std
     for (std::size_t i = bounds[profile]; i < bounds[profile + 1]; ++i)
       hits[profile] += names.contains(graph.layers[i].name) ? 1 : 0;
   }
-  return static_cast<std::size_t>(std::max_element(hits.begin(), hits.end()) - hits.begin());
+  return static_cast<std::size_t>(std::ranges::max_element(hits) - hits.begin());
 }
 
 }  // namespace
@@ -101,7 +100,7 @@ void choose_optimization_profile(std::vector<Evidence>& files, const std::vector
       if (!*list) continue;
       LayerTable& graph = **list;
       std::vector<std::size_t> bounds{0};
-      bounds.insert(bounds.end(), graph.profile_starts.begin(), graph.profile_starts.end());
+      extend(bounds, graph.profile_starts);
       bounds.push_back(graph.layers.size());
       const std::size_t count = bounds.size() - 1;
       const std::size_t chosen = options.optimization_profile

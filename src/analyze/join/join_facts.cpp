@@ -1,10 +1,11 @@
-#include "analyze/join/join_facts.hpp"
+#include "analyze/join/join.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "base/error.hpp"
 #include "base/format.hpp"
+#include "base/lists.hpp"
 #include "base/strings.hpp"
 
 namespace layerscope {
@@ -25,8 +26,8 @@ bool versions_agree(const std::string& a, const std::string& b) {
 // Samples may include the warm-up, which a summary leaves out; but its extremes must be among them.
 bool summary_fits_samples(const Spread& summary, const std::vector<double>& samples) {
   const auto occurs = [&](const std::optional<double>& time) {
-    return !time || std::any_of(samples.begin(), samples.end(),
-                                [&](double sample) { return same_printed_time(sample, *time); });
+    return !time ||
+           std::ranges::any_of(samples, [&](double sample) { return same_printed_time(sample, *time); });
   };
   return occurs(summary.min) && occurs(summary.max);
 }
@@ -127,7 +128,7 @@ RunDescription join_facts(const std::vector<Evidence>& files) {
   for (const Evidence& file : files) {
     for (const Evidence* earlier = files.data(); earlier != &file; ++earlier) check_same_run(*earlier, file);
     profile.inputs.push_back(file.file);
-    profile.warnings.insert(profile.warnings.end(), file.warnings.begin(), file.warnings.end());
+    extend(profile.warnings, file.warnings);
     if (file.model) profile.model = file.model;
     if (file.times) fill(profile.run, file.run);  // a build log's command is not the one that was timed
     if (file.latency.gpu_samples_ms.empty())
@@ -146,11 +147,9 @@ std::optional<std::string> check_latency_fits(const std::vector<Evidence>& files
   constexpr double kSuspect = 0.75;
   if (profile.trace || profile.partial || !profile.total_ms || !profile.latency.gpu.typical())
     return std::nullopt;
-  const auto timed =
-      std::find_if(files.begin(), files.end(), [](const Evidence& file) { return file.times.has_value(); });
-  const auto whole = std::find_if(files.begin(), files.end(), [](const Evidence& file) {
-    return file.latency.gpu.typical().has_value();
-  });
+  const auto timed = std::ranges::find_if(files, [](const Evidence& file) { return file.times.has_value(); });
+  const auto whole = std::ranges::find_if(
+      files, [](const Evidence& file) { return file.latency.gpu.typical().has_value(); });
   if (timed == files.end() || whole == files.end() || timed->latency.gpu.typical()) return std::nullopt;
   const double gpu_ms = *profile.latency.gpu.typical();
   const std::string reason = formatted("the layers add up to {} ms, but a whole inference took {} ms",

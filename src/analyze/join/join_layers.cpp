@@ -1,15 +1,12 @@
-#include "analyze/join/join_layers.hpp"
-
 #include <algorithm>
 #include <array>
-#include <iterator>
 #include <utility>
 
-#include "analyze/join/choose_tables.hpp"
-#include "analyze/join/join_facts.hpp"
+#include "analyze/join/join.hpp"
 #include "analyze/join/match_names.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
+#include "base/lists.hpp"
 #include "base/strings.hpp"
 #include "tensorrt/layer_names.hpp"
 
@@ -19,11 +16,11 @@ namespace {
 bool launches_nothing(const Layer& layer) {
   static constexpr std::array kTypes{
       "Constant", "NoOp", "shape_call", "signal", "wait", "ShapeHostToDevice", "DeviceToShapeHost"};
-  return std::find(kTypes.begin(), kTypes.end(), layer.detail.layer_type) != kTypes.end();
+  return is_among(kTypes, layer.detail.layer_type);
 }
 
 std::size_t count_matched(const std::vector<int>& matches) {
-  return matches.size() - static_cast<std::size_t>(std::count(matches.begin(), matches.end(), kUnmatched));
+  return matches.size() - static_cast<std::size_t>(std::ranges::count(matches, kUnmatched));
 }
 
 void refuse_if_any(const Evidence& holder, const Evidence& other, const std::vector<const Layer*>& lone) {
@@ -105,7 +102,7 @@ void add_detail_to_trace(const Evidence& traced, const Evidence& described, cons
     for (std::size_t i = 0; i < ids.size(); ++i) profile.layers[ids[i]] = std::move(layers[i]);
   }
   if (fits_one) return;
-  if (std::any_of(members.begin(), members.end(), [](const auto& ids) { return !ids.empty(); })) {
+  if (std::ranges::any_of(members, [](const auto& ids) { return !ids.empty(); })) {
     refuse_different_runs(traced, described, "no engine in the trace has the layers that are listed");
   }
   profile.warnings.push_back(
@@ -156,8 +153,8 @@ void join_layers(std::vector<Evidence>& files, const Options& options, LayerList
   }
 
   if (traced) {
-    const Evidence& trace = *std::find_if(
-        files.begin(), files.end(), [](const Evidence& file) { return file.trace || file.trace_totals; });
+    const Evidence& trace =
+        *std::ranges::find_if(files, [](const Evidence& file) { return file.trace || file.trace_totals; });
     if (described != nullptr) add_detail_to_trace(trace, *described, *described->graph, profile);
     if (built != nullptr) add_detail_to_trace(trace, *built, *built->build_graph, profile);
     if (placed != nullptr) add_detail(placed->placement->layers, profile.layers);

@@ -2,7 +2,6 @@
 
 #include <unordered_map>
 
-#include "base/strings.hpp"
 #include "tensorrt/layer_names.hpp"
 
 namespace layerscope {

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "base/strings.hpp"
 #include "tensorrt/layer_names.hpp"
 #include "tensorrt/operators.hpp"
 

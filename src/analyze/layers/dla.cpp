@@ -14,10 +14,8 @@ double time_of(const Layer& layer) { return layer.reported_ms.value_or(0); }
 // or failing those a run on the DLA with a single such node.
 void mark_foreign_dla_nodes(LayerList& profile) {
   std::vector<Layer>& layers = profile.layers;
-  if (std::any_of(layers.begin(), layers.end(),
-                  [](const Layer& layer) { return layer.device == Device::kDla; }))
-    return;
-  const bool dla_rows = std::any_of(layers.begin(), layers.end(), [](const Layer& layer) {
+  if (std::ranges::any_of(layers, [](const Layer& layer) { return layer.device == Device::kDla; })) return;
+  const bool dla_rows = std::ranges::any_of(layers, [](const Layer& layer) {
     return layer.name.ends_with(" to nvm") || (layer.role == Role::kSync && layer.name.ends_with(" finish"));
   });
   if (!dla_rows && !profile.run.dla_core) return;
@@ -40,8 +38,7 @@ bool is_sorted_by_time(const std::vector<Layer>& layers) {
   const auto quicker = [](const Layer& a, const Layer& b) { return time_of(a) < time_of(b); };
   // In execution order a reformat precedes the slow row and a `finish` follows it, so the times rise and
   // fall.
-  return std::is_sorted(layers.begin(), layers.end(), quicker) ||
-         std::is_sorted(layers.rbegin(), layers.rend(), quicker);
+  return std::ranges::is_sorted(layers, quicker) || std::is_sorted(layers.rbegin(), layers.rend(), quicker);
 }
 
 bool feeds_dla(const Layer& row) { return row.name.ends_with(" to nvm") || row.neighbour.starts_with('{'); }

@@ -12,9 +12,9 @@ const LayerKernel* working_kernel(const Layer& layer) {
     if (!kernel.is_copy) kernels.push_back(&kernel);
   }
   if (kernels.size() < 2) return kernels.empty() ? nullptr : kernels.front();
-  std::stable_sort(kernels.begin(), kernels.end(),
-                   [](const LayerKernel* a, const LayerKernel* b) { return a->mean_ms > b->mean_ms; });
-  const auto works = std::find_if(kernels.begin(), kernels.end(), [](const LayerKernel* kernel) {
+  std::ranges::stable_sort(
+      kernels, [](const LayerKernel* a, const LayerKernel* b) { return a->mean_ms > b->mean_ms; });
+  const auto works = std::ranges::find_if(kernels, [](const LayerKernel* kernel) {
     return kernel_operation(kernel->name) != Operation::kReformat;
   });
   return works == kernels.end() ? kernels.front() : *works;

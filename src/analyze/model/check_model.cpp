@@ -93,8 +93,8 @@ std::vector<Finding> check_model(const SourceGraph& model, const DoctorOptions& 
   onnx::check_constant_inputs(flow, release, path, findings);
   onnx::check_dynamic_inputs(model, options, path, findings);
   if (options.dla) onnx::check_dla(flow, release, path, findings);
-  std::stable_sort(findings.begin(), findings.end(),
-                   [](const Finding& a, const Finding& b) { return a.severity < b.severity; });
+  std::ranges::stable_sort(findings,
+                           [](const Finding& a, const Finding& b) { return a.severity < b.severity; });
   return findings;
 }
 

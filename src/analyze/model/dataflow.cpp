@@ -1,6 +1,7 @@
 #include "analyze/model/dataflow.hpp"
 
 #include <algorithm>
+#include "base/lists.hpp"
 
 namespace layerscope::onnx {
 namespace {
@@ -12,7 +13,7 @@ std::vector<int> needed_tensors(const Site& site) {
   const double condition = site.is("If") ? site.scalar(0) : kUnknownNumber;
   for (std::size_t body = 0; body < node.body_outputs.size(); ++body) {
     if (!std::isnan(condition) && (condition != 0) != (body == 0)) continue;
-    needed.insert(needed.end(), node.body_outputs[body].begin(), node.body_outputs[body].end());
+    extend(needed, node.body_outputs[body]);
   }
   std::erase(needed, kAbsent);
   return needed;
@@ -42,7 +43,7 @@ void Dataflow::find_idle_nodes() {
     flow.conditional =
         node.parent != kAbsent && (nodes[node.parent].conditional || !model.nodes[node.parent].is_call);
     if (node.is_call) continue;
-    const auto output = std::find_if(node.outputs.begin(), node.outputs.end(), [&](int tensor) {
+    const auto output = std::ranges::find_if(node.outputs, [&](int tensor) {
       return tensor != kAbsent && (needed[tensor] || model.outputs.empty());
     });
     if (output == node.outputs.end()) {

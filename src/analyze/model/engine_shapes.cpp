@@ -1,6 +1,5 @@
 #include "analyze/model/engine_shapes.hpp"
 
-#include <algorithm>
 #include <map>
 
 #include "base/strings.hpp"

@@ -11,17 +11,13 @@
 #include "base/error.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
+#include "base/lists.hpp"
 
 namespace layerscope::onnx {
 namespace {
 
 std::optional<double> known_number(double number) {
   return std::isfinite(number) ? std::optional(number) : std::nullopt;
-}
-
-void sort_unique(std::vector<int>& ids) {
-  std::sort(ids.begin(), ids.end());
-  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
 }
 
 class Joiner {
@@ -87,13 +83,12 @@ class Joiner {
     const NameCount names = count_names(mentions);
     if (std::string objection = object_to_names(names); !objection.empty()) return objection;
     if (std::string objection = object_to_shapes(flow_, index_, layers); !objection.empty()) return objection;
-    const bool has_clues = std::any_of(mentions.begin(), mentions.end(), [](const LayerMentions& layer) {
-      return layer.range_at || !layer.words.empty();
-    });
+    const bool has_clues = std::ranges::any_of(
+        mentions, [](const LayerMentions& layer) { return layer.range_at || !layer.words.empty(); });
     if (names.known == 0 && !(whole && has_clues)) return "";
     // Another framework's rows are its own fused operators, which need not name every node.
     const bool by_tensorrt =
-        std::any_of(layers.begin(), layers.end(), [](const Layer* layer) { return layer->decode_name; });
+        std::ranges::any_of(layers, [](const Layer* layer) { return layer->decode_name; });
     Placement placement = place_nodes(flow_, mentions, whole && by_tensorrt);
     if (std::string objection = object_to_gaps(flow_, placement); !objection.empty()) return objection;
 
@@ -162,10 +157,9 @@ class Joiner {
     const std::vector<int>& nodes = placed.members.empty() ? placed.served : placed.members;
     const auto is_missing = [](const Mention& mention) { return mention.of == Mention::Of::kMissing; };
     if (nodes.empty()) {
-      const bool all_known = std::none_of(mentions.items.begin(), mentions.items.end(), is_missing);
-      const bool names_tensor =
-          std::any_of(mentions.items.begin(), mentions.items.end(),
-                      [](const Mention& mention) { return mention.of == Mention::Of::kTensor; });
+      const bool all_known = std::ranges::none_of(mentions.items, is_missing);
+      const bool names_tensor = std::ranges::any_of(
+          mentions.items, [](const Mention& mention) { return mention.of == Mention::Of::kTensor; });
       if (layer.decode_name && all_known && names_tensor) {
         layer.sources.clear();
         layer.source_shares.clear();
@@ -196,7 +190,7 @@ class Joiner {
       join.basis = std::max({join.basis, division.basis, layer.basis});
     }
     if (region && sorted.size() > 1) return;
-    const int main = sorted[std::max_element(costs.begin(), costs.end()) - costs.begin()];
+    const int main = sorted[std::ranges::max_element(costs) - costs.begin()];
     set_type(layer,
              placed.members.empty() || (is_heavy(flow_.nodes[main].op.pattern) && main_layer_[main] != &layer)
                  ? kAbsent
@@ -228,7 +222,7 @@ class Joiner {
     if (child.fate == NodeFate::kLayer) {
       if (parent.fate != NodeFate::kLayer) parent.reason = NodeReason::kBody;
       parent.fate = NodeFate::kLayer;
-      parent.layers.insert(parent.layers.end(), child.layers.begin(), child.layers.end());
+      extend(parent.layers, child.layers);
     }
   }
 

@@ -48,11 +48,11 @@ bool take_word(std::vector<std::string_view>& words, const SourceNode& node) {
   if (op.pattern == Pattern::kPointwise || beginnings.empty())
     beginnings.push_back(standard_op(node).substr(0, 3));
   const bool unnamed = node.name.starts_with("node_of_");
-  const auto word = std::find_if(words.begin(), words.end(), [&](std::string_view candidate) {
+  const auto word = std::ranges::find_if(words, [&](std::string_view candidate) {
     if (candidate.size() > 4)
       return unnamed && (candidate == name_of(op.operation) ||
                          (candidate == "MatrixMultiply" && name_of(op.operation) == "MatMul"));
-    return std::any_of(beginnings.begin(), beginnings.end(), [&](std::string_view beginning) {
+    return std::ranges::any_of(beginnings, [&](std::string_view beginning) {
       return !beginning.empty() && (candidate.starts_with(beginning) ||
                                     (candidate.size() == 3 && beginning.starts_with(candidate)));
     });

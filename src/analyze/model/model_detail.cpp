@@ -42,8 +42,7 @@ class Buffers {
 
  private:
   [[nodiscard]] int first_data(const SourceNode& node) const {
-    const auto found =
-        std::find_if(node.inputs.begin(), node.inputs.end(), [&](int id) { return flow_.is_data(id); });
+    const auto found = std::ranges::find_if(node.inputs, [&](int id) { return flow_.is_data(id); });
     return found == node.inputs.end() ? kAbsent : *found;
   }
 
@@ -62,7 +61,7 @@ class Buffers {
 
 void add_boundary(const Dataflow& flow, const std::vector<int>& members, Buffers& buffers,
                   LayerDetail& detail) {
-  const auto inside = [&](int node) { return std::binary_search(members.begin(), members.end(), node); };
+  const auto inside = [&](int node) { return std::ranges::binary_search(members, node); };
   std::set<std::string> seen;
   for (const int node : members) {
     for (const int input : flow.model.nodes[node].inputs) {
@@ -82,7 +81,7 @@ void add_boundary(const Dataflow& flow, const std::vector<int>& members, Buffers
             buffers.tensor(flow.model.nodes[reader].output(0)).name == buffers.tensor(output).name;
         return !inside(reader) && !(passes_on && after.size() == 1 && inside(after[0]));
       };
-      if (flow.is_output[output] || std::any_of(readers.begin(), readers.end(), leaves)) {
+      if (flow.is_output[output] || std::ranges::any_of(readers, leaves)) {
         detail.outputs.push_back(buffers.tensor(output));
       }
     }

@@ -94,8 +94,7 @@ class Placer {
     if (mention.text.ends_with(" copy") && flow_.is_data(mention.tensor)) {
       nodes.copied = mention.tensor;
       const std::vector<int>& readers = flow_.readers[mention.tensor];
-      const auto concat =
-          std::find_if(readers.begin(), readers.end(), [&](int node) { return flow_.is(node, "Concat"); });
+      const auto concat = std::ranges::find_if(readers, [&](int node) { return flow_.is(node, "Concat"); });
       if (concat != readers.end()) place(*concat, layer, NodeReason::kNeighbour);
       return kAbsent;
     }
@@ -178,7 +177,7 @@ class Placer {
   void merge_into_consumer(int node) {
     const std::vector<int>& after = flow_.nodes[node].after;
     if (after.empty() || !flow_.is(node, "QuantizeLinear DequantizeLinear Pad")) return;
-    if (std::all_of(after.begin(), after.end(), [&](int reader) { return is_plain(host_[reader]); })) {
+    if (std::ranges::all_of(after, [&](int reader) { return is_plain(host_[reader]); })) {
       place(node, host_[after[0]], NodeReason::kMerged);
     }
   }
@@ -190,9 +189,8 @@ class Placer {
   }
 
   [[nodiscard]] int range_for(int node, Window window) const {
-    auto range = std::partition_point(ranges_.begin(), ranges_.end(), [&](const Range& candidate) {
-      return candidate.layer < window.earliest;
-    });
+    auto range = std::ranges::partition_point(
+        ranges_, [&](const Range& candidate) { return candidate.layer < window.earliest; });
     const auto end = range + std::min(kMostCandidates, ranges_.end() - range);
     int fallback = kAbsent;
     for (; range != end && range->layer <= window.latest; ++range) {
@@ -204,14 +202,13 @@ class Placer {
   }
 
   int nameless_layer_for(int node, Window window) {
-    auto layer = std::partition_point(nameless_.begin(), nameless_.end(), [&](const auto& candidate) {
-      return candidate.first < window.earliest;
-    });
+    auto layer = std::ranges::partition_point(
+        nameless_, [&](const auto& candidate) { return candidate.first < window.earliest; });
     const auto end = layer + std::min(kMostCandidates, nameless_.end() - layer);
     for (; layer != end && layer->first <= window.latest; ++layer) {
       if (take_word(layer->second, flow_.model.nodes[node])) return layer->first;
       // A view may have no step at all, so it must not carry its readers past a product that awaits its node.
-      if (flow_.is_view(node) && std::count(layer->second.begin(), layer->second.end(), "Fc") > 0) break;
+      if (flow_.is_view(node) && std::ranges::count(layer->second, "Fc") > 0) break;
     }
     return kAbsent;
   }

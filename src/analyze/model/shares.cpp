@@ -6,7 +6,6 @@
 
 #include "analyze/model/mentions.hpp"
 #include "analyze/model/node_work.hpp"
-#include "base/strings.hpp"
 #include "tensorrt/kernel_names.hpp"
 
 namespace layerscope::onnx {
@@ -27,11 +26,10 @@ double node_cost(const Dataflow& flow, int node, const std::vector<int>& nodes, 
   const auto inside = [&](int producer) {
     // A batch norm that was folded into the weights is in no layer, but lies between two of its nodes.
     if (fused && producer != kAbsent && flow.is(producer, "BatchNormalization") &&
-        flow.is_data(flow.model.nodes[producer].input(0)) &&
-        !std::binary_search(nodes.begin(), nodes.end(), producer)) {
+        flow.is_data(flow.model.nodes[producer].input(0)) && !std::ranges::binary_search(nodes, producer)) {
       producer = flow.model.origin_of(flow.model.nodes[producer].input(0));
     }
-    return std::binary_search(nodes.begin(), nodes.end(), producer);
+    return std::ranges::binary_search(nodes, producer);
   };
   double moved = 0;
   bool follows = false;
@@ -132,8 +130,7 @@ class KernelDivider {
     std::vector<int> reached{nodes_[from]};
     for (std::size_t place = from + 1; place <= to; ++place) {
       const std::vector<int>& before = flow_.nodes[nodes_[place]].before;
-      if (std::any_of(before.begin(), before.end(),
-                      [&](int node) { return std::binary_search(reached.begin(), reached.end(), node); })) {
+      if (std::ranges::any_of(before, [&](int node) { return std::ranges::binary_search(reached, node); })) {
         reached.push_back(nodes_[place]);
       }
     }
@@ -191,8 +188,7 @@ std::ptrdiff_t share_out(double amount, const Places& places, const std::vector<
   for (const std::size_t place : places) {
     shares[place] += amount * (total > 0 ? costs[place] / total : 1 / static_cast<double>(places.size()));
   }
-  return std::count_if(places.begin(), places.end(),
-                       [&](std::size_t place) { return total == 0 || costs[place] > 0; });
+  return std::ranges::count_if(places, [&](std::size_t place) { return total == 0 || costs[place] > 0; });
 }
 
 }  // namespace
@@ -227,8 +223,8 @@ Division divide_time(const Dataflow& flow, const std::vector<int>& nodes, const 
   }
   for (const Pool& pool : KernelDivider(flow, nodes, costs).pools(kernels)) {
     if (pool.ms <= 0) continue;
-    const bool has_work = std::any_of(pool.places.begin(), pool.places.end(),
-                                      [&](std::size_t place) { return costs[place] > 0; });
+    const bool has_work =
+        std::ranges::any_of(pool.places, [&](std::size_t place) { return costs[place] > 0; });
     if (share_out(pool.ms / total_ms, has_work ? pool.places : all, costs, division.shares) > 1) {
       division.basis = Basis::kEstimated;
     }

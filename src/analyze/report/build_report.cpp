@@ -34,8 +34,8 @@ void pick_slowest(const Profile& profile, Report& report) {
   if (!profile.total_ms) return;
   std::vector<int> order(profile.layers.size());
   std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(),
-                   [&](int a, int b) { return profile.layers[a].mean_ms > profile.layers[b].mean_ms; });
+  std::ranges::stable_sort(
+      order, [&](int a, int b) { return profile.layers[a].mean_ms > profile.layers[b].mean_ms; });
   for (const int id : order) {
     if (report.slowest.size() < kSlowestLayers && profile.layers[id].mean_ms) {
       report.slowest.push_back(id);

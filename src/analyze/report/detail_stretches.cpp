@@ -27,8 +27,7 @@ class StretchChooser {
   [[nodiscard]] std::size_t left() const { return left_; }
 
   std::vector<Stretch> merged() {
-    std::sort(stretches_.begin(), stretches_.end(),
-              [](const Stretch& a, const Stretch& b) { return a.start < b.start; });
+    std::ranges::sort(stretches_, [](const Stretch& a, const Stretch& b) { return a.start < b.start; });
     std::vector<Stretch> apart;
     for (const Stretch& stretch : stretches_) {
       if (apart.empty() || stretch.start > apart.back().end) apart.push_back(stretch);
@@ -49,8 +48,8 @@ class StretchChooser {
 
 // So that a stretch opens with a whole inference.
 Nanoseconds start_of_next_inference(const TraceSummary& trace, Nanoseconds time) {
-  const auto next = std::partition_point(trace.inferences.begin(), trace.inferences.end(),
-                                         [&](const Inference& inference) { return inference.start < time; });
+  const auto next = std::ranges::partition_point(
+      trace.inferences, [&](const Inference& inference) { return inference.start < time; });
   return next == trace.inferences.end() ? time : next->start;
 }
 

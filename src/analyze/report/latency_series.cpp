@@ -4,6 +4,7 @@
 
 #include "analyze/report/build_report.hpp"
 #include "base/format.hpp"
+#include "base/lists.hpp"
 #include "model/trace_summary.hpp"
 
 namespace layerscope {
@@ -74,16 +75,15 @@ LatencySeries series_of(std::string label, const Samples& samples) {
     if (ms[place] > series.outlier_above_ms) slow.push_back(place);
   }
   series.outlier_count = std::ssize(slow);
-  std::stable_sort(slow.begin(), slow.end(), [&](std::size_t a, std::size_t b) { return ms[a] > ms[b]; });
+  std::ranges::stable_sort(slow, [&](std::size_t a, std::size_t b) { return ms[a] > ms[b]; });
   slow.resize(std::min(slow.size(), kListedOutliers));
   for (const std::size_t place : slow) {
     series.outliers.push_back({samples.inferences[place], ms[place], ms[place] - median});
   }
 
   std::vector<std::size_t> drawn = extremes_of_stretches(ms);
-  drawn.insert(drawn.end(), slow.begin(), slow.end());
-  std::sort(drawn.begin(), drawn.end());
-  drawn.erase(std::unique(drawn.begin(), drawn.end()), drawn.end());
+  extend(drawn, slow);
+  sort_unique(drawn);
   for (const std::size_t place : drawn) {
     series.inferences.push_back(samples.inferences[place]);
     series.ms.push_back(ms[place]);

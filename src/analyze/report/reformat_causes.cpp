@@ -49,8 +49,8 @@ Grouping reformats_by_cause(const Profile& profile) {
     group.name = name;
     grouping.groups.push_back(std::move(group));
   }
-  std::stable_sort(grouping.groups.begin(), grouping.groups.end(),
-                   [](const Group& a, const Group& b) { return a.mean_ms > b.mean_ms; });
+  std::ranges::stable_sort(grouping.groups,
+                           [](const Group& a, const Group& b) { return a.mean_ms > b.mean_ms; });
   return grouping;
 }
 

@@ -29,7 +29,7 @@ std::vector<TandemRepeat> repeat_candidates(std::span<const std::uint64_t> items
 
 std::vector<TandemRepeat> find_tandem_repeats(std::span<const std::uint64_t> items) {
   std::vector<TandemRepeat> candidates = repeat_candidates(items);
-  std::stable_sort(candidates.begin(), candidates.end(), [](const TandemRepeat& a, const TandemRepeat& b) {
+  std::ranges::stable_sort(candidates, [](const TandemRepeat& a, const TandemRepeat& b) {
     return a.period * (a.copies - 1) > b.period * (b.copies - 1);
   });
   std::map<std::size_t, TandemRepeat> chosen_by_end;

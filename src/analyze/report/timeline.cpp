@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <cmath>
-#include <compare>
 #include <map>
 
 #include "analyze/report/build_report.hpp"
 #include "analyze/report/detail_stretches.hpp"
 #include "base/format.hpp"
+#include "base/lists.hpp"
 
 namespace layerscope {
 namespace {
@@ -71,8 +71,8 @@ std::map<LaneKey, std::size_t> make_lanes(const std::map<LaneKey, std::int64_t>&
     for (const auto& [key, count] : counts) {
       if ((key.kind == LaneKey::Kind::kCalls) == calls) keys.push_back(key);
     }
-    std::stable_sort(keys.begin(), keys.end(),
-                     [&](const LaneKey& a, const LaneKey& b) { return counts.at(a) > counts.at(b); });
+    std::ranges::stable_sort(keys,
+                             [&](const LaneKey& a, const LaneKey& b) { return counts.at(a) > counts.at(b); });
     const std::size_t own = calls ? kCallLanes : kWorkLanes;
     for (std::size_t rank = 0; rank < keys.size(); ++rank) {
       if (rank < own || (rank == own && keys.size() == own + 1)) {
@@ -149,8 +149,8 @@ class EventNames {
 };
 
 bool is_detailed(const std::vector<Stretch>& stretches, Nanoseconds time) {
-  const auto found = std::partition_point(stretches.begin(), stretches.end(),
-                                          [&](const Stretch& stretch) { return stretch.end <= time; });
+  const auto found =
+      std::ranges::partition_point(stretches, [&](const Stretch& stretch) { return stretch.end <= time; });
   return found != stretches.end() && found->start <= time;
 }
 
@@ -179,8 +179,7 @@ std::vector<std::int32_t> drawn_inferences(const TraceSummary& trace, std::int32
     for (const Outlier& outlier : series.outliers)
       ids.push_back(static_cast<std::int32_t>(outlier.inference));
   }
-  std::sort(ids.begin(), ids.end());
-  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  sort_unique(ids);
   return ids;
 }
 
@@ -219,7 +218,7 @@ std::optional<Timeline> build_timeline(const Profile& profile, const std::vector
     timeline.end = std::max(timeline.end, event.end);
   });
   if (starts.empty()) return std::nullopt;
-  std::stable_sort(starts.begin(), starts.end());  // a merge sort, which suits a few sorted runs
+  std::ranges::stable_sort(starts);  // a merge sort, which suits a few sorted runs
   timeline.events = std::ssize(starts);
   timeline.typical = typical_inference(trace);
   timeline.detailed = choose_detail_stretches(trace, timeline.typical, latency, starts, kDetailedEvents);
@@ -238,8 +237,8 @@ std::optional<Timeline> build_timeline(const Profile& profile, const std::vector
   for (std::size_t place = 0; place < timeline.lanes.size(); ++place) {
     Lane& lane = timeline.lanes[place];
     lane.busy_percent = busy[place].percents();
-    std::stable_sort(lane.events.begin(), lane.events.end(),
-                     [](const TimelineEvent& a, const TimelineEvent& b) { return a.start < b.start; });
+    std::ranges::stable_sort(
+        lane.events, [](const TimelineEvent& a, const TimelineEvent& b) { return a.start < b.start; });
   }
   timeline.inferences = drawn_inferences(trace, timeline.typical, latency);
   timeline.aggregated = describe_aggregation(timeline, std::ssize(trace.inferences));

@@ -22,8 +22,7 @@ std::vector<Step> waterfall(const std::vector<Change>& changes, double start_ms)
       rest.delta_ms += changes[index].delta_ms;
     }
   }
-  std::stable_sort(steps.begin(), steps.end(),
-                   [](const Step& a, const Step& b) { return a.delta_ms < b.delta_ms; });
+  std::ranges::stable_sort(steps, [](const Step& a, const Step& b) { return a.delta_ms < b.delta_ms; });
   if (rest.count > 0) steps.push_back(rest);
   for (Step& step : steps) {
     step.from_ms = start_ms;

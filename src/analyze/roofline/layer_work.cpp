@@ -40,8 +40,7 @@ std::optional<double> convolution_operations(const Layer& layer, Kind kind, doub
   const std::optional<double> weights = weight_count(layer, kind);
   if (!channels || !weights) return std::nullopt;
   const auto pools = [](const std::string& source) { return kind_of_node(source) == Kind::kPooling; };
-  const bool pooled =
-      detail.layer_type == "ConvActPool" || std::any_of(layer.sources.begin(), layer.sources.end(), pools);
+  const bool pooled = detail.layer_type == "ConvActPool" || std::ranges::any_of(layer.sources, pools);
   if (kind == Kind::kConvolution && !pooled) return 2 * *weights * out_elements / channels->out;
 
   const std::optional<double> in_elements = element_count(detail.inputs[0]);

@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
+#include "base/lists.hpp"
 #include "base/strings.hpp"
 #include "tensorrt/release.hpp"
 
@@ -22,9 +23,7 @@ constexpr double kMebibyte = 1024.0 * 1024.0;
 
 using Words = std::vector<std::string>;
 
-bool has_word(const Words& words, std::string_view word) {
-  return std::find(words.begin(), words.end(), word) != words.end();
-}
+bool has_word(const Words& words, std::string_view word) { return is_among(words, word); }
 
 // Letters and digits are words apart, so "rtx3090", "RTX 3090" and "80 GB" all compare. A lone letter
 // stays with its number: a P4000 is no RTX 4000.
@@ -44,7 +43,7 @@ Words telling_words(std::string_view name) {
 }
 
 bool all_among(const Words& some, const Words& all) {
-  return std::all_of(some.begin(), some.end(), [&](const std::string& word) { return has_word(all, word); });
+  return std::ranges::all_of(some, [&](const std::string& word) { return has_word(all, word); });
 }
 
 const GpuModel* gpu_named(std::string_view name) {
@@ -58,9 +57,8 @@ const GpuModel* gpu_named(std::string_view name) {
   std::size_t longest = 0;
   for (const GpuModel& model : known_gpus()) {
     const Words words = telling_words(model.name);
-    const bool same_product = std::all_of(kVariants.begin(), kVariants.end(), [&](const char* variant) {
-      return has_word(given, variant) == has_word(words, variant);
-    });
+    const bool same_product = std::ranges::all_of(
+        kVariants, [&](const char* variant) { return has_word(given, variant) == has_word(words, variant); });
     if (!same_product) continue;
     if (all_among(words, given) && words.size() > longest) {
       longest_within = &model;
@@ -90,7 +88,7 @@ const GpuModel* jetson_fitting(const GpuFacts& gpu) {
 
 std::optional<Roofline> roofline_of(const GpuModel& model) {
   const auto architectures = known_architectures();
-  const auto found = std::find_if(architectures.begin(), architectures.end(), [&](const Architecture& one) {
+  const auto found = std::ranges::find_if(architectures, [&](const Architecture& one) {
     return one.compute_capability == model.compute_capability;
   });
   if (found == architectures.end()) return std::nullopt;

@@ -177,9 +177,8 @@ bool was_asked_for(const RunFacts& run, std::string_view precision) {
   if (contains_nocase(run.precision, precision)) return true;
   const std::string flag = "--" + to_lower(precision);
   const auto words = split_words(run.command);
-  return std::any_of(words.begin(), words.end(), [&](std::string_view word) {
-    return word == flag || (word == "--best" && precision != "FP8");
-  });
+  return std::ranges::any_of(
+      words, [&](std::string_view word) { return word == flag || (word == "--best" && precision != "FP8"); });
 }
 
 Assessment place_on_roofline(Breakdown breakdown, const Options& options) {

@@ -9,9 +9,9 @@
 #include "analyze/trace/ledger.hpp"
 #include "analyze/trace/merge.hpp"
 #include "analyze/trace/phases.hpp"
+#include "analyze/trace/summaries.hpp"
 #include "analyze/trace/tensorrt_use.hpp"
 #include "analyze/trace/timing.hpp"
-#include "analyze/trace/totals.hpp"
 #include "base/error.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
@@ -38,7 +38,7 @@ class TraceAnalysis {
     for (Run& run : runs_)
       run.inference.reported = run.inference.complete && run.inference.phase == summary_.phase;
     put_reported_engines_first();
-    if (std::any_of(runs_.begin(), runs_.end(), [](const Run& run) { return run.inference.reported; })) {
+    if (std::ranges::any_of(runs_, [](const Run& run) { return run.inference.reported; })) {
       add_engines();
       add_cpu_operators();
     } else {
@@ -54,9 +54,8 @@ class TraceAnalysis {
     std::vector<std::string> present;
     for (const PhaseKind kind :
          {PhaseKind::kSteady, PhaseKind::kWarmup, PhaseKind::kBuild, PhaseKind::kSetup}) {
-      const bool is_there = std::any_of(summary_.phases.begin(), summary_.phases.end(),
-                                        [&](auto& p) { return p.kind == kind; }) ||
-                            std::any_of(runs_.begin(), runs_.end(), [&](auto& r) {
+      const bool is_there = std::ranges::any_of(summary_.phases, [&](auto& p) { return p.kind == kind; }) ||
+                            std::ranges::any_of(runs_, [&](auto& r) {
                               return r.inference.complete && r.inference.phase == kind;
                             });
       if (!is_there) continue;
@@ -112,7 +111,7 @@ class TraceAnalysis {
   // the last.
   void add_cpu_operators() {
     const auto reported = [](const Run& run) { return run.inference.reported; };
-    const auto first = std::find_if(runs_.begin(), runs_.end(), reported);
+    const auto first = std::ranges::find_if(runs_, reported);
     const auto end = std::find_if(runs_.rbegin(), runs_.rend(), reported).base();
     const Nanoseconds from = first == runs_.begin() ? 0 : (first - 1)->inference.end;
     const Nanoseconds until = end == runs_.end() ? kLatestTime : end->inference.start;
@@ -126,8 +125,7 @@ class TraceAnalysis {
       if (is_new) summary_.cpu_operators.push_back({strings[range.name], strings[range.op_type]});
       summary_.cpu_operators[place->second].mean_ms += to_ms(range.end - range.start) / count;
     }
-    std::stable_sort(summary_.cpu_operators.begin(), summary_.cpu_operators.end(),
-                     [](auto& a, auto& b) { return a.mean_ms > b.mean_ms; });
+    std::ranges::stable_sort(summary_.cpu_operators, [](auto& a, auto& b) { return a.mean_ms > b.mean_ms; });
   }
 
   [[nodiscard]] std::string name_of_engine(const Run& run) const {
@@ -175,20 +173,18 @@ class TraceAnalysis {
     }
     for (std::size_t at = 0; at < layers.size(); ++at)
       summary_.kernels[at].layers.assign(layers[at].begin(), layers[at].end());
-    std::stable_sort(summary_.kernels.begin(), summary_.kernels.end(),
-                     [](auto& a, auto& b) { return a.sum_ms > b.sum_ms; });
+    std::ranges::stable_sort(summary_.kernels, [](auto& a, auto& b) { return a.sum_ms > b.sum_ms; });
   }
 
   void add_warnings() {
     std::vector<std::string>& warnings = profile_.warnings;
-    const auto cut =
-        std::count_if(runs_.begin(), runs_.end(), [](const Run& run) { return !run.inference.complete; });
+    const auto cut = std::ranges::count_if(runs_, [](const Run& run) { return !run.inference.complete; });
     if (cut > 0 && timeline_.trace.windows.empty()) {
       warnings.push_back(
           formatted("Left out {} cut by the start or end of the trace.", counted(cut, "inference")));
     }
-    if (std::any_of(runs_.begin(), runs_.end(),
-                    [](const Run& r) { return r.inference.reported && r.bounds == Bounds::kAlone; })) {
+    if (std::ranges::any_of(
+            runs_, [](const Run& r) { return r.inference.reported && r.bounds == Bounds::kAlone; })) {
       warnings.emplace_back(
           "No range marks an inference and no sequence of kernels repeats, so the work is shown as one "
           "inference.");
@@ -255,8 +251,7 @@ void analyze_timeline(std::vector<Evidence>& files, const Options& options, Laye
   const std::shared_ptr<Trace> trace = merge_traces(files, profile.warnings);
   const auto is_operator = [](const Range& range) { return range.kind == RangeKind::kOperator; };
   for (const Evidence& file : files) {
-    if (file.trace && trace->ops.empty() &&
-        std::none_of(trace->ranges.begin(), trace->ranges.end(), is_operator)) {
+    if (file.trace && trace->ops.empty() && std::ranges::none_of(trace->ranges, is_operator)) {
       throw Error(file.file.path, "", "the trace holds no GPU work and no operators",
                   "Check that the program ran inference while it was traced");
     }
@@ -274,7 +269,7 @@ void analyze_timeline(std::vector<Evidence>& files, const Options& options, Laye
 }  // namespace
 
 void analyze_traces(std::vector<Evidence>& files, const Options& options, LayerList& profile) {
-  if (std::any_of(files.begin(), files.end(), [](const Evidence& file) { return file.trace; })) {
+  if (std::ranges::any_of(files, [](const Evidence& file) { return file.trace != nullptr; })) {
     analyze_timeline(files, options, profile);
   } else if (options.phase.value_or(PhaseKind::kSteady) == PhaseKind::kSteady) {
     analyze_totals(files, profile);

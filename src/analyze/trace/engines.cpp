@@ -26,8 +26,8 @@ using Names = std::vector<std::uint32_t>;
 constexpr std::size_t kMostCompared = 64;
 
 bool is_mostly_in_layers(const LaunchTimeline& timeline, const Run& run) {
-  const auto inside = std::count_if(run.kernels.begin(), run.kernels.end(),
-                                    [&](OpId id) { return timeline.layer_name(id) != 0; });
+  const auto inside =
+      std::ranges::count_if(run.kernels, [&](OpId id) { return timeline.layer_name(id) != 0; });
   return 2 * static_cast<std::size_t>(inside) >= run.kernels.size();
 }
 
@@ -76,14 +76,13 @@ std::vector<Variant> variants_of(const LaunchTimeline& timeline, std::vector<Run
     const std::uint64_t graph = leader.kind == GpuOpKind::kWholeGraph ? leader.graph_node : 0;
     const auto [entry, is_new] = known.try_emplace({graph, names}, variants.size());
     if (is_new) {
-      std::sort(names.begin(), names.end());
+      std::ranges::sort(names);
       variants.push_back(
           {layered, run.range == kNoId ? 0 : timeline.ranges[run.range].name, std::move(names), {}});
     }
     variants[entry->second].runs.push_back(&run);
   }
-  std::stable_sort(variants.begin(), variants.end(),
-                   [](auto& a, auto& b) { return a.runs.size() > b.runs.size(); });
+  std::ranges::stable_sort(variants, [](auto& a, auto& b) { return a.runs.size() > b.runs.size(); });
   return variants;
 }
 

@@ -33,9 +33,8 @@ constexpr auto kMarkRows = std::to_array<MarkRow>({
 });
 
 const MarkRow* find_mark_row(std::string_view text) {
-  const auto* row = std::find_if(kMarkRows.begin(), kMarkRows.end(), [&](const MarkRow& candidate) {
-    return text.starts_with(candidate.prefix);
-  });
+  const auto* row = std::ranges::find_if(
+      kMarkRows, [&](const MarkRow& candidate) { return text.starts_with(candidate.prefix); });
   return row == kMarkRows.end() ? nullptr : row;
 }
 
@@ -135,14 +134,13 @@ void FrameworkMarks::tie_calls_to_ranges() {
       launches_.emplace_back(launch_key(call.process, call.correlation), open.back().launcher);
     }
   }
-  std::stable_sort(launches_.begin(), launches_.end(),
-                   [](const auto& a, const auto& b) { return a.first < b.first; });
+  std::ranges::stable_sort(launches_, [](const auto& a, const auto& b) { return a.first < b.first; });
 }
 
 FrameworkMarks::Launcher FrameworkMarks::launcher_of(const GpuOp& op) const {
   const std::uint64_t key = launch_key(op.process, op.correlation);
-  const auto found = std::partition_point(launches_.begin(), launches_.end(),
-                                          [&](const auto& launch) { return launch.first < key; });
+  const auto found =
+      std::ranges::partition_point(launches_, [&](const auto& launch) { return launch.first < key; });
   Launcher launcher = found != launches_.end() && found->first == key ? found->second : Launcher{};
   if (op.owner == 0) return launcher;
   const auto node = nodes_.find(op.owner);

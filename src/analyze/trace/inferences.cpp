@@ -1,7 +1,6 @@
 #include "analyze/trace/find_runs.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "analyze/trace/lanes.hpp"
 #include "analyze/trace/merge.hpp"
@@ -39,7 +38,7 @@ bool runs_are_unbroken(const LaunchTimeline& timeline, const std::vector<Lane>& 
   for (const Lane& lane : by_thread) {
     for (const OpId id : lane) places[id] = is_compute(timeline.ops[id]) ? ++place : place;
   }
-  return std::all_of(runs.begin(), runs.end(), [&](const Run& run) {
+  return std::ranges::all_of(runs, [&](const Run& run) {
     return run.bounds == Bounds::kAlone ||
            places[run.kernels.back()] - places[run.kernels.front()] + 1 == run.kernels.size();
   });
@@ -146,8 +145,8 @@ std::vector<Run> find_inferences(LaunchTimeline& timeline) {
   release_enclosing_ranges(timeline, division.runs);
   attach_neighbours(timeline, division.lanes, division.runs);
   for (Run& run : division.runs) measure(timeline, run);
-  std::stable_sort(division.runs.begin(), division.runs.end(),
-                   [](const Run& a, const Run& b) { return a.inference.start < b.inference.start; });
+  std::ranges::stable_sort(division.runs,
+                           [](const Run& a, const Run& b) { return a.inference.start < b.inference.start; });
   return std::move(division.runs);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <tuple>
+#include "base/lists.hpp"
 
 namespace layerscope {
 namespace {
@@ -18,8 +19,7 @@ void sort_by_launch(const LaunchTimeline& timeline, std::vector<Lane>& lanes) {
     return order(a) < order(b);
   };
   for (Lane& lane : lanes) {
-    if (!std::is_sorted(lane.begin(), lane.end(), launched_earlier))
-      std::sort(lane.begin(), lane.end(), launched_earlier);
+    if (!std::ranges::is_sorted(lane, launched_earlier)) std::ranges::sort(lane, launched_earlier);
   }
 }
 
@@ -41,8 +41,7 @@ std::vector<Lane> make_lanes(const LaunchTimeline& timeline, LaneKey key) {
   constexpr std::int32_t kStray = -2;
   std::vector<std::int32_t> lane_of(timeline.ops.size(), kNoId);  // of each kernel
   for (auto& [unused, lane] : by_key) {
-    const bool computes =
-        std::any_of(lane.begin(), lane.end(), [&](OpId id) { return is_compute(timeline.ops[id]); });
+    const bool computes = std::ranges::any_of(lane, [&](OpId id) { return is_compute(timeline.ops[id]); });
     for (const OpId id : lane)
       lane_of[id] = !computes                      ? kStray
                     : is_compute(timeline.ops[id]) ? static_cast<std::int32_t>(lanes.size())
@@ -58,7 +57,7 @@ std::vector<Lane> make_lanes(const LaunchTimeline& timeline, LaneKey key) {
     lanes[static_cast<std::size_t>(nearest[gpu])].push_back(id);
     lane_of[id] = kNoId;
   };
-  if (std::find(lane_of.begin(), lane_of.end(), kStray) != lane_of.end()) {
+  if (is_among(lane_of, kStray)) {
     for (OpId id = 0; id < lane_of.size(); ++id) adopt(id, timeline.ops[id].kind == GpuOpKind::kCopyToHost);
     for (auto id = static_cast<OpId>(lane_of.size()); id-- > 0;) adopt(id, true);
   }
@@ -71,8 +70,8 @@ Run make_run(const LaunchTimeline& timeline, std::span<const OpId> ops, Bounds b
   Run run;
   run.bounds = bounds;
   run.ops.assign(ops.begin(), ops.end());
-  std::copy_if(ops.begin(), ops.end(), std::back_inserter(run.kernels),
-               [&](OpId id) { return is_compute(timeline.ops[id]); });
+  std::ranges::copy_if(ops, std::back_inserter(run.kernels),
+                       [&](OpId id) { return is_compute(timeline.ops[id]); });
   return run;
 }
 

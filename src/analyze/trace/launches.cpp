@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <tuple>
 #include <utility>
 
@@ -29,9 +28,9 @@ std::uint64_t correlation_key(std::uint32_t process, std::uint32_t correlation) 
 LaunchTimeline::LaunchTimeline(Trace& merged)
     : trace(merged),
       ranges(merged),
-      on_host(std::none_of(merged.ops.begin(), merged.ops.end(), is_compute) &&
-              std::any_of(merged.ranges.begin(), merged.ranges.end(),
-                          [](const Range& range) { return range.kind == RangeKind::kOperator; })),
+      on_host(std::ranges::none_of(merged.ops, is_compute) &&
+              std::ranges::any_of(merged.ranges,
+                                  [](const Range& range) { return range.kind == RangeKind::kOperator; })),
       ops(merged.ops),
       call_kinds(merged.strings.size()),
       builder_kernel(merged.strings.size()) {
@@ -66,8 +65,8 @@ void LaunchTimeline::use_host_operators() {
     taken[static_cast<std::size_t>(id)] = inside || counts;
     if (counts && !inside) chosen.push_back(id);
   }
-  std::stable_sort(chosen.begin(), chosen.end(),
-                   [&](auto a, auto b) { return ranges.range(a).start < ranges.range(b).start; });
+  std::ranges::stable_sort(chosen,
+                           [&](auto a, auto b) { return ranges.range(a).start < ranges.range(b).start; });
   for (const std::int32_t id : chosen) {
     const Range& range = ranges.range(id);
     host_ops_.push_back({.start = range.start,
@@ -88,7 +87,7 @@ void LaunchTimeline::find_calls() {
     const ApiCall& call = trace.calls[id];
     if (call.correlation != 0) calls.emplace_back(correlation_key(call.process, call.correlation), id);
   }
-  if (!std::is_sorted(calls.begin(), calls.end())) std::sort(calls.begin(), calls.end());
+  if (!std::ranges::is_sorted(calls)) std::ranges::sort(calls);
 
   launches.resize(ops.size());
   for (OpId id = 0; id < ops.size(); ++id) {
@@ -153,7 +152,7 @@ void LaunchTimeline::group_graph_launches() {
       sharing.emplace_back(correlation_key(ops[id].process, ops[id].correlation), id);
     }
   }
-  std::stable_sort(sharing.begin(), sharing.end());
+  std::ranges::stable_sort(sharing);
   for (auto first = sharing.begin(); first != sharing.end();) {
     const auto last =
         std::find_if(first, sharing.end(), [&](const auto& entry) { return entry.first != first->first; });

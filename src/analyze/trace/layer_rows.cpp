@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 #include <optional>
-#include <unordered_set>
 
 #include "analyze/layers/working_kernel.hpp"
 #include "base/error.hpp"
@@ -230,7 +229,7 @@ Spread LayerSamples::spread(std::int32_t layer) const {
     Spread rare;
     rare.mean = std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(runs_);
     rare.median = rare.min = 0;
-    rare.max = *std::max_element(values.begin(), values.end());
+    rare.max = *std::ranges::max_element(values);
     return rare;
   }
   values.resize(runs_);

@@ -25,8 +25,7 @@ void TimeSet::add(Nanoseconds start, Nanoseconds end) {
 }
 
 Nanoseconds TimeSet::before(Nanoseconds time) const {
-  auto stretch = std::partition_point(stretches_.begin(), stretches_.end(),
-                                      [&](const Stretch& s) { return s.start < time; });
+  auto stretch = std::ranges::partition_point(stretches_, [&](const Stretch& s) { return s.start < time; });
   if (stretch == stretches_.begin()) return 0;
   --stretch;
   return stretch->earlier + std::min(time, stretch->end) - stretch->start;
@@ -49,7 +48,7 @@ LedgerBuilder::LedgerBuilder(const LaunchTimeline& timeline, const std::vector<R
   }
   for (std::size_t id = 0, on_cpu = spans.size(); on_cpu > 0 && id < timeline.ops.size(); ++id)
     spans.emplace_back(timeline.ops[id].start, timeline.ops[id].end);
-  std::sort(spans.begin(), spans.end());
+  std::ranges::sort(spans);
   for (const auto& [start, end] : spans) busy_or_on_cpu_.add(start, end);
   for (const ApiCall& call : timeline.trace.calls) {
     const CallKind& kind = timeline.call_kinds[call.name];
@@ -59,8 +58,7 @@ LedgerBuilder::LedgerBuilder(const LaunchTimeline& timeline, const std::vector<R
   }
 
   const auto phase_at = [&](Nanoseconds time) {
-    return std::partition_point(phases.begin(), phases.end(),
-                                [&](const Phase& phase) { return phase.end < time; });
+    return std::ranges::partition_point(phases, [&](const Phase& phase) { return phase.end < time; });
   };
   std::map<std::tuple<std::int32_t, std::uint32_t, std::uint32_t, std::uint32_t>, std::size_t> latest;
   for (std::size_t id = 0; id < runs.size(); ++id) {
@@ -85,7 +83,7 @@ Nanoseconds LedgerBuilder::latency_of(const Run& run) const {
   for_each_op(run, [&](OpId id) {
     if (timeline_.ops[id].start < begin) early.push_back(id);
   });
-  std::sort(early.begin(), early.end());
+  std::ranges::sort(early);
   TimeSet done;
   for (const OpId id : early) done.add(timeline_.ops[id].start, timeline_.ops[id].end);
   return run.inference.end - begin + done.within(0, begin);
@@ -102,8 +100,7 @@ Nanoseconds LedgerBuilder::charge_idle(const Run& run, Nanoseconds start, Nanose
   const Nanoseconds other_work = busy.within(start, end);
   Nanoseconds waiting = 0;
   const auto& waits = waits_[{run.inference.process, run.inference.thread}];
-  auto wait =
-      std::partition_point(waits.begin(), waits.end(), [&](const auto& w) { return w.second <= start; });
+  auto wait = std::ranges::partition_point(waits, [&](const auto& w) { return w.second <= start; });
   // With its work already queued, the GPU is not idle because the host waits.
   for (; rest != &Ledger::gaps_ms && wait != waits.end() && wait->first < end; ++wait) {
     waiting += idle_in(std::max(start, wait->first), std::min(end, wait->second));
@@ -118,7 +115,7 @@ Nanoseconds LedgerBuilder::charge_idle(const Run& run, Nanoseconds start, Nanose
 void LedgerBuilder::account_inside(const Run& run, Ledger& ledger) {
   std::vector<OpId> ops;
   for_each_op(run, [&](OpId id) { ops.push_back(id); });
-  std::sort(ops.begin(), ops.end());  // and so by their start
+  std::ranges::sort(ops);  // and so by their start
 
   Nanoseconds busy_until = begin_of(run);
   Nanoseconds computing_until = busy_until;

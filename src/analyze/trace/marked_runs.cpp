@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "analyze/trace/lanes.hpp"
+#include "base/lists.hpp"
 #include "base/strings.hpp"
 
 namespace layerscope {
@@ -188,13 +189,12 @@ class RangeChooser {
     const Holder all{kNoId, tops.front().lane, {tops.front().span.begin, tops.back().span.end}};
     const auto ops = all.ops();
     const auto kernels = static_cast<std::size_t>(
-        std::count_if(ops.begin(), ops.end(), [&](OpId id) { return is_compute(timeline_.ops[id]); }));
+        std::ranges::count_if(ops, [&](OpId id) { return is_compute(timeline_.ops[id]); }));
     const bool awaited = families.size() <= kMostModels && is_almost_always(waits, tops.size()) &&
                          is_nearly_all(held, kernels);
     const bool back_to_back = names.size() <= kMostModels && 2 * names.size() <= tops.size() &&
                               held == kernels && (plain == 0 || names.size() == 1);
-    if (small <= 2 && 2 * small < tops.size() && (awaited || back_to_back))
-      chosen.insert(chosen.end(), tops.begin(), tops.end());
+    if (small <= 2 && 2 * small < tops.size() && (awaited || back_to_back)) extend(chosen, tops);
   }
 
   LaunchTimeline& timeline_;

@@ -1,5 +1,6 @@
 #include "analyze/trace/merge.hpp"
 
+#include <algorithm>
 #include <map>
 #include <set>
 #include <tuple>
@@ -45,8 +46,7 @@ bool is_same_work(const Footprint& a, const Footprint& b, bool same_format) {
 }
 
 bool shares_a_process(const Footprint& a, const Footprint& b) {
-  return std::any_of(b.processes.begin(), b.processes.end(),
-                     [&](auto id) { return a.processes.contains(id); });
+  return std::ranges::any_of(b.processes, [&](auto id) { return a.processes.contains(id); });
 }
 
 // `taken` holds the process ids in use. An id that comes again, as after exec, is another process.
@@ -78,8 +78,7 @@ std::shared_ptr<Trace> join_traces(const std::vector<Evidence*>& files, std::vec
   std::vector<std::pair<Footprint, Evidence*>> parts;
   parts.reserve(files.size());
   for (Evidence* file : files) parts.emplace_back(footprint_of(*file->trace), file);
-  std::stable_sort(parts.begin(), parts.end(),
-                   [](auto& a, auto& b) { return a.first.events > b.first.events; });
+  std::ranges::stable_sort(parts, [](auto& a, auto& b) { return a.first.events > b.first.events; });
 
   const auto& [richest, base] = parts.front();
   std::set<std::uint32_t> taken = richest.processes;
@@ -151,8 +150,7 @@ std::size_t rebase(Trace& trace) {
 template <typename Event, typename Key>
 void put_in_order(std::vector<Event>& events, Key key) {
   const auto earlier = [&](const Event& a, const Event& b) { return key(a) < key(b); };
-  if (!std::is_sorted(events.begin(), events.end(), earlier))
-    std::stable_sort(events.begin(), events.end(), earlier);
+  if (!std::ranges::is_sorted(events, earlier)) std::ranges::stable_sort(events, earlier);
 }
 
 }  // namespace

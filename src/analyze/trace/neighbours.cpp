@@ -8,6 +8,7 @@
 
 #include "analyze/trace/lanes.hpp"
 #include "analyze/trace/tuning.hpp"
+#include "base/lists.hpp"
 
 namespace layerscope {
 namespace {
@@ -85,7 +86,7 @@ void attach_close_copies(const LaunchTimeline& timeline, const Interlude& edge) 
       copies.push_back(id);
     }
   }
-  if (copies.size() <= kMostCopies) run.attached.insert(run.attached.end(), copies.begin(), copies.end());
+  if (copies.size() <= kMostCopies) extend(run.attached, copies);
 }
 
 // Beside loading or a build, a run takes only as much as the others have.

@@ -106,7 +106,7 @@ std::vector<Phase> paint(const LaunchTimeline& timeline, const std::vector<Claim
     edges.emplace_back(claims[id].start, id);
     edges.emplace_back(claims[id].end, id);
   }
-  std::sort(edges.begin(), edges.end());
+  std::ranges::sort(edges);
 
   std::vector<Phase> phases;
   std::set<std::pair<int, std::size_t>> open;
@@ -151,8 +151,7 @@ void add_setup(const LaunchTimeline& timeline, std::vector<Phase>& phases) {
 void count_contents(const LaunchTimeline& timeline, const std::vector<Run>& runs,
                     std::vector<Phase>& phases) {
   const auto phase_at = [&](Nanoseconds time) {
-    return std::partition_point(phases.begin(), phases.end(),
-                                [&](const Phase& phase) { return phase.end <= time; });
+    return std::ranges::partition_point(phases, [&](const Phase& phase) { return phase.end <= time; });
   };
   for (const GpuOp& op : timeline.trace.ops) {
     const auto phase = phase_at(op.start);
@@ -203,7 +202,7 @@ std::vector<Phase> find_phases(const LaunchTimeline& timeline, std::vector<Run>&
   std::map<std::pair<std::int32_t, std::uint32_t>, std::size_t> latest;
   std::vector<Nanoseconds> build_starts;
   for (const Claim& build : claims) build_starts.push_back(build.start);
-  std::sort(build_starts.begin(), build_starts.end());
+  std::ranges::sort(build_starts);
   for (std::size_t id = 0; id < runs.size(); ++id) {
     const Inference& inference = runs[id].inference;
     const auto [entry, is_first] = latest.try_emplace({inference.engine, inference.process}, claims.size());

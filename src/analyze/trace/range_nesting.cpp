@@ -10,7 +10,7 @@ namespace {
 
 // Whether each kernel of `inner` is in `outer` as often, with the very same time if just as often.
 bool could_enclose(const SummedRange& outer, const SummedRange& inner) {
-  return std::all_of(inner.kernels.begin(), inner.kernels.end(), [&](const auto& entry) {
+  return std::ranges::all_of(inner.kernels, [&](const auto& entry) {
     const auto found = outer.kernels.find(entry.first);
     if (found == outer.kernels.end()) return false;
     const Total& whole = found->second.kernel;
@@ -83,10 +83,9 @@ void add_to_total(Total& total, const Total& more) {
 }
 
 std::vector<SummedRange> sum_ranges(const TraceTotals& totals) {
-  const bool has_layers =
-      std::any_of(totals.range_kernels.begin(), totals.range_kernels.end(), [](const auto& row) {
-        return row.domain == "TensorRT" && !row.range.starts_with("ExecutionContext::");
-      });
+  const bool has_layers = std::ranges::any_of(totals.range_kernels, [](const auto& row) {
+    return row.domain == "TensorRT" && !row.range.starts_with("ExecutionContext::");
+  });
   std::map<std::string, SummedRange> by_name;
   for (const RangeKernelTotal& row : totals.range_kernels) {
     if (row.range.empty() || row.domain == "myelin-exec") continue;
@@ -108,8 +107,7 @@ std::vector<SummedRange> sum_ranges(const TraceTotals& totals) {
   std::vector<SummedRange> ranges;
   ranges.reserve(by_name.size());
   for (auto& [name, range] : by_name) ranges.push_back(std::move(range));
-  std::stable_sort(ranges.begin(), ranges.end(),
-                   [](const auto& a, const auto& b) { return a.sum_ms > b.sum_ms; });
+  std::ranges::stable_sort(ranges, [](const auto& a, const auto& b) { return a.sum_ms > b.sum_ms; });
   nest_by_name(ranges);
   nest_by_shared_launches(ranges);
   nest_by_dominance(ranges);

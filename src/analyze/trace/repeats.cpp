@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <unordered_set>
+#include "base/lists.hpp"
 
 namespace layerscope {
 namespace {
@@ -118,14 +119,13 @@ class CycleSearch {
       const auto holds_it = [&](const Cycle& c) {
         return c.span.begin <= span.begin && span.end <= c.span.end;
       };
-      if (std::none_of(cycles.begin(), cycles.end(), holds_it))
-        cycles.push_back({.span = span, .period = period});
+      if (std::ranges::none_of(cycles, holds_it)) cycles.push_back({.span = span, .period = period});
     };
     for (std::size_t period = 1; period <= part.size() / 2; ++period) {
       consider(middle - period, period);
       consider(middle + period, period);
     }
-    std::sort(cycles.begin(), cycles.end(), [](auto& a, auto& b) { return a.span.size() > b.span.size(); });
+    std::ranges::sort(cycles, [](auto& a, auto& b) { return a.span.size() > b.span.size(); });
     cycles.resize(std::min<std::size_t>(cycles.size(), kCandidatesPerPart));
     for (Cycle& cycle : cycles) {
       auto& [begin, end] = cycle.span;
@@ -151,8 +151,7 @@ class CycleSearch {
       votes[offset] += steps_[i].after_sync ? 1 : -kVotesAgainstWait;
       seams[offset].gap = std::min(seams[offset].gap, steps_[i].gap);
     }
-    const auto marks =
-        static_cast<std::size_t>(std::count_if(votes.begin(), votes.end(), [](int v) { return v > 0; }));
+    const auto marks = static_cast<std::size_t>(std::ranges::count_if(votes, [](int v) { return v > 0; }));
     if (marks > std::max(kMostWaits, cycle.period / kStepsPerWait)) return seams;
     for (std::size_t offset = 0; offset < cycle.period; ++offset)
       seams[offset].synchronised = votes[offset] > 0;
@@ -230,7 +229,7 @@ Cycle innermost_cycle(std::span<const SequenceStep> steps, Cycle cycle) {
 
 std::optional<std::size_t> find_part(Tokens whole, Tokens part) {
   const std::vector<std::uint32_t> lengths = match_lengths(part, whole);
-  const auto found = std::find(lengths.begin(), lengths.end(), part.size());
+  const auto found = std::ranges::find(lengths, part.size());
   if (found == lengths.end()) return std::nullopt;
   return static_cast<std::size_t>(found - lengths.begin());
 }
@@ -282,7 +281,7 @@ std::vector<Repeats> find_repeats(std::span<const SequenceStep> steps) {
     const bool is_extra =
         !found.empty() && (cycle.weak || repeats.spans.size() < 2 || find_part(networks, pattern));
     if (is_extra || repeats.spans.empty()) continue;
-    networks.insert(networks.end(), pattern.begin(), pattern.end());
+    extend(networks, pattern);
     found.push_back(std::move(repeats));
   }
   return found;

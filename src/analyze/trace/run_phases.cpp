@@ -30,8 +30,7 @@ class RunJudge {
   // An inference that autotunes runs many more kernels than the others do.
   void find_builds(const Runs& own) {
     Runs by_size = own;
-    std::stable_sort(by_size.begin(), by_size.end(),
-                     [](auto* a, auto* b) { return a->kernels.size() < b->kernels.size(); });
+    std::ranges::stable_sort(by_size, [](auto* a, auto* b) { return a->kernels.size() < b->kernels.size(); });
     const Run& usual = *by_size[(by_size.size() - 1) / 2];
     const Tuning normal = find_tuning(timeline_, usual.kernels);
     const std::size_t limit = normal.kernels + std::max(kExtraKernels, normal.kernels / kExtraKernelsDivisor);
@@ -39,8 +38,8 @@ class RunJudge {
     for (Run* run : own) {
       // TensorRT tunes nothing inside an inference, whatever its kernels look like.
       if (run->range != kNoId && timeline_.ranges[run->range].is_tensorrts) continue;
-      const bool has_builders = std::any_of(run->kernels.begin(), run->kernels.end(),
-                                            [&](OpId id) { return timeline_.is_builders(id); });
+      const bool has_builders =
+          std::ranges::any_of(run->kernels, [&](OpId id) { return timeline_.is_builders(id); });
       if (has_builders || run->kernels.size() >= limit || own.size() == 1) {
         const Tuning tuning = find_tuning(timeline_, run->kernels);
         const bool more =
@@ -78,12 +77,11 @@ class RunJudge {
   void find_runs_before_graph(const Runs& own) {
     std::map<std::int32_t, Runs> engines;
     for (Run* run : own) engines[run->inference.engine].push_back(run);
-    const auto opaque = std::find_if(own.begin(), own.end(), [&](const Run* run) {
+    const auto opaque = std::ranges::find_if(own, [&](const Run* run) {
       return timeline_.ops[run->kernels.front()].kind == GpuOpKind::kWholeGraph;
     });
     for (const auto& [unused, runs] : engines) {
-      const auto graph =
-          std::find_if(runs.begin(), runs.end(), [](const Run* run) { return run->inference.graph; });
+      const auto graph = std::ranges::find_if(runs, [](const Run* run) { return run->inference.graph; });
       const bool replaced = graph != runs.end() ? runs.back()->inference.graph
                                                 : opaque != own.end() && runs.back()->inference.start <
                                                                              (*opaque)->inference.start;
@@ -97,8 +95,7 @@ class RunJudge {
   // The first inferences, and those after a build, while they are slower than any of the later half.
   void find_slow_starts(const Runs& own) {
     Runs steady;
-    std::copy_if(own.begin(), own.end(), std::back_inserter(steady),
-                 [](const Run* run) { return is_steady(*run); });
+    std::ranges::copy_if(own, std::back_inserter(steady), [](const Run* run) { return is_steady(*run); });
     if (steady.size() < 2) return;
     const Runs later(steady.begin() + static_cast<std::ptrdiff_t>(steady.size() / 2), steady.end());
     const auto work_of = [](const Run& run) { return run.inference.work; };
@@ -131,8 +128,8 @@ class RunJudge {
         all_built = std::max(all_built, own.front()->inference.start);
     }
     for (const Runs& own : engines) {
-      const auto early = std::count_if(own.begin(), own.end(),
-                                       [&](const Run* run) { return run->inference.end <= all_built; });
+      const auto early =
+          std::ranges::count_if(own, [&](const Run* run) { return run->inference.end <= all_built; });
       if (2 * static_cast<std::size_t>(early) >= own.size()) continue;
       for (Run* run : std::span(own).first(static_cast<std::size_t>(early))) {
         if (is_steady(*run)) set(*run, PhaseKind::kWarmup, "ran before the last engine was built");
@@ -168,7 +165,7 @@ class RunJudge {
   }
 
   [[nodiscard]] bool calls_tensorrt(const Run& run) const {
-    return std::any_of(run.kernels.begin(), run.kernels.end(), [&](OpId id) {
+    return std::ranges::any_of(run.kernels, [&](OpId id) {
       const Range& range = timeline_.ranges.range(timeline_.launches[id].range);
       const StringPool& strings = timeline_.trace.strings;
       return contains_nocase(strings[range.domain], "tensorrt") || contains(strings[range.op_type], "TRT");

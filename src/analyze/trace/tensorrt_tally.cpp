@@ -63,8 +63,8 @@ class KernelWitness {
 // program that shows no framework.
 void tally_summary(const LayerList& profile, TensorRtTally& tally) {
   KernelWitness witness(*profile.trace, tally);
-  tally.has_layers = std::any_of(profile.layers.begin(), profile.layers.end(),
-                                 [](const Layer& layer) { return layer.decode_name; });
+  tally.has_layers =
+      std::ranges::any_of(profile.layers, [](const Layer& layer) { return layer.decode_name; });
   const bool only_tensorrt = !tally.earlier_proof.empty() && tally.framework.empty();
   const auto add = [&](const Layer& layer, std::string_view name, double ms) {
     const KernelInfo& info = witness(name);

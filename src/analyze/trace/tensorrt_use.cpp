@@ -5,7 +5,6 @@
 #include "analyze/trace/tensorrt_tally.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
-#include "model/trace_summary.hpp"
 
 namespace layerscope {
 namespace {
@@ -124,8 +123,7 @@ void divide_time(const TensorRtTally& tally, TensorRtUse& use) {
   for (const auto& [name, ms] : tally.outside_ms) {
     use.outside.push_back({name, tally.per_inference ? std::optional(ms) : std::nullopt, ms / all_ms});
   }
-  std::stable_sort(use.outside.begin(), use.outside.end(),
-                   [](const auto& a, const auto& b) { return a.share > b.share; });
+  std::ranges::stable_sort(use.outside, [](const auto& a, const auto& b) { return a.share > b.share; });
   constexpr std::size_t kMostOutside = 10;
   if (use.outside.size() > kMostOutside) use.outside.resize(kMostOutside);
 }

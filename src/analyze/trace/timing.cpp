@@ -80,7 +80,7 @@ class EngineTimer {
     std::vector<double> idle;
     for (const Run* run : runs_) {
       idle.emplace_back();
-      const auto first = std::find(run->ops.begin(), run->ops.end(), run->kernels.front());
+      const auto first = std::ranges::find(run->ops, run->kernels.front());
       std::for_each(first + 1, run->ops.end(),
                     [&](OpId id) { idle.back() += to_ms(ledgers_.idle_before[id]); });
       timing.launches += static_cast<double>(run->kernels.size()) / static_cast<double>(runs_.size());
@@ -92,8 +92,7 @@ class EngineTimer {
       usual = samples.spread(layer).median.value_or(0);
       if (usual > 0) timing.gaps.push_back({.layer = layer, .median_ms = usual, .call = {}});
     }
-    std::stable_sort(timing.gaps.begin(), timing.gaps.end(),
-                     [](auto& a, auto& b) { return a.median_ms > b.median_ms; });
+    std::ranges::stable_sort(timing.gaps, [](auto& a, auto& b) { return a.median_ms > b.median_ms; });
     timing.gaps.resize(std::min(timing.gaps.size(), kListed));
     for (IdleGap& gap : timing.gaps) gap.call = call_during(gap);
   }
@@ -188,7 +187,7 @@ class EngineTimer {
     std::map<StringId, Nanoseconds> times;
     const auto add = [&](const auto& events) {
       const auto from = [&](Nanoseconds time) {
-        return std::partition_point(events.begin(), events.end(), [&](const auto& event) {
+        return std::ranges::partition_point(events, [&](const auto& event) {
           return std::tuple(event.process, event.thread, event.start) <
                  std::tuple(earlier.process, earlier.thread, time);
         });
@@ -199,16 +198,14 @@ class EngineTimer {
     };
     add(timeline_.trace.calls);
     add(timeline_.trace.ranges);
-    const auto longest = std::max_element(times.begin(), times.end(),
-                                          [](const auto& a, const auto& b) { return a.second < b.second; });
+    const auto longest =
+        std::ranges::max_element(times, [](const auto& a, const auto& b) { return a.second < b.second; });
     if (longest == times.end() || 2 * longest->second < end - start) return {};
     const std::string& name = timeline_.trace.strings[longest->first];
     constexpr std::array kWaits{"wait",    "sleep", "idle", "poll",    "recv",
                                 "receive", "queue", "read", "capture", "sync"};
-    return std::any_of(kWaits.begin(), kWaits.end(),
-                       [&](const char* word) { return contains_nocase(name, word); })
-               ? ""
-               : name;
+    return std::ranges::any_of(kWaits, [&](const char* word) { return contains_nocase(name, word); }) ? ""
+                                                                                                      : name;
   }
 
   // The call that fills at least half of that gap in a run from the middle.

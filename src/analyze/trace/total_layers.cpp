@@ -1,4 +1,4 @@
-#include "analyze/trace/total_layers.hpp"
+#include "analyze/trace/summaries.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -22,7 +22,7 @@ std::optional<std::int64_t> common_count(std::vector<Total> rows) {
   constexpr double kExplained = 0.95;
   constexpr std::int64_t kLongRun = 100;
   constexpr std::size_t kMostTried = 64;
-  std::sort(rows.begin(), rows.end(), [](const Total& a, const Total& b) { return a.sum_ms > b.sum_ms; });
+  std::ranges::sort(rows, [](const Total& a, const Total& b) { return a.sum_ms > b.sum_ms; });
   std::int64_t best = 0;
   std::int64_t best_exact = 0;
   for (std::size_t at = 0; at < rows.size() && at < kMostTried; ++at) {
@@ -108,7 +108,7 @@ std::int64_t count_inferences(const std::vector<Total>& outer, const std::vector
   std::map<std::int64_t, int> votes;
   for (const Total& range : inner) ++votes[range.calls];
   const auto fewer_votes = [](const auto& a, const auto& b) { return a.second < b.second; };
-  return std::max<std::int64_t>(1, std::max_element(votes.begin(), votes.end(), fewer_votes)->first);
+  return std::max<std::int64_t>(1, std::ranges::max_element(votes, fewer_votes)->first);
 }
 
 // What ran under an outer range, or under none, but in no layer.
@@ -168,7 +168,7 @@ TotalLayers from_range_kernels(const TraceTotals& totals, const std::vector<Summ
   }
   add_remainder(totals, ranges, result);
   const auto is_estimated = [](const Layer& layer) { return layer.basis == Basis::kEstimated; };
-  if (std::any_of(result.layers.begin(), result.layers.end(), is_estimated)) {
+  if (std::ranges::any_of(result.layers, is_estimated)) {
     result.caveats.emplace_back(
         "Kernels that did not run in every inference were taken for autotuning and left out.");
   }
@@ -180,7 +180,7 @@ std::vector<const RangeTotal*> leaf_ranges(const std::vector<RangeTotal>& ranges
   const auto is_layer = [](const RangeTotal& range) {
     return range.domain == kTensorRtDomain && !range.total.name.starts_with("ExecutionContext::");
   };
-  const bool has_layers = std::any_of(ranges.begin(), ranges.end(), is_layer);
+  const bool has_layers = std::ranges::any_of(ranges, is_layer);
   std::vector<const RangeTotal*> leaves;
   for (const RangeTotal& range : ranges) {
     if (has_layers ? is_layer(range) : range.children.value_or(0) == 0) leaves.push_back(&range);

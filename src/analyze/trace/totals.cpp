@@ -1,4 +1,4 @@
-#include "analyze/trace/totals.hpp"
+#include "analyze/trace/summaries.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,9 +7,9 @@
 #include <set>
 
 #include "analyze/trace/range_nesting.hpp"
-#include "analyze/trace/total_layers.hpp"
 #include "base/error.hpp"
 #include "base/format.hpp"
+#include "base/lists.hpp"
 #include "base/strings.hpp"
 #include "model/trace_summary.hpp"
 
@@ -22,8 +22,7 @@ std::vector<Total> by_name(const std::vector<Total>& rows) {
   std::vector<Total> merged;
   merged.reserve(named.size());
   for (auto& [name, total] : named) merged.push_back(std::move(total));
-  std::stable_sort(merged.begin(), merged.end(),
-                   [](const Total& a, const Total& b) { return a.sum_ms > b.sum_ms; });
+  std::ranges::stable_sort(merged, [](const Total& a, const Total& b) { return a.sum_ms > b.sum_ms; });
   return merged;
 }
 
@@ -144,7 +143,7 @@ void warn_of_limits(const TraceTotals& totals, const TotalLayers& result,
       "A summary has no timeline, so it cannot tell build and warm-up from inference, or show gaps{}. The "
       "trace itself can: give its .sqlite, .nsys-rep or .nvvp file.",
       totals.in_order ? "" : " or the order of layers"));
-  warnings.insert(warnings.end(), result.caveats.begin(), result.caveats.end());
+  extend(warnings, result.caveats);
   if (!result.iterations && !totals.kernels.empty()) {
     warnings.push_back(
         formatted("It does not tell how many inferences ran, so there are only totals: {} ms of kernels.",
@@ -166,7 +165,7 @@ void analyze_totals(std::vector<Evidence>& files, LayerList& profile) {
   TotalLayers result = layers_from_totals(totals);
   if (result.layers.empty()) {
     const auto summary =
-        std::find_if(files.begin(), files.end(), [](const Evidence& file) { return file.trace_totals; });
+        std::ranges::find_if(files, [](const Evidence& file) { return file.trace_totals != nullptr; });
     throw Error(summary->file.path, "",
                 "the summary lists no kernels and no ranges, only copies or CUDA calls",
                 "Give the trace itself, or run nsys stats --report cuda_gpu_kern_sum,nvtx_kern_sum");
@@ -179,8 +178,8 @@ void analyze_totals(std::vector<Evidence>& files, LayerList& profile) {
     const auto place = [&](const Layer& layer) {
       return order.contains(layer.name) ? order[layer.name] : order.size();
     };
-    std::stable_sort(result.layers.begin(), result.layers.end(),
-                     [&](const Layer& a, const Layer& b) { return place(a) < place(b); });
+    std::ranges::stable_sort(result.layers,
+                             [&](const Layer& a, const Layer& b) { return place(a) < place(b); });
   }
   profile.trace = std::make_shared<TraceSummary>();
   profile.trace->kernels = list_kernels(totals.kernels, result.layers);

@@ -1,6 +1,5 @@
 #include "analyze/trace/tuning.hpp"
 
-#include <algorithm>
 #include <unordered_set>
 #include <vector>
 

@@ -7,6 +7,7 @@
 
 #include "analyze/trace/lanes.hpp"
 #include "analyze/trace/tuning.hpp"
+#include "base/lists.hpp"
 
 namespace layerscope {
 namespace {
@@ -96,7 +97,7 @@ class StretchSearch {
 
   // Nothing repeats, so whatever follows the loading and the build is one inference.
   void add_lone() {
-    if (taken_.empty() || std::find(taken_.begin(), taken_.end(), true) != taken_.end()) return;
+    if (taken_.empty() || is_among(taken_, true)) return;
     const auto first_op = [&](std::size_t step) { return ops_[sequence_.starts[step]]; };
     const auto in_layer = [&](std::size_t step) {
       return timeline_.layer_range(first_op(step)) != kNoId && !timeline_.is_builders(first_op(step));
@@ -122,7 +123,7 @@ class StretchSearch {
       return sequence_.steps[part.begin].seam == sequence_.steps[repeat.begin].seam &&
              find_tuning(timeline_, run_of(part, Bounds::kAlone).kernels).variety >= kLeastVariety;
     };
-    if (parts.size() > kMostModels || !std::all_of(parts.begin(), parts.end(), is_model)) parts = {repeat};
+    if (parts.size() > kMostModels || !std::ranges::all_of(parts, is_model)) parts = {repeat};
     for (Span& part : parts) part = {part.begin - repeat.begin, part.end - repeat.begin};
     return parts;
   }
@@ -230,8 +231,7 @@ std::vector<Run> find_unmarked_runs(const LaunchTimeline& timeline, const std::v
         find_tuning(timeline, make_run(timeline, lane, Bounds::kAlone).kernels).is_only_timing())
       continue;
     // A thread that puts a range around its inferences does so for all of them.
-    if (std::any_of(lane.begin(), lane.end(),
-                    [&](OpId id) { return owners[id] && owners[id]->range != kNoId; }))
+    if (std::ranges::any_of(lane, [&](OpId id) { return owners[id] && owners[id]->range != kNoId; }))
       continue;
     for (auto first = lane.begin(); first != lane.end();) {
       first = std::find_if(first, lane.end(), [&](OpId id) { return owners[id] == nullptr; });
@@ -251,8 +251,8 @@ std::vector<Run> find_runs_by_nodes(const LaunchTimeline& timeline, const std::v
   for (const Lane& lane : lanes) {
     // An inference ends when a node comes again after most of the others have run.
     std::unordered_map<StringId, std::size_t> turns = turns_of_nodes(timeline, lane);
-    const auto recurring = static_cast<std::size_t>(
-        std::count_if(turns.begin(), turns.end(), [](auto& t) { return t.second > 1; }));
+    const auto recurring =
+        static_cast<std::size_t>(std::ranges::count_if(turns, [](auto& t) { return t.second > 1; }));
     const std::size_t needed =
         static_cast<double>(recurring) >= kRecurringShare * static_cast<double>(turns.size()) ? recurring
                                                                                               : turns.size();

@@ -1,10 +1,11 @@
-#include "measure/machine/installed.hpp"
+#include "measure/machine/machine.hpp"
 
 #include <algorithm>
 #include <array>
 #include <filesystem>
 #include <utility>
 
+#include "base/lists.hpp"
 #include "base/strings.hpp"
 #include "base/system.hpp"
 #include "measure/record/find_cupti.hpp"
@@ -16,10 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void extend(std::vector<std::string>& list, const std::vector<std::string>& more) {
-  list.insert(list.end(), more.begin(), more.end());
-}
-
 std::vector<std::string> loader_folders() {
   std::vector<std::string> folders = folders_in_variable("LD_LIBRARY_PATH");
   for (const std::string& file : paths_matching("/etc/ld.so.conf.d/*.conf")) {
@@ -28,7 +25,7 @@ std::vector<std::string> loader_folders() {
       if (trim(line).starts_with('/')) folders.emplace_back(trim(line));
     }
   }
-  extend(folders, {"/usr/lib64", "/usr/lib"});
+  extend(folders, std::array{"/usr/lib64", "/usr/lib"});
   extend(folders, paths_matching("/usr/lib/*-linux-gnu"));
   return folders;
 }
@@ -75,7 +72,7 @@ void find_libraries(const std::vector<std::string>& folders, bool on_library_pat
       for (const std::string& path : paths_under(folder, pattern)) {
         const std::string real = real_path(path);
         const auto same = [&real](const Installation& known) { return known.path == real; };
-        if (real.empty() || std::any_of(list.begin(), list.end(), same)) continue;
+        if (real.empty() || std::ranges::any_of(list, same)) continue;
         list.push_back({std::string(name), version_of_library(real), real, on_library_path});
       }
     }

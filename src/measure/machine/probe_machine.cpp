@@ -1,15 +1,13 @@
-#include "measure/machine/probe_machine.hpp"
-
-#include <algorithm>
 #include <utility>
 
+#include "base/lists.hpp"
 #include "base/process.hpp"
 #include "base/strings.hpp"
 #include "base/system.hpp"
 #include "base/temp_file.hpp"
-#include "measure/machine/installed.hpp"
+#include "measure/machine/machine.hpp"
 #include "measure/run/driver.hpp"
-#include "measure/run/trtexec.hpp"
+#include "measure/run/ways.hpp"
 
 namespace layerscope {
 namespace {
@@ -104,7 +102,7 @@ std::vector<std::string> ask_pythons(Machine& machine) {
       if (consume(line, "version ")) {
         version = line;
       } else if (consume(line, "folder ")) {
-        if (std::find(folders.begin(), folders.end(), line) == folders.end()) folders.emplace_back(line);
+        if (!is_among(folders, line)) folders.emplace_back(line);
       } else if (consume(line, "bindings ")) {
         machine.bindings = line;
       } else if (consume(line, "problem ") && machine.bindings_problem.empty()) {

@@ -15,6 +15,7 @@
 
 #include "base/error.hpp"
 #include "base/output.hpp"
+#include "base/temp_file.hpp"
 
 namespace layerscope {
 namespace {
@@ -27,18 +28,6 @@ void save_log_copy(const std::string& path, std::string_view text) {
   } catch (const Error&) {
     return;  // with no copy there is no diagnosis, and nothing else is lost
   }
-}
-
-bool pass_to_standard_error(std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = write(STDERR_FILENO, bytes.data(), bytes.size());
-    if (written >= 0) {
-      bytes.remove_prefix(static_cast<std::size_t>(written));
-    } else if (pollfd room{STDERR_FILENO, POLLOUT, 0}; errno != EAGAIN || poll(&room, 1, -1) < 0) {
-      return false;
-    }
-  }
-  return true;
 }
 
 class Relay {
@@ -72,7 +61,7 @@ class Relay {
     const std::string_view bytes(buffer_.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
     if (kept_.size() > 2 * kKeptLogBytes) kept_.erase(0, kept_.size() - kKeptLogBytes);
     kept_ += bytes;
-    if (!bytes.empty() && pass_to_standard_error(bytes)) return true;
+    if (!bytes.empty() && write_all(STDERR_FILENO, bytes)) return true;
     close(from_);  // if the reader has gone, the program now finds that out
     from_ = -1;
     return false;

@@ -38,8 +38,8 @@ class CuptiList {
   // Looks in the folders that match `pattern` below `root`, which is taken literally. Newest first.
   void search(const std::string& root, std::string_view pattern = {}) {
     std::vector<std::string> files = paths_under(root, std::string(pattern) + "libcupti.so*");
-    std::stable_sort(files.begin(), files.end(),
-                     [](const auto& a, const auto& b) { return cuda_release(a) > cuda_release(b); });
+    std::ranges::stable_sort(files,
+                             [](const auto& a, const auto& b) { return cuda_release(a) > cuda_release(b); });
     for (const std::string& file : files) add(file);
   }
 

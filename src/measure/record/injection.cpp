@@ -103,7 +103,7 @@ std::vector<std::string> recordings_in(const std::string& folder) {
     const bool is_begun = entry.file_size(ignored) >= sizeof(recording::FileHeader);
     if (entry.path().extension() == recording::kExtension && is_begun) paths.push_back(entry.path().string());
   }
-  std::sort(paths.begin(), paths.end());
+  std::ranges::sort(paths);
   return paths;
 }
 

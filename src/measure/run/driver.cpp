@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
+#include "base/lists.hpp"
 #include "base/output.hpp"
 #include "base/process.hpp"
 #include "base/progress.hpp"
@@ -93,7 +94,7 @@ std::vector<std::string> likely_pythons(const std::string& first) {
   for (const std::string& name : {first.empty() ? (own_folder / "python3").string() : first,
                                   std::string("python3"), std::string("/usr/bin/python3")}) {
     std::string path = find_program(name);
-    if (!path.empty() && std::find(found.begin(), found.end(), path) == found.end()) {
+    if (!path.empty() && !is_among(found, path)) {
       found.push_back(std::move(path));
     }
   }

@@ -9,8 +9,8 @@
 #include "base/error.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
+#include "base/lists.hpp"
 #include "base/output.hpp"
-#include "base/strings.hpp"
 #include "base/system.hpp"
 #include "base/temp_file.hpp"
 #include "measure/run/receipt.hpp"
@@ -40,7 +40,7 @@ bool has_run_name(const fs::path& file) {
   constexpr std::array kNames{run_files::kLog, kFacts,   run_files::kEngine, kModel,
                               kGraph,          kListing, kProfile,           kTimes};
   return file.extension() == ".lsrec" || (file.has_parent_path() && file.extension() == ".log") ||
-         std::find(kNames.begin(), kNames.end(), file.filename().string()) != kNames.end();
+         is_among(kNames, file.filename().string());
 }
 
 // What is visible in the folder and in its `failed`, relative to the folder.
@@ -55,7 +55,7 @@ std::vector<fs::path> contents_of(const fs::path& folder) {
     if (!name.starts_with('.') && !(is_folder && name.starts_with(kSetAside)))
       files.push_back(entry->path().lexically_relative(folder));
   }
-  std::sort(files.begin(), files.end());
+  std::ranges::sort(files);
   return files;
 }
 
@@ -71,7 +71,7 @@ bool is_unreceipted_run(const fs::path& folder, const std::vector<fs::path>& fil
       says(run_files::kFacts, "layerscope-profile") || says(run_files::kLog, "[TRT] [I] TensorRT version: ");
   const bool built = says(run_files::kFacts, "\"precision\"") || says(run_files::kLog, "--saveEngine");
   return (by_driver || says(run_files::kLog, kWorkPrefix)) &&
-         std::all_of(files.begin(), files.end(), [&](const fs::path& file) {
+         std::ranges::all_of(files, [&](const fs::path& file) {
            std::error_code ignored;
            if (file == run_files::kModel) return fs::is_symlink(folder / file, ignored);
            return has_run_name(file) && (built || file != run_files::kEngine);
@@ -99,8 +99,8 @@ void refuse_others_files(const fs::path& folder) {
   const std::vector<fs::path> files = contents_of(folder);
   const Receipt receipt(folder);
   std::vector<fs::path> unproven;
-  std::copy_if(files.begin(), files.end(), std::back_inserter(unproven),
-               [&](const fs::path& file) { return !receipt.proves(file); });
+  std::ranges::copy_if(files, std::back_inserter(unproven),
+                       [&](const fs::path& file) { return !receipt.proves(file); });
   // A failure beside such a run has a receipt of its own.
   if (unproven.empty() || (!receipt.lists(run_files::kLog) && is_unreceipted_run(folder, unproven))) return;
   throw Error(

@@ -1,6 +1,5 @@
 #include "measure/run/job.hpp"
 
-#include <algorithm>
 #include <filesystem>
 #include <limits>
 
@@ -12,8 +11,7 @@
 #include "measure/run/deepstream_job.hpp"
 #include "measure/run/folder.hpp"
 #include "read/deepstream/config.hpp"
-#include "read/doctor/engine_header.hpp"
-#include "read/doctor/wrong_file.hpp"
+#include "read/doctor/deployed_files.hpp"
 #include "read/format.hpp"
 
 namespace layerscope {

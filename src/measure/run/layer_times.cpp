@@ -1,12 +1,9 @@
-#include "measure/run/layer_times.hpp"
+#include "measure/run/ways.hpp"
 
 #include <filesystem>
 
 #include "base/error.hpp"
-#include "base/escape.hpp"
 #include "base/format.hpp"
-#include "base/output.hpp"
-#include "base/strings.hpp"
 #include "measure/record/find_cupti.hpp"
 #include "measure/record/injection.hpp"
 

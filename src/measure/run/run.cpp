@@ -7,9 +7,7 @@
 #include "base/format.hpp"
 #include "base/output.hpp"
 #include "base/strings.hpp"
-#include "measure/run/layer_times.hpp"
-#include "measure/run/self_test.hpp"
-#include "measure/run/trtexec.hpp"
+#include "measure/run/ways.hpp"
 
 namespace layerscope {
 namespace {

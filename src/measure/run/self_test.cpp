@@ -1,14 +1,12 @@
-#include "measure/run/self_test.hpp"
-
-#include <algorithm>
 #include <filesystem>
 #include <optional>
 #include <set>
 
 #include "base/format.hpp"
+#include "base/lists.hpp"
 #include "measure/record/find_cupti.hpp"
 #include "measure/record/injection.hpp"
-#include "measure/run/layer_times.hpp"
+#include "measure/run/ways.hpp"
 
 namespace layerscope {
 namespace {
@@ -64,7 +62,7 @@ std::vector<SelfTestCheck> run_self_test(const RunJob& job, const RunFolder& fol
   if (traced && profiled.done()) checks.push_back(check_layer_names(*traced, folder.load_work()));
 
   const RunOutcome in_python = driver.run("selftest");
-  checks.insert(checks.end(), in_python.checks.begin(), in_python.checks.end());
+  extend(checks, in_python.checks);
   if (!in_python.done()) checks.push_back({kFailed, in_python.message});
   return checks;
 }

@@ -1,4 +1,4 @@
-#include "measure/run/trtexec.hpp"
+#include "measure/run/ways.hpp"
 
 #include <algorithm>
 #include <array>
@@ -28,7 +28,7 @@ class TrtexecLine {
 
   [[nodiscard]] bool knows(std::string_view flag) const {
     const std::vector<std::string_view> lines = split(help_, "\n");
-    return std::any_of(lines.begin(), lines.end(), [&](std::string_view line) {
+    return std::ranges::any_of(lines, [&](std::string_view line) {
       line = trim(line);
       return consume(line, flag) && (line.empty() || line.front() == '=' || is_space(line.front()));
     });

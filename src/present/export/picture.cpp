@@ -43,9 +43,7 @@ std::string Picture::title() const {
 }
 
 std::string Picture::note() const {
-  const auto any = [&](auto test) {
-    return std::any_of(profile_.layers.begin(), profile_.layers.end(), test);
-  };
+  const auto any = [&](auto test) { return std::ranges::any_of(profile_.layers, test); };
   std::vector<std::string> parts;
   if (profile_.edges.empty()) parts.emplace_back("Add detailed layer information for arrows.");
   if (any([](const Layer& layer) { return layer.role == Role::kReformat; }))
@@ -63,8 +61,7 @@ std::vector<LegendEntry> Picture::heat_legend() const {
     const double most_ms = slowest_ms_ * static_cast<double>(step + 1) / kHeat.size();
     entries.push_back({kHeat[step].fill, formatted("\u2264 {} ms", format_ms(most_ms))});
   }
-  if (std::any_of(profile_.layers.begin(), profile_.layers.end(),
-                  [](const Layer& layer) { return !layer.mean_ms; })) {
+  if (std::ranges::any_of(profile_.layers, [](const Layer& layer) { return !layer.mean_ms; })) {
     entries.push_back({kUntimed.fill, "not timed"});
   }
   return entries;

@@ -36,11 +36,10 @@ std::map<int, int> assign_lanes(const std::vector<Edge>& edges) {
   std::map<int, int> lanes;
   std::vector<int> held_until;
   for (const auto& [from, last] : last_readers) {
-    auto lane =
-        std::find_if(held_until.begin(), held_until.end(), [row = from](int until) { return until <= row; });
+    auto lane = std::ranges::find_if(held_until, [row = from](int until) { return until <= row; });
     if (lane == held_until.end()) {
-      lane = held_until.size() < kMostLanes ? held_until.insert(lane, 0)
-                                            : std::min_element(held_until.begin(), held_until.end());
+      lane =
+          held_until.size() < kMostLanes ? held_until.insert(lane, 0) : std::ranges::min_element(held_until);
     }
     *lane = std::max(*lane, last);
     lanes[from] = static_cast<int>(lane - held_until.begin());
@@ -113,8 +112,7 @@ class SvgDrawing {
     if (profile_.layers.size() <= 2 * kListed || !profile_.total_ms) return;
     std::vector<int> ids(profile_.layers.size());
     std::iota(ids.begin(), ids.end(), 0);
-    std::stable_sort(ids.begin(), ids.end(),
-                     [&](int a, int b) { return layer(a).mean_ms > layer(b).mean_ms; });
+    std::ranges::stable_sort(ids, [&](int a, int b) { return layer(a).mean_ms > layer(b).mean_ms; });
     ids.resize(kListed);
     top_ += kTextLine + 6;
     body_ += formatted("<text x=\"{}\" y=\"{}\" font-weight=\"bold\">Slowest</text>\n", kMargin, top_);

@@ -41,7 +41,7 @@ std::string_view trex_format(const Tensor& tensor) {
 // TREx drops some kinds of layer from the graph and then joins times by name, after making the graph's
 // names unique and printable. The profile's names must then be those too.
 std::vector<std::string> trex_names(const std::vector<Layer>& layers) {
-  const bool joins_by_name = std::any_of(layers.begin(), layers.end(), [](const Layer& layer) {
+  const bool joins_by_name = std::ranges::any_of(layers, [](const Layer& layer) {
     const std::string& type = layer.detail.layer_type;
     return type == "shape_call" || type == "signal" || type == "wait" || !layer.mean_ms;
   });

@@ -1,6 +1,6 @@
 // The data goes in deflated and in base64. That makes it a tenth of the size, and no name in it can be
 // markup.
-#include "present/report/page.hpp"
+#include "present/report/report_views.hpp"
 
 #include <zlib.h>
 

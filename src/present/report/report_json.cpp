@@ -1,6 +1,6 @@
-#include "present/report/report_json.hpp"
+#include "present/report/report_views.hpp"
 
-#include "present/profile_json.hpp"
+#include "present/profile_views.hpp"
 
 namespace layerscope {
 namespace {

@@ -1,6 +1,6 @@
 // Events go out as columns of nanoseconds, each start counted from the one before, which compresses well.
 #include "model/trace_summary.hpp"
-#include "present/report/report_json.hpp"
+#include "present/report/report_views.hpp"
 
 namespace layerscope {
 namespace {

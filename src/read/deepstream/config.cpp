@@ -170,8 +170,7 @@ bool is_deepstream_config(const Input& input) {
     if (is_inference_group(group)) return true;
     in_properties = in_properties || group == "property";
     const auto sets = [&](std::string_view key) { return starts_with_nocase(trim(line), key); };
-    if (in_properties && (std::any_of(kNvinferKeys.begin(), kNvinferKeys.end(), sets) ||
-                          std::any_of(kModelKeys.begin(), kModelKeys.end(), sets))) {
+    if (in_properties && (std::ranges::any_of(kNvinferKeys, sets) || std::ranges::any_of(kModelKeys, sets))) {
       return true;
     }
   }

@@ -22,7 +22,7 @@ constexpr std::string_view kSecretKey = "tlt-model-key";
 constexpr std::size_t kMostConfigGroups = 1'000;
 
 bool is_config_name(std::string_view text) {
-  return !text.empty() && std::all_of(text.begin(), text.end(), [](char c) {
+  return !text.empty() && std::ranges::all_of(text, [](char c) {
     return is_letter(c) || is_digit(c) || c == '-' || c == '_';
   });
 }
@@ -69,8 +69,8 @@ class GroupCollector {
   void add(std::string_view group, std::string_view key, std::string value, std::int64_t line) {
     const std::string name = to_lower(trim(group));
     if (!is_config_name(key) || !bears_on_inference(name)) return;
-    const auto known = std::find_if(groups.begin(), groups.end(),
-                                    [&](const ConfigGroup& other) { return other.name == name; });
+    const auto known =
+        std::ranges::find_if(groups, [&](const ConfigGroup& other) { return other.name == name; });
     if (known == groups.end() && groups.size() == kMostConfigGroups) {
       excess_line_ = excess_line_.value_or(line);
       return;

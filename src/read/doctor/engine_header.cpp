@@ -1,10 +1,11 @@
-#include "read/doctor/engine_header.hpp"
+#include "read/doctor/deployed_files.hpp"
 
 #include <algorithm>
 #include <array>
 #include <filesystem>
 
 #include "base/format.hpp"
+#include "base/lists.hpp"
 #include "base/strings.hpp"
 #include "read/format.hpp"
 
@@ -37,7 +38,7 @@ std::size_t prefix_length(std::string_view head) {
 std::optional<std::uint64_t> old_declared_size(std::string_view header, std::uint32_t format,
                                                std::uint64_t stored) {
   constexpr std::array<std::uint32_t, 4> kSizeFirst = {0x57, 0x59, 0x60, 0x61};
-  const bool first = std::find(kSizeFirst.begin(), kSizeFirst.end(), format) != kSizeFirst.end();
+  const bool first = is_among(kSizeFirst, format);
   if (!first && format != 0x2B) return std::nullopt;
   const std::uint64_t size = little_endian(header, first ? 12 : 16, 8);
   constexpr std::uint64_t kPlausible = 1ULL << 36U;

@@ -49,14 +49,14 @@ FragmentFinder::FragmentFinder(std::vector<std::string_view> fragments)
       entries_.push_back({gram, index, offset});
     }
   }
-  std::sort(entries_.begin(), entries_.end(), [](const Entry& a, const Entry& b) { return a.gram < b.gram; });
+  std::ranges::sort(entries_, [](const Entry& a, const Entry& b) { return a.gram < b.gram; });
 }
 
 template <typename OnMatch>
 bool FragmentFinder::confirm(std::string_view text, std::size_t at, std::uint64_t gram,
                              OnMatch& on_match) const {
-  auto entry = std::partition_point(entries_.begin(), entries_.end(),
-                                    [gram](const Entry& candidate) { return candidate.gram < gram; });
+  auto entry = std::ranges::partition_point(entries_,
+                                            [gram](const Entry& candidate) { return candidate.gram < gram; });
   for (; entry != entries_.end() && entry->gram == gram; ++entry) {
     if (entry->offset > at) continue;
     const bool matches = starts_with_nocase(text.substr(at - entry->offset), fragments_[entry->fragment]);

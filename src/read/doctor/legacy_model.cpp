@@ -1,11 +1,11 @@
-#include "read/doctor/legacy_model.hpp"
+#include "read/doctor/deployed_files.hpp"
 
-#include <algorithm>
 #include <array>
-#include <protozero/pbf_reader.hpp>
 
+#include "base/lists.hpp"
 #include "base/strings.hpp"
 #include "read/lines.hpp"
+#include "read/protobuf/wire.hpp"
 
 namespace layerscope {
 namespace {
@@ -22,8 +22,7 @@ constexpr auto kCaffeParserLayers = std::to_array<std::string_view>({
 });
 
 void note_name(std::vector<std::string>& names, std::string_view name) {
-  if (names.size() < kLegacyNamesKept && std::find(names.begin(), names.end(), name) == names.end())
-    names.emplace_back(name);
+  if (names.size() < kLegacyNamesKept && !is_among(names, name)) names.emplace_back(name);
 }
 
 // The converter writes an operator that UFF lacks as its TensorFlow name behind an underscore.
@@ -34,32 +33,18 @@ void note_uff_node(std::string_view id, std::string_view operation, std::string_
   if (consume(operation, "_")) note_name(model.foreign_operators, operation);
 }
 
-// Calls `visit` with the bytes of each length-delimited field of that number.
-template <typename Visit>
-void for_each_field(std::string_view message, protozero::pbf_tag_type number, Visit visit) {
-  protozero::pbf_reader reader(message.data(), message.size());
-  while (reader.next(number, protozero::pbf_wire_type::length_delimited)) {
-    const protozero::data_view view = reader.get_view();
-    visit(std::string_view(view.data(), view.size()));
-  }
-}
-
-std::string_view last_field(std::string_view message, protozero::pbf_tag_type number) {
-  std::string_view found;
-  for_each_field(message, number, [&found](std::string_view bytes) { found = bytes; });
-  return found;
-}
-
 // MetaGraph: 4 graphs. Graph: 2 nodes. Node: 1 id, 2 inputs, 3 operation.
 void read_binary_uff(const Input& input, LegacyModel& model) {
   const std::string bytes = input.read_all();
   try {
-    for_each_field(bytes, 4, [&model](std::string_view graph) {
-      for_each_field(graph, 2, [&model](std::string_view node) {
-        note_uff_node(last_field(node, 1), last_field(node, 3), last_field(node, 2), model);
+    for_each_field(bytes, [&](const Field& graph) {
+      for_each_field(graph.tag == 4 ? graph.bytes : "", [&](const Field& node) {
+        if (node.tag == 2)
+          note_uff_node(field_bytes(node.bytes, 1), field_bytes(node.bytes, 3), field_bytes(node.bytes, 2),
+                        model);
       });
     });
-  } catch (const protozero::exception&) {
+  } catch (const Malformed&) {
     input.warn("the UFF file is cut short or damaged, so some operators may be missed");
   }
 }
@@ -90,8 +75,7 @@ void read_prototxt(const Input& input, LegacyModel& model) {
       if (code[at] == '}') --depth;
       if (depth != 1 || !code.substr(at).starts_with("type:")) continue;
       const std::string_view type = quoted_after(code.substr(at, 100), "type:");
-      const bool known =
-          std::find(kCaffeParserLayers.begin(), kCaffeParserLayers.end(), type) != kCaffeParserLayers.end();
+      const bool known = is_among(kCaffeParserLayers, type);
       if (!type.empty() && !known) note_name(model.foreign_operators, type);
     }
   }

@@ -74,8 +74,7 @@ Level level_of_word(std::string_view left, std::string_view word, std::string_vi
 bool is_python_exception(std::string_view text) {
   if (text.starts_with("[rank")) text = after(text, "]: ");
   const std::string_view name = before(text, ":");
-  const bool dotted =
-      std::all_of(name.begin(), name.end(), [](char c) { return is_word_part(c) || c == '.'; });
+  const bool dotted = std::ranges::all_of(name, [](char c) { return is_word_part(c) || c == '.'; });
   const bool raised = name.ends_with("Error") || name.ends_with("Exception");
   return dotted && raised && (name.size() < text.size() || name == "AssertionError");
 }

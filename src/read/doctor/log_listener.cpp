@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "base/lists.hpp"
 #include "base/strings.hpp"
 #include "read/doctor/pattern.hpp"
 #include "read/doctor/run_marks.hpp"
@@ -38,8 +39,8 @@ std::vector<const Sign*> signs_in(std::string_view text) {
 
 bool is_harmless(std::string_view text) {
   const auto patterns = harmless_patterns();
-  return std::any_of(patterns.begin(), patterns.end(),
-                     [text](std::string_view pattern) { return match_pattern(pattern, text); });
+  return std::ranges::any_of(patterns,
+                             [text](std::string_view pattern) { return match_pattern(pattern, text); });
 }
 
 // At most `size` bytes: from the start, or else around the first fragment.
@@ -60,7 +61,7 @@ std::string quotation(std::string_view safe_text) {
 void add_value(Details& details, std::string_view name, std::string_view value) {
   if (value.empty() || value.size() > kQuotedBytes) return;
   std::vector<std::string>& values = details[std::string(name)];
-  if (values.size() < kValuesKept && std::find(values.begin(), values.end(), value) == values.end()) {
+  if (values.size() < kValuesKept && !is_among(values, value)) {
     values.emplace_back(value);
   }
 }
@@ -100,7 +101,7 @@ const FragmentFinder& interesting_lines() {
   static const FragmentFinder finder = [] {
     std::vector<std::string_view> fragments;
     for (const Sign& sign : known_signs()) fragments.push_back(longest_literal(sign.pattern));
-    fragments.insert(fragments.end(), kOtherFragments.begin(), kOtherFragments.end());
+    extend(fragments, kOtherFragments);
     return FragmentFinder(std::move(fragments));
   }();
   return finder;
@@ -196,8 +197,7 @@ void LogListener::hear_continuation(const Message& message, const std::vector<co
     // A gap in a pattern could bridge two messages that have nothing to do with each other.
     const bool bridged = contains(sign->pattern, "*") && previous_.level != Level::kError;
     const auto alike = [sign](const Sign* other) { return other->topic == sign->topic; };
-    return bridged || std::any_of(own_signs.begin(), own_signs.end(), alike) ||
-           std::any_of(previous_signs_.begin(), previous_signs_.end(), alike);
+    return bridged || std::ranges::any_of(own_signs, alike) || std::ranges::any_of(previous_signs_, alike);
   });
   if (!signs.empty()) weigh({previous_.number, joined, previous_.level}, signs);
 }
@@ -205,7 +205,7 @@ void LogListener::hear_continuation(const Message& message, const std::vector<co
 void LogListener::weigh(const Message& message, const std::vector<const Sign*>& signs) {
   if (signs.empty() && message.level != Level::kError) return;
   const auto is_fatal = [](const Sign* sign) { return sign->weight <= Weight::kFatal; };
-  const bool alarming = message.level == Level::kError || std::any_of(signs.begin(), signs.end(), is_fatal);
+  const bool alarming = message.level == Level::kError || std::ranges::any_of(signs, is_fatal);
   const bool harmless = alarming && (message.level == Level::kVerbose || is_harmless(message.text));
   const bool mild = message.level != Level::kError && message.level != Level::kUnmarked;
 
@@ -218,7 +218,7 @@ void LogListener::weigh(const Message& message, const std::vector<const Sign*>& 
     heard.emplace_back(sign->topic, weight);
   }
   // Each topic counts once a line, at its greatest weight.
-  std::sort(heard.begin(), heard.end());
+  std::ranges::sort(heard);
   for (std::size_t index = 0; index < heard.size(); ++index) {
     if (index == 0 || heard[index].first != heard[index - 1].first) {
       record(message, heard[index].first, heard[index].second);
@@ -243,8 +243,7 @@ void LogListener::record(const Message& message, std::string_view topic, Weight 
     // A repeat differs only in its time stamp, which is at the start.
     const std::string_view ending = std::string_view(line.text).substr(line.text.size() / 4);
     const auto repeats = [ending](const LogLine& kept) { return kept.text.ends_with(ending); };
-    if (messages.lines.size() < kLinesKept &&
-        std::none_of(messages.lines.begin(), messages.lines.end(), repeats)) {
+    if (messages.lines.size() < kLinesKept && std::ranges::none_of(messages.lines, repeats)) {
       messages.lines.push_back(std::move(line));
     }
   };

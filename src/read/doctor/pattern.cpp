@@ -1,7 +1,5 @@
 #include "read/doctor/pattern.hpp"
 
-#include <algorithm>
-
 #include "base/strings.hpp"
 
 namespace layerscope {

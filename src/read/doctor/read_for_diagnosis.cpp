@@ -5,9 +5,8 @@
 #include "base/error.hpp"
 #include "model/diagnosis.hpp"
 #include "read/deepstream/config.hpp"
-#include "read/doctor/legacy_model.hpp"
+#include "read/doctor/deployed_files.hpp"
 #include "read/doctor/scan_log.hpp"
-#include "read/doctor/wrong_file.hpp"
 #include "read/formats.hpp"
 #include "read/json.hpp"
 
@@ -18,8 +17,7 @@ namespace {
 constexpr std::uint64_t kHugeLogBytes = 16U << 20U;
 
 bool mentions_times(const LogScan& log) {
-  return std::any_of(log.runs.begin(), log.runs.end(),
-                     [](const LogRun& run) { return run.find(topic::kTimed) != nullptr; });
+  return std::ranges::any_of(log.runs, [](const LogRun& run) { return run.find(topic::kTimed) != nullptr; });
 }
 
 // A table that cannot be read must not hide the failure printed beside it.

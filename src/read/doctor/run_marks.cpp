@@ -75,12 +75,11 @@ std::optional<RunMark> polygraphy_mark(std::string_view line) {
 }
 
 bool starts_a_known_program(const std::vector<std::string>& words) {
-  const auto program = std::find_if(words.begin(), words.end(), [](const std::string& word) {
-    return word != "sudo" && !contains(word, "=");
-  });
+  const auto program = std::ranges::find_if(
+      words, [](const std::string& word) { return word != "sudo" && !contains(word, "="); });
   if (program == words.end() || program + 1 == words.end()) return false;
   const std::string_view name = std::string_view(*program).substr(program->find_last_of("/\\") + 1);
-  return std::any_of(kKnownPrograms.begin(), kKnownPrograms.end(), [name](std::string_view known) {
+  return std::ranges::any_of(kKnownPrograms, [name](std::string_view known) {
     return name.starts_with(known) && !name.ends_with(':');
   });
 }
@@ -95,7 +94,7 @@ std::optional<RunMark> typed_mark(std::string_view line) {
     return std::nullopt;
   }
   const auto is_there = [typed](std::string_view program) { return contains(typed, program); };
-  if (std::none_of(kKnownPrograms.begin(), kKnownPrograms.end(), is_there)) return std::nullopt;
+  if (std::ranges::none_of(kKnownPrograms, is_there)) return std::nullopt;
   RunMark mark{RunMark::Kind::kTyped, typed_words(without_secrets(typed))};
   if (!starts_a_known_program(mark.command)) return std::nullopt;
   return mark;

@@ -31,7 +31,7 @@ std::int64_t count_line_ends(std::string_view text, char end) {
       some = static_cast<std::uint8_t>(some + (text[index] == end ? 1 : 0));
     total += some;
   }
-  return total + std::count(text.begin(), text.end(), end);
+  return total + std::ranges::count(text, end);
 }
 
 class BlockScanner {

@@ -20,7 +20,7 @@ bool is_name_part(char c) { return is_letter(c) || is_digit(c) || c == '_' || c 
 
 // "tlt-model-key", "HF_TOKEN" and "tltModelKey", but not "monkey".
 bool names_a_secret(std::string_view name) {
-  return std::any_of(kSecretEndings.begin(), kSecretEndings.end(), [name](std::string_view ending) {
+  return std::ranges::any_of(kSecretEndings, [name](std::string_view ending) {
     if (name.size() < ending.size()) return false;
     const std::size_t start = name.size() - ending.size();
     if (!equals_nocase(name.substr(start), ending)) return false;
@@ -30,7 +30,7 @@ bool names_a_secret(std::string_view name) {
 
 bool is_issued_token(std::string_view word) {
   const auto starts = [word](std::string_view prefix) { return word.starts_with(prefix); };
-  return word.size() >= kShortestToken && std::any_of(kTokenPrefixes.begin(), kTokenPrefixes.end(), starts);
+  return word.size() >= kShortestToken && std::ranges::any_of(kTokenPrefixes, starts);
 }
 
 // An input may well be called "key" or "token": --shapes=key:1x64.
@@ -72,8 +72,7 @@ std::string without_secrets(std::string_view line) {
       safe += kRedacted;
       line.remove_prefix(at);
     }
-    const auto length =
-        static_cast<std::size_t>(std::find_if_not(line.begin(), line.end(), is_name_part) - line.begin());
+    const auto length = static_cast<std::size_t>(std::ranges::find_if_not(line, is_name_part) - line.begin());
     const std::string_view word = line.substr(0, std::max<std::size_t>(length, 1));
     line.remove_prefix(word.size());
     safe += is_issued_token(word) ? kRedacted : word;

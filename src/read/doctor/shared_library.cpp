@@ -7,8 +7,6 @@
 #include <cstring>
 #include <memory>
 
-#include "base/strings.hpp"
-
 namespace layerscope {
 namespace {
 

@@ -1,4 +1,4 @@
-#include "read/doctor/wrong_file.hpp"
+#include "read/doctor/deployed_files.hpp"
 
 #include <array>
 

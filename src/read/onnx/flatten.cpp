@@ -8,7 +8,7 @@
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "base/limits.hpp"
-#include "read/onnx/wire.hpp"
+#include "read/protobuf/wire.hpp"
 
 namespace layerscope::onnx {
 namespace {

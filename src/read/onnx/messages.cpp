@@ -3,7 +3,7 @@
 #include "base/format.hpp"
 #include "base/limits.hpp"
 #include "base/strings.hpp"
-#include "read/onnx/wire.hpp"
+#include "read/protobuf/wire.hpp"
 
 namespace layerscope::onnx {
 namespace {

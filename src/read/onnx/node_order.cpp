@@ -2,7 +2,7 @@
 
 #include "base/escape.hpp"
 #include "base/format.hpp"
-#include "read/onnx/wire.hpp"
+#include "read/protobuf/wire.hpp"
 
 namespace layerscope::onnx {
 namespace {

@@ -6,9 +6,9 @@
 #include "base/strings.hpp"
 #include "read/format.hpp"
 #include "read/onnx/flatten.hpp"
-#include "read/onnx/mapped_file.hpp"
 #include "read/onnx/node_order.hpp"
-#include "read/onnx/wire.hpp"
+#include "read/protobuf/mapped_file.hpp"
+#include "read/protobuf/wire.hpp"
 
 namespace layerscope {
 namespace {
@@ -60,8 +60,7 @@ void take_modules_from_weights(SourceGraph& model) {
 SourceGraph decode_source_graph(std::string_view bytes) {
   const onnx::ModelMessage message = onnx::decode_model(bytes);
   SourceGraph model = onnx::flatten(message.graph.value_or(""), message.functions, bytes.size());
-  if (model.nodes.empty() && model.outputs.empty())
-    throw onnx::Malformed(nullptr, "the model's graph is empty");
+  if (model.nodes.empty() && model.outputs.empty()) throw Malformed(nullptr, "the model's graph is empty");
   model.producer = message.producer;
   model.opset = message.opset;
   onnx::sort_nodes(model);
@@ -82,15 +81,15 @@ void read_onnx(const Input& input, const Options& /*options*/, Evidence& evidenc
   const MappedFile file(input);
   try {
     evidence.model = std::make_shared<SourceGraph>(decode_source_graph(file.bytes()));
-  } catch (const onnx::Malformed& fault) {
+  } catch (const Malformed& fault) {
     input.fail(fault.at == nullptr ? "" : formatted("byte {}", fault.at - file.bytes().data()), fault.what(),
                "Copy or export the ONNX model again");
   }
   SourceGraph& model = *evidence.model;
   model.path = input.name();
   measure_external_data(model);
-  const auto undefined = std::find_if(model.tensors.begin(), model.tensors.end(),
-                                      [](const SourceTensor& tensor) { return tensor.undefined; });
+  const auto undefined =
+      std::ranges::find_if(model.tensors, [](const SourceTensor& tensor) { return tensor.undefined; });
   if (undefined != model.tensors.end()) {
     input.warn(
         formatted("the model uses the tensor {} without defining it; such tensors are taken as weights "

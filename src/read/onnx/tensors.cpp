@@ -8,7 +8,7 @@
 
 #include "base/format.hpp"
 #include "base/strings.hpp"
-#include "read/onnx/wire.hpp"
+#include "read/protobuf/wire.hpp"
 
 namespace layerscope::onnx {
 namespace {
@@ -87,7 +87,7 @@ void read_small_values(std::string_view message, SourceTensor& tensor) {
   const TensorData data = tensor_data(message, count);
   if (contains(tensor.dtype, "int") && (!data.raw.empty() || !data.listed.empty())) {
     tensor.all_zero = data.raw.find_first_not_of('\0') == std::string_view::npos &&
-                      std::all_of(data.listed.begin(), data.listed.end(), [](double x) { return x == 0; });
+                      std::ranges::all_of(data.listed, [](double x) { return x == 0; });
     if (tensor.dtype != "int64" && tensor.dtype != "int32") return;
   }
   std::vector<double> values = data.raw.empty() ? data.listed : raw_values(data.raw, tensor.dtype, count);

@@ -98,7 +98,7 @@ void PrintoutScanner::take(const Line& line) {
 }
 
 bool PrintoutScanner::finish(const Options& options, Evidence& evidence) const {
-  const auto best = std::max_element(forms_.begin(), forms_.end(), [](const auto& a, const auto& b) {
+  const auto best = std::ranges::max_element(forms_, [](const auto& a, const auto& b) {
     return a.second.distinct_names() < b.second.distinct_names();
   });
   if (best == forms_.end()) return false;

@@ -24,8 +24,8 @@ struct CsvLayout {
 
 template <typename Rank>
 std::optional<std::size_t> best_column(const std::vector<std::string>& titles, Rank rank) {
-  const auto best = std::max_element(titles.begin(), titles.end(),
-                                     [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
+  const auto best =
+      std::ranges::max_element(titles, [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
   return best != titles.end() && rank(*best) > 0 ? std::optional<std::size_t>(best - titles.begin())
                                                  : std::nullopt;
 }
@@ -50,9 +50,7 @@ std::optional<CsvLayout> layout_from_header(std::string_view line) {
   const std::vector<std::string> titles = csv_cells(line, separator);
   const auto name = best_column(titles, rank_as_name_title);
   const auto time = best_column(titles, rank_as_time_title);
-  const auto has_digits = [&](std::size_t column) {
-    return std::any_of(titles[column].begin(), titles[column].end(), is_digit);
-  };
+  const auto has_digits = [&](std::size_t column) { return std::ranges::any_of(titles[column], is_digit); };
   if (!name || !time || has_digits(*name) || has_digits(*time)) return std::nullopt;
   return CsvLayout{0,
                    separator,
@@ -132,8 +130,7 @@ void read_profiler_csv(const Input& input, const Options& options, Evidence& evi
   LineReader lines(input);
   for (Line line; lines.next(line);) {
     // Rules and fences of Markdown, and a spreadsheet's empty rows, have neither letter nor digit.
-    const bool blank =
-        std::none_of(line.text.begin(), line.text.end(), [](char c) { return is_digit(c) || is_letter(c); });
+    const bool blank = std::ranges::none_of(line.text, [](char c) { return is_digit(c) || is_letter(c); });
     if (line.number < layout.first_line || blank || layout_from_header(line.text)) continue;
     std::vector<std::string> cells = csv_cells(line.text, layout.separator);
     if (cells.size() <= 1 && !contains(line.text, {&layout.separator, 1})) {

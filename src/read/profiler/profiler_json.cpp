@@ -61,8 +61,8 @@ bool look_like_times(const std::vector<NamedTimes>& entries) {
   for (const NamedTimes& entry : entries) {
     const std::vector<Json> values = values_of(entry);
     const auto is_number = [](const Json& value) { return value.number().has_value(); };
-    if (!entry.name.empty() && std::any_of(values.begin(), values.end(), is_number)) ++numeric;
-    fraction = fraction || std::any_of(values.begin(), values.end(), [](const Json& value) {
+    if (!entry.name.empty() && std::ranges::any_of(values, is_number)) ++numeric;
+    fraction = fraction || std::ranges::any_of(values, [](const Json& value) {
                  return std::fmod(value.number().value_or(0), 1) != 0;
                });
   }
@@ -100,10 +100,9 @@ LayerTable table_of_lists(const Input& input, const std::vector<NamedTimes>& ent
   for (const NamedTimes& entry : entries) {
     if (const std::size_t length = values_of(entry).size(); length > 0) ++lengths[length];
   }
-  const std::size_t usual =
-      std::max_element(lengths.begin(), lengths.end(), [](const auto& a, const auto& b) {
-        return a.second < b.second;
-      })->first;
+  const std::size_t usual = std::ranges::max_element(lengths, [](const auto& a, const auto& b) {
+                              return a.second < b.second;
+                            })->first;
   LayerTable table;
   table.iterations = usual;
   for (const NamedTimes& entry : entries) {
@@ -137,8 +136,7 @@ void read_profiler_json(const Input& input, const Options& options, Evidence& ev
   if (std::erase_if(entries, [](const NamedTimes& entry) { return names_a_total(entry.name); }) > 0)
     input.warn("a total beside the layers was left out");
   if (!look_like_times(entries)) input.fail("", "it holds totals but no layers", "Save each layer's time");
-  if (std::any_of(entries.begin(), entries.end(),
-                  [](const NamedTimes& entry) { return entry.times.is_array(); })) {
+  if (std::ranges::any_of(entries, [](const NamedTimes& entry) { return entry.times.is_array(); })) {
     evidence.times = table_of_lists(input, entries);
     return;
   }

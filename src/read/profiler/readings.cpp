@@ -1,7 +1,6 @@
 #include "read/profiler/readings.hpp"
 
 #include <algorithm>
-#include <array>
 #include <span>
 #include <string>
 
@@ -58,9 +57,9 @@ std::vector<Stretch> find_stretches(std::span<const StringId> names, std::size_t
   const auto repeats = [](const Stretch& stretch) {
     return stretch.layers > 1 && stretch.readings > stretch.layers;
   };
-  const bool all_long = std::all_of(stretches.begin(), stretches.end(),
-                                    [&](const Stretch& stretch) { return stretch.layers * 2 > distinct; });
-  if (all_long || std::any_of(stretches.begin(), stretches.end(), repeats)) return stretches;
+  const bool all_long =
+      std::ranges::all_of(stretches, [&](const Stretch& stretch) { return stretch.layers * 2 > distinct; });
+  if (all_long || std::ranges::any_of(stretches, repeats)) return stretches;
   return {{0, names.size(), names.size()}};
 }
 
@@ -128,7 +127,7 @@ bool names_a_total(std::string_view name) {
   constexpr std::size_t kLongest = 50;
   if (name.size() > kLongest || name.find_first_of("/+{") != std::string_view::npos) return false;
   const std::vector<std::string> words = title_words(name);
-  if (words.size() == 1 && std::none_of(name.begin(), name.end(), is_digit))
+  if (words.size() == 1 && std::ranges::none_of(name, is_digit))
     return has_word(words, {"total", "latency", "elapsed", "inference"});
   return contains(name, " ") &&
          has_word(words, {"total", "time", "latency", "elapsed", "inference", "average", "took"});

@@ -31,7 +31,7 @@ std::optional<double> known(double value) { return value > 0 ? std::optional(val
 std::optional<double> clock_ghz(std::vector<std::uint32_t> readings_mhz, std::uint32_t rated_khz) {
   std::erase(readings_mhz, 0);
   if (readings_mhz.empty()) return known(rated_khz / 1e6);
-  std::sort(readings_mhz.begin(), readings_mhz.end());
+  std::ranges::sort(readings_mhz);
   return readings_mhz[readings_mhz.size() / 2] / 1e3;
 }
 
@@ -54,9 +54,8 @@ void RecordedGpus::add(const recording::DeviceState& state) {
 GpuFacts RecordedGpus::facts(const std::vector<GpuOp>& ops) const {
   std::map<std::uint32_t, std::size_t> ops_by_device;
   for (const GpuOp& op : ops) ++ops_by_device[op.device];
-  const auto busiest = std::max_element(gpus_.begin(), gpus_.end(), [&](const auto& a, const auto& b) {
-    return ops_by_device[a.first] < ops_by_device[b.first];
-  });
+  const auto busiest = std::ranges::max_element(
+      gpus_, [&](const auto& a, const auto& b) { return ops_by_device[a.first] < ops_by_device[b.first]; });
   GpuFacts facts;
   if (busiest == gpus_.end()) return facts;
 

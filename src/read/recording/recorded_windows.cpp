@@ -25,8 +25,8 @@ std::unordered_set<std::uint32_t> correlations_with_work(const Trace& trace) {
 }
 
 std::optional<std::size_t> window_holding(const std::vector<Window>& windows, const ApiCall& call) {
-  const auto after = std::partition_point(windows.begin(), windows.end(),
-                                          [&](const Window& window) { return window.start <= call.start; });
+  const auto after =
+      std::ranges::partition_point(windows, [&](const Window& window) { return window.start <= call.start; });
   if (after == windows.begin() || call.end > std::prev(after)->end) return std::nullopt;
   return static_cast<std::size_t>(after - windows.begin()) - 1;
 }
@@ -83,8 +83,8 @@ std::int64_t count_launches_without_work(const Trace& trace) {
   std::vector<std::pair<std::uint32_t, Nanoseconds>> captures;
   captures.reserve(trace.graph_nodes.size());
   for (const GraphNode& node : trace.graph_nodes) captures.emplace_back(node.thread, node.time);
-  std::sort(captures.begin(), captures.end());
-  return std::count_if(trace.calls.begin(), trace.calls.end(), [&](const ApiCall& call) {
+  std::ranges::sort(captures);
+  return std::ranges::count_if(trace.calls, [&](const ApiCall& call) {
     if (with_work.contains(call.correlation) || !is_kernel_launch(trace, call)) return false;
     const auto capture =
         std::lower_bound(captures.begin(), captures.end(), std::pair(call.thread, call.start));

@@ -203,7 +203,7 @@ class RecordingReader {
   // A range that never ended outlasts the last window, which marks it as incomplete.
   void close_ranges() {
     // Ids recur: release 0.1.0 counted them apart for each way of starting a range.
-    std::sort(free_marks_.begin(), free_marks_.end());
+    std::ranges::sort(free_marks_);
     std::vector<const FreeMark*> open;
     for (const FreeMark& mark : free_marks_) {
       if (!open.empty() && open.back()->id != mark.id) open.clear();

@@ -1,11 +1,9 @@
 // The file that both Profilers and `run` save; docs/python-layer-times.md describes it.
-#include <algorithm>
-#include <numeric>
 #include <utility>
 
-#include "base/escape.hpp"
 #include "base/format.hpp"
 #include "base/limits.hpp"
+#include "base/lists.hpp"
 #include "base/strings.hpp"
 #include "read/format.hpp"
 #include "read/json.hpp"
@@ -131,7 +129,7 @@ void add_saved_layer_information(const Input& input, std::string text, const Opt
   Evidence described;
   kLayerInfo.read(inner, options, described);
   evidence.graph = std::move(described.graph);
-  evidence.warnings.insert(evidence.warnings.end(), described.warnings.begin(), described.warnings.end());
+  extend(evidence.warnings, described.warnings);
 }
 
 bool is_saved_profile(const Input& input) {

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 
 #include "model/evidence.hpp"
+#include "model/run.hpp"
 #include "model/trace.hpp"
 #include "read/sqlite/database.hpp"
 
@@ -36,9 +38,19 @@ class StringTable {
 // "cudaLaunchKernel_ptsz_v7000" gives "cudaLaunchKernel".
 std::string call_name(std::string_view versioned);
 
-// Sets a copy's kind and name from CUPTI's CUpti_ActivityMemcpyKind.
-void describe_copy(std::int64_t copy_kind, bool source_pageable, bool target_pageable, StringPool& strings,
-                   GpuOp& op);
+// Where the two differ in their tables of GPU work.
+struct WorkTables {
+  std::vector<const char*> kernels, copies;
+  const char *name_column, *short_name_column;
+  StringTable::Rewrite rewrite_name;
+  std::int64_t pageable;  // the number of that kind of memory
+  std::function<std::uint32_t(std::uint64_t global_id)> process_of;
+};
+
+void read_gpu_work(Database& database, const WorkTables& tables, StringTable& strings, Trace& trace);
+
+// From columns 2 to 6: the compute capability's two parts, multiprocessors, the clock and the memory.
+void describe_gpu(const Row& row, double clocks_per_ghz, GpuFacts& gpu);
 
 // Ends the ranges that were still open when recording stopped, and refuses a trace with no work in it.
 inline constexpr Nanoseconds kStillOpen = INT64_MAX;

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "base/format.hpp"
 #include "read/format.hpp"
 #include "read/sqlite/cupti_rows.hpp"
 #include "read/sqlite/database.hpp"
@@ -24,49 +23,16 @@ class NsysReader {
   NsysReader(Database& database, Trace& trace)
       : database_(database), trace_(trace), strings_(database, "StringIds", "id", trace.strings) {}
 
-  void read_kernels() {
-    const StringId unnamed = trace_.strings.intern("(unnamed kernel)");
-    database_.scan("CUPTI_ACTIVITY_KIND_KERNEL",
-                   {"start", "end", "globalPid", "deviceId", "streamId", "correlationId", "graphNodeId",
-                    "demangledName", "shortName"},
-                   2, [&](const Row& row) {
-                     GpuOp& op = add_op(row);
-                     op.name = row.is_null(7) ? 0 : strings_.intern(row.integer(7));
-                     if (op.name == 0 && !row.is_null(8)) op.name = strings_.intern(row.integer(8));
-                     if (op.name == 0) op.name = unnamed;
-                   });
-    const StringId graph = trace_.strings.intern("[CUDA graph]");
-    database_.scan("CUPTI_ACTIVITY_KIND_GRAPH_TRACE",
-                   {"start", "end", "globalPid", "deviceId", "streamId", "correlationId", "graphId"}, 2,
-                   [&](const Row& row) {
-                     GpuOp& op = add_op(row);
-                     op.kind = GpuOpKind::kWholeGraph;
-                     op.name = graph;
-                   });
-  }
-
-  void read_copies() {
-    database_.scan("CUPTI_ACTIVITY_KIND_MEMCPY",
-                   {"start", "end", "globalPid", "deviceId", "streamId", "correlationId", "graphNodeId",
-                    "bytes", "copyKind", "srcKind", "dstKind"},
-                   2, [&](const Row& row) {
-                     const auto pageable = [&](int column) {
-                       return !row.is_null(column) && row.integer(column) == 0;
-                     };
-                     GpuOp& op = add_op(row);
-                     op.bytes = row.u64(7);
-                     describe_copy(row.integer(8), pageable(9), pageable(10), trace_.strings, op);
-                   });
-    const StringId memset = trace_.strings.intern("[CUDA memset]");
-    database_.scan(
-        "CUPTI_ACTIVITY_KIND_MEMSET",
-        {"start", "end", "globalPid", "deviceId", "streamId", "correlationId", "graphNodeId", "bytes"}, 2,
-        [&](const Row& row) {
-          GpuOp& op = add_op(row);
-          op.bytes = row.u64(7);
-          op.kind = GpuOpKind::kMemset;
-          op.name = memset;
-        });
+  void read_work() {
+    read_gpu_work(database_,
+                  {{"CUPTI_ACTIVITY_KIND_KERNEL"},
+                   {"CUPTI_ACTIVITY_KIND_MEMCPY"},
+                   "demangledName",
+                   "shortName",
+                   nullptr,
+                   0,
+                   process_of},
+                  strings_, trace_);
   }
 
   void read_calls() {
@@ -140,11 +106,7 @@ class NsysReader {
                    [&](const Row& row) {
                      if (row.integer(0) != gpu_id) return;
                      gpu.name = row.bytes(1);
-                     if (row.integer(2) > 0)
-                       gpu.compute_capability = formatted("{}.{}", row.integer(2), row.integer(3));
-                     if (row.integer(4) > 0) gpu.multiprocessors = static_cast<double>(row.integer(4));
-                     if (row.integer(5) > 0) gpu.clock_ghz = static_cast<double>(row.integer(5)) / 1e9;
-                     if (row.integer(6) > 0) gpu.memory_bytes = static_cast<double>(row.integer(6));
+                     describe_gpu(row, 1e9, gpu);
                    });
   }
 
@@ -158,17 +120,6 @@ class NsysReader {
   }
 
  private:
-  // From the seven columns that every scan of GPU work starts with.
-  GpuOp& add_op(const Row& row) {
-    return trace_.ops.emplace_back(GpuOp{.start = row.integer(0),
-                                         .end = row.integer(1),
-                                         .graph_node = row.u64(6),
-                                         .correlation = row.u32(5),
-                                         .process = process_of(row.u64(2)),
-                                         .device = row.u32(3),
-                                         .stream = row.u32(4)});
-  }
-
   // A registered string, or else the text. Old exports store 0 for "no id".
   StringId range_name(const Row& row) {
     const std::string_view text = row.bytes(6);
@@ -204,8 +155,7 @@ void read_nsys_database(const Input& input, const std::string& path, Evidence& e
   Database database(input, path);
   evidence.trace = std::make_shared<Trace>();
   NsysReader reader(database, *evidence.trace);
-  reader.read_kernels();
-  reader.read_copies();
+  reader.read_work();
   reader.read_calls();
   reader.read_graph_nodes();
   reader.read_ranges();

@@ -1,10 +1,8 @@
 // nvprof's database (.nvvp, .nvprof): CUPTI's records as they came, with mangled names and numbered calls.
-#include <algorithm>
 #include <array>
 #include <unordered_map>
 
 #include "base/error.hpp"
-#include "base/format.hpp"
 #include "read/format.hpp"
 #include "read/sqlite/cupti_rows.hpp"
 #include "read/sqlite/database.hpp"
@@ -85,33 +83,15 @@ class NvprofReader {
   }
 
   void read_work() {
-    for (const char* table : {"CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL", "CUPTI_ACTIVITY_KIND_KERNEL"}) {
-      database_.scan(table, {"start", "end", "correlationId", "deviceId", "streamId", "graphNodeId", "name"},
-                     2, [&](const Row& row) {
-                       const StringId name = strings_.intern(row.integer(6), demangled);
-                       add_op(row).name = name != 0 ? name : trace_.strings.intern("(unnamed kernel)");
-                     });
-    }
-    for (const char* table : {"CUPTI_ACTIVITY_KIND_MEMCPY", "CUPTI_ACTIVITY_KIND_MEMCPY2"}) {
-      database_.scan(table,
-                     {"start", "end", "correlationId", "deviceId", "streamId", "graphNodeId", "bytes",
-                      "copyKind", "srcKind", "dstKind"},
-                     2, [&](const Row& row) {
-                       constexpr std::int64_t kPageable = 1;  // one more than Nsight Systems' number
-                       GpuOp& op = add_op(row);
-                       op.bytes = row.u64(6);
-                       describe_copy(row.integer(7), row.integer(8) == kPageable, row.integer(9) == kPageable,
-                                     trace_.strings, op);
-                     });
-    }
-    database_.scan("CUPTI_ACTIVITY_KIND_MEMSET",
-                   {"start", "end", "correlationId", "deviceId", "streamId", "graphNodeId", "bytes"}, 2,
-                   [&](const Row& row) {
-                     GpuOp& op = add_op(row);
-                     op.bytes = row.u64(6);
-                     op.kind = GpuOpKind::kMemset;
-                     op.name = trace_.strings.intern("[CUDA memset]");
-                   });
+    read_gpu_work(database_,
+                  {{"CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL", "CUPTI_ACTIVITY_KIND_KERNEL"},
+                   {"CUPTI_ACTIVITY_KIND_MEMCPY", "CUPTI_ACTIVITY_KIND_MEMCPY2"},
+                   "name",
+                   "name",
+                   demangled,
+                   1,
+                   [this](std::uint64_t) { return process_; }},
+                  strings_, trace_);
   }
 
   // A range is two rows with one id. Push and pop cannot be told from start and end.
@@ -147,26 +127,11 @@ class NvprofReader {
                    0, [&](const Row& row) {
                      if (trace_.ops.empty() || row.u32(0) != trace_.ops.front().device) return;
                      if (row.integer(1) != 0) gpu.name = strings_.text(row.integer(1));
-                     if (row.integer(2) > 0)
-                       gpu.compute_capability = formatted("{}.{}", row.integer(2), row.integer(3));
-                     if (row.integer(4) > 0) gpu.multiprocessors = static_cast<double>(row.integer(4));
-                     if (row.integer(5) > 0) gpu.clock_ghz = static_cast<double>(row.integer(5)) / 1e6;
-                     if (row.integer(6) > 0) gpu.memory_bytes = static_cast<double>(row.integer(6));
+                     describe_gpu(row, 1e6, gpu);
                    });
   }
 
  private:
-  // From the six columns that every scan of GPU work starts with.
-  GpuOp& add_op(const Row& row) {
-    return trace_.ops.emplace_back(GpuOp{.start = row.integer(0),
-                                         .end = row.integer(1),
-                                         .graph_node = row.u64(5),
-                                         .correlation = row.u32(2),
-                                         .process = process_,
-                                         .device = row.u32(3),
-                                         .stream = row.u32(4)});
-  }
-
   Database& database_;
   Trace& trace_;
   StringTable strings_;

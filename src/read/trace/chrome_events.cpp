@@ -1,9 +1,9 @@
 #include "read/trace/chrome_events.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <cstring>
 
+#include "base/lists.hpp"
 #include "base/strings.hpp"
 
 namespace layerscope {
@@ -84,7 +84,7 @@ bool has_member(std::string_view head, std::string_view key, std::initializer_li
     std::string_view rest = trim(head.substr(0, kLookAhead));
     if (!consume(rest, ":")) continue;
     rest = trim(rest);
-    if (consume(rest, "\"") && std::find(values.begin(), values.end(), before(rest, "\"")) != values.end()) {
+    if (consume(rest, "\"") && is_among(values, before(rest, "\""))) {
       return true;
     }
   }

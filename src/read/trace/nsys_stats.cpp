@@ -158,7 +158,7 @@ class NsysStatsReader {
 
   bool add_total(const ReportRow& row) {
     const auto first_of = [&](std::initializer_list<std::string_view> keys) {
-      const auto* key = std::find_if(keys.begin(), keys.end(), [&](auto each) { return layout_.has(each); });
+      const auto* key = std::ranges::find_if(keys, [&](auto each) { return layout_.has(each); });
       return key == keys.end() ? std::string_view() : *key;
     };
     std::optional<Total> total = read_total(row, first_of({"name", "operation"}), "totaltime",

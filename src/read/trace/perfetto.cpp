@@ -60,8 +60,8 @@ class ExportReader {
   };
 
   void add_slice(const ChromeEvent& event, Row row, EventSpan span) {
-    const auto* work = std::find_if(kExportedWork.begin(), kExportedWork.end(),
-                                    [&](const auto& kind) { return kind.first == event.category; });
+    const auto* work =
+        std::ranges::find_if(kExportedWork, [&](const auto& kind) { return kind.first == event.category; });
     if (work != kExportedWork.end()) {
       add_op(event, row, span).kind = work->second;
     } else if (event.category == "cuda_runtime") {

@@ -50,7 +50,7 @@ bool lacks_decimal_mark(std::string_view number, const std::vector<std::string>&
   const std::size_t last = number.find_last_of(".,");
   if (last == std::string_view::npos || number.size() - last != 4) return false;
   const std::string_view other_mark = number[last] == '.' ? "," : ".";
-  return std::any_of(row.begin(), row.end(), [&](std::string_view cell) {
+  return std::ranges::any_of(row, [&](std::string_view cell) {
     const std::string_view fraction = after(cell, other_mark);
     return all_digits(before(cell, other_mark)) && all_digits(fraction) && !fraction.empty() &&
            fraction.size() < 3;
@@ -79,8 +79,7 @@ ReportColumn parse_column_title(std::string_view written) {
 }
 
 bool has_column(const std::vector<ReportColumn>& columns, std::string_view key) {
-  return std::any_of(columns.begin(), columns.end(),
-                     [&](const ReportColumn& column) { return column.key == key; });
+  return std::ranges::any_of(columns, [&](const ReportColumn& column) { return column.key == key; });
 }
 
 std::string_view ReportRow::text(std::string_view key) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/lists.hpp"
 #include "base/strings.hpp"
 #include "read/csv.hpp"
 
@@ -34,7 +35,7 @@ std::vector<std::string> text_titles(std::string_view line) {
     for (std::size_t more = 1; more < 3 && at + more < words.size(); ++more) {
       ahead += " " + std::string(words[at + more]);
     }
-    const auto* known = std::find_if(kLongTitles.begin(), kLongTitles.end(), [&](std::string_view candidate) {
+    const auto* known = std::ranges::find_if(kLongTitles, [&](std::string_view candidate) {
       return equals_nocase(std::string_view(ahead).substr(0, candidate.size()), candidate);
     });
     for (auto more = known == kLongTitles.end() ? 0 : std::count(known->begin(), known->end(), ' '); more > 0;
@@ -104,7 +105,7 @@ class LooseRow {
   // nsys leaves blank what a kernel or a copy does not have.
   [[nodiscard]] bool is_left_blank(std::string_view key) const {
     if (!has_column(columns_, "ctx")) return false;
-    const bool is_copy = std::find(words_.begin(), words_.end(), "[CUDA") != words_.end();
+    const bool is_copy = is_among(words_, "[CUDA");
     if (key == "greenctx") return at_ + 1 >= words_.size() || !all_digits(words_[at_ + 1]);
     if (key == "dstmemkd" && words_.back() == "memset]") return true;
     if (key == "bytes" || key == "throughput" || key.ends_with("memkd")) return !is_copy;
@@ -151,10 +152,10 @@ bool ReportLayout::absorb(std::string_view line) {
     }
     return true;
   }
-  if (!is_csv() || std::any_of(line.begin(), line.end(), is_digit)) return false;
+  if (!is_csv() || std::ranges::any_of(line, is_digit)) return false;
   const std::vector<std::string> units = csv_cells(line, separator_);
   const auto is_unit = [](const std::string& cell) { return ms_per_unit(cell).has_value(); };
-  if (std::none_of(units.begin(), units.end(), is_unit)) return false;
+  if (std::ranges::none_of(units, is_unit)) return false;
   for (std::size_t at = 0; at < units.size() && at < columns_.size(); ++at) columns_[at].unit = units[at];
   return true;
 }

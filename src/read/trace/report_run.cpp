@@ -71,11 +71,9 @@ std::optional<Total> read_total(const ReportRow& row, std::string_view name, std
 
 void note_unread_line(const Line& line, const ReportLayout& layout, ReportRun& run) {
   const std::string_view text = trim(line.text);
-  const bool has_numbers = std::count_if(text.begin(), text.end(), is_digit) >= 3;
-  const bool is_row =
-      layout.is_csv()
-          ? std::count(text.begin(), text.end(), ',') + std::count(text.begin(), text.end(), ';') >= 3
-          : !text.empty() && is_digit(text[0]);
+  const bool has_numbers = std::ranges::count_if(text, is_digit) >= 3;
+  const bool is_row = layout.is_csv() ? std::ranges::count(text, ',') + std::ranges::count(text, ';') >= 3
+                                      : !text.empty() && is_digit(text[0]);
   if (has_numbers && is_row && run.damaged_rows++ == 0) run.first_damaged_line = line.number;
 }
 
@@ -93,11 +91,10 @@ bool has_report_table(const Input& input, bool (*test)(const ReportLayout& layou
     return layout && test(*layout);
   };
   const std::vector<std::string_view> head = split(input.clean_head(), "\n");
-  if (std::any_of(head.begin(), head.end(), passes)) return true;
+  if (std::ranges::any_of(head, passes)) return true;
   constexpr std::size_t kWholeInHead = 200U << 10U;
   const auto is_present = [&](std::string_view mark) { return input.contains(mark); };
-  if (input.head().size() < kWholeInHead ||
-      std::none_of(distant_marks.begin(), distant_marks.end(), is_present)) {
+  if (input.head().size() < kWholeInHead || std::ranges::none_of(distant_marks, is_present)) {
     return false;
   }
   LineReader lines(input);

@@ -18,8 +18,7 @@ bool is_derived_row(std::uint32_t tid, std::string_view name) {
       {"Steps", "TensorFlow Name Scope", "TensorFlow Ops", "Framework Name Scope", "Framework Ops",
        "XLA Modules", "XLA Ops", "XLA TraceMe", "Launch Stats", "Source code", "CUPTI overhead"});
   return (tid >= kFirstDerived && tid < kFirstDerived + kMostDerived) ||
-         std::any_of(kNames.begin(), kNames.end(),
-                     [&](std::string_view row) { return name.starts_with(row); });
+         std::ranges::any_of(kNames, [&](std::string_view row) { return name.starts_with(row); });
 }
 
 struct OpLabel {
@@ -31,7 +30,7 @@ OpLabel parse_op_label(std::string_view label) {
   label = before(label, "#");
   const std::string_view type = after(label, ":");
   const auto is_word = [](char c) { return is_letter(c) || is_digit(c) || c == '_'; };
-  if (type.empty() || is_digit(type[0]) || !std::all_of(type.begin(), type.end(), is_word)) return {};
+  if (type.empty() || is_digit(type[0]) || !std::ranges::all_of(type, is_word)) return {};
   return {before(label, ":"), type};
 }
 

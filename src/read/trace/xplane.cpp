@@ -1,22 +1,18 @@
 // TensorFlow 2's HOST.xplane.pb: the XSpace message of tsl/profiler/protobuf/xplane.proto. A space has a
 // plane for each device, a plane has a line for each thread or stream, and names are kept once, in the
 // plane's maps.
-#include <algorithm>
 #include <unordered_map>
 
 #include "base/format.hpp"
 #include "base/limits.hpp"
 #include "base/strings.hpp"
 #include "read/format.hpp"
-#include "read/onnx/mapped_file.hpp"
-#include "read/onnx/wire.hpp"
+#include "read/protobuf/mapped_file.hpp"
+#include "read/protobuf/wire.hpp"
 #include "read/trace/tensorflow.hpp"
 
 namespace layerscope {
 namespace {
-
-using onnx::Field;
-using onnx::for_each_field;
 
 // Field numbers.
 constexpr std::uint32_t kSpacePlane = 1;
@@ -43,17 +39,17 @@ class PlaneReader {
         builder_(builder),
         file_(file),
         id_(static_cast<std::uint32_t>(file.processes.size())) {
-    file.processes[id_] = onnx::field_bytes(plane, kPlaneName);
+    file.processes[id_] = field_bytes(plane, kPlaneName);
     for_each_field(plane, [&](const Field& field) {
       if (field.tag == kPlaneStatNames)
         stat_names_[integer_field(field.bytes, kMapKey)] =
-            onnx::field_bytes(onnx::field_bytes(field.bytes, kMapValue), kMetadataName);
+            field_bytes(field_bytes(field.bytes, kMapValue), kMetadataName);
     });
     for_each_field(plane, [&](const Field& field) {
       if (field.tag != kPlaneEventNames) return;
-      const std::string_view metadata = onnx::field_bytes(field.bytes, kMapValue);
+      const std::string_view metadata = field_bytes(field.bytes, kMapValue);
       TensorFlowEvent& kind = kinds_[integer_field(field.bytes, kMapKey)];
-      kind.name = builder_.intern(onnx::field_bytes(metadata, kMetadataName));
+      kind.name = builder_.intern(field_bytes(metadata, kMetadataName));
       add_stats(metadata, kMetadataStat, kind);
     });
   }
@@ -101,7 +97,7 @@ class PlaneReader {
 
   void read_line(std::string_view line) {
     const auto thread = static_cast<std::uint32_t>(integer_field(line, kLineId));
-    file_.threads[{id_, thread}] = onnx::field_bytes(line, kLineName);
+    file_.threads[{id_, thread}] = field_bytes(line, kLineName);
     const Nanoseconds origin = integer_field(line, kLineStartNs);
     for_each_field(line, [&](const Field& field) {
       if (field.tag != kLineEvent) return;
@@ -149,7 +145,7 @@ void read_xplane(const Input& input, const Options& /*options*/, Evidence& evide
       plane.read_lines();
       if (evidence.run.gpu.compute_capability.empty()) plane.read_gpu(evidence.run.gpu);
     });
-  } catch (const onnx::Malformed& fault) {
+  } catch (const Malformed& fault) {
     input.fail(fault.at == nullptr ? "" : formatted("byte {}", fault.at - mapped.bytes().data()),
                "this TensorFlow profile is cut short or damaged", "Copy it again, or record another");
   }

@@ -12,7 +12,7 @@ namespace {
 // Up to 8.4 the records include the warm-up, which ends at 200 ms unless the command said otherwise.
 std::size_t count_warm_up(const std::vector<Json>& records) {
   constexpr double kDefaultWarmUpMs = 200;
-  const auto timed = std::find_if(records.begin(), records.end(), [&](const Json& record) {
+  const auto timed = std::ranges::find_if(records, [&](const Json& record) {
     return record["startComputeMs"].number().value_or(kDefaultWarmUpMs) >= kDefaultWarmUpMs;
   });
   const auto count = static_cast<std::size_t>(timed - records.begin());

@@ -32,8 +32,8 @@ std::string_view compiler_region(std::string_view name) {
 // A profile starts at its first marked layer, or at the unmarked steps that lead up to it.
 std::size_t profile_start(const std::vector<Layer>& layers, std::size_t first_marked, std::size_t earliest) {
   const std::string_view region = compiler_region(layers[first_marked].name);
-  const auto leading = static_cast<std::size_t>(
-      std::find_if_not(layers.begin(), layers.end(), is_never_marked) - layers.begin());
+  const auto leading =
+      static_cast<std::size_t>(std::ranges::find_if_not(layers, is_never_marked) - layers.begin());
   std::size_t start = first_marked;
   while (start > earliest && is_never_marked(layers[start - 1]) && profile_mark_of(layers[start - 1]) == 0) {
     const bool same_region = !region.empty() && compiler_region(layers[start - 1].name) == region;
@@ -47,8 +47,8 @@ std::size_t profile_start(const std::vector<Layer>& layers, std::size_t first_ma
 
 void finish_layer_list(LayerTable& table) {
   const std::vector<Layer>& layers = table.layers;
-  table.names_only = std::all_of(layers.begin(), layers.end(),
-                                 [](const Layer& layer) { return layer.detail.layer_type.empty(); });
+  table.names_only =
+      std::ranges::all_of(layers, [](const Layer& layer) { return layer.detail.layer_type.empty(); });
   std::int64_t current = 0;
   std::size_t earliest = 1;
   for (std::size_t i = 0; i < layers.size(); ++i) {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "model/evidence.hpp"
-#include "read/trtexec/tensor_words.hpp"
+#include "read/trtexec/tensor_text.hpp"
 
 namespace layerscope {
 

@@ -1,4 +1,4 @@
-#include "read/trtexec/layer_lines.hpp"
+#include "read/trtexec/tensor_text.hpp"
 
 #include "base/strings.hpp"
 #include "read/trtexec/layer_fields.hpp"

@@ -9,7 +9,7 @@
 #include "read/format.hpp"
 #include "read/layer_rows.hpp"
 #include "read/trtexec/layer_fields.hpp"
-#include "read/trtexec/layer_lines.hpp"
+#include "read/trtexec/tensor_text.hpp"
 
 namespace layerscope {
 namespace {
@@ -36,7 +36,7 @@ std::string_view without_placement_type(std::string_view entry) {
   const std::string_view type = before(entry, ": ");
   const bool is_type =
       type.size() < entry.size() && type.size() > 2 && type == to_upper(type) &&
-      std::all_of(type.begin(), type.end(), [](char c) { return is_letter(c) || is_digit(c) || c == '_'; });
+      std::ranges::all_of(type, [](char c) { return is_letter(c) || is_digit(c) || c == '_'; });
   return is_type ? after(entry, ": ") : entry;
 }
 

@@ -1,5 +1,4 @@
 // Any text: trtexec's log, part of one, or another program's output with layer times among it.
-#include <algorithm>
 #include <optional>
 
 #include "base/limits.hpp"

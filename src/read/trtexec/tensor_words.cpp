@@ -1,4 +1,4 @@
-#include "read/trtexec/tensor_words.hpp"
+#include "read/trtexec/tensor_text.hpp"
 
 #include <array>
 #include <utility>

@@ -30,7 +30,7 @@ void read_trex_devices(const std::vector<Json>& devices, Evidence& evidence) {
   const Json device = devices.front();
   GpuFacts& gpu = evidence.run.gpu;
   const auto differs = [&](const Json& other) { return other["Name"].view() != device["Name"].view(); };
-  if (std::any_of(devices.begin(), devices.end(), differs)) {
+  if (std::ranges::any_of(devices, differs)) {
     evidence.warnings.emplace_back("it lists different GPUs and not which one ran, so it was not used");
     return;
   }
@@ -49,7 +49,7 @@ bool is_trex_metadata(const Input& input) {
   static constexpr std::array kKeys{"performance_summary", "device_information", "inference_options",
                                     "build_options", "MULTIPROCESSOR_COUNT"};
   const std::string_view head = json_head(input);
-  return std::any_of(kKeys.begin(), kKeys.end(), [&](const char* key) { return has_json_key(head, key); });
+  return std::ranges::any_of(kKeys, [&](const char* key) { return has_json_key(head, key); });
 }
 
 void read_trex_metadata(const Input& input, const Options& /*options*/, Evidence& evidence) {

@@ -194,7 +194,7 @@ std::optional<Finding> find_tensor_core_misses(Survey& survey) {
   finding->message = formatted("Convolutions or matrix products run without Tensor Cores: {}.",
                                survey.summary(ids, "layer"));
   const RunFacts& run = survey.profile().run;
-  if (std::any_of(ids.begin(), ids.end(), [&](int id) { return survey.layer(id).precision == "fp32"; })) {
+  if (std::ranges::any_of(ids, [&](int id) { return survey.layer(id).precision == "fp32"; })) {
     finding->fix = formatted(
         "Tensor Core kernels cover more shapes in FP16, an image's three channels among them: {}.{}",
         survey.how_to_get_fp16(), contains(run.command, "--noTF32") ? " Or drop --noTF32." : "");
@@ -224,7 +224,7 @@ std::optional<Finding> find_precision_fallback(Survey& survey) {
   if (!finding) return std::nullopt;
   finding->message =
       formatted("The engine was built for lower precision, but {} in FP32.", survey.summary(ids, "layer"));
-  const bool has_fp16 = was_asked_for(run, "FP16") || std::any_of(narrow.begin(), narrow.end(), [&](int id) {
+  const bool has_fp16 = was_asked_for(run, "FP16") || std::ranges::any_of(narrow, [&](int id) {
                           return working_type(survey, id) == "fp16";
                         });
   if (survey.types_come_from_model()) {

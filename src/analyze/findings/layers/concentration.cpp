@@ -4,7 +4,6 @@
 #include "analyze/findings/layers/rules.hpp"
 #include "analyze/roofline/layer_work.hpp"
 #include "analyze/roofline/peaks.hpp"
-#include "base/escape.hpp"
 #include "base/format.hpp"
 
 namespace layerscope {
@@ -37,8 +36,7 @@ std::optional<Finding> priced_by_headroom(Survey& survey, std::string_view id, c
   const auto remark = [&](int one) { return describe_limit(survey, one); };
   auto finding =
       survey.price(id, ids, kLeastHeadroom, [&](int one) { return headroom(survey, one); }, remark);
-  const bool all_known =
-      std::all_of(ids.begin(), ids.end(), [&](int one) { return of_limit(survey, one).has_value(); });
+  const bool all_known = std::ranges::all_of(ids, [&](int one) { return of_limit(survey, one).has_value(); });
   if (!finding && !all_known)
     finding = Finding{.id = std::string(id), .evidence = survey.evidence(ids, remark), .layers = ids};
   if (finding) finding->severity = Severity::kInfo;
@@ -143,8 +141,7 @@ std::optional<Finding> find_hotspots(Survey& survey) {
   if (ids.empty()) return std::nullopt;
   auto finding = priced_by_headroom(survey, "hotspot", ids);
   if (!finding) return std::nullopt;
-  const int top =
-      *std::max_element(ids.begin(), ids.end(), [&](int a, int b) { return survey.ms(a) < survey.ms(b); });
+  const int top = *std::ranges::max_element(ids, [&](int a, int b) { return survey.ms(a) < survey.ms(b); });
   finding->message =
       formatted("{}. {} takes {:.0f} times as long as the average layer.", survey.summary(ids, "layer"),
                 ids.size() == 1 ? "It" : "The slowest", survey.profile().share_of(survey.ms(top)) * timed);
@@ -158,9 +155,9 @@ std::optional<Finding> find_several_engines(Survey& survey) {
   for (const int id : survey.select([](int) { return true; })) {
     engine_ms.at(static_cast<std::size_t>(survey.layer(id).engine)) += survey.ms(id);
   }
-  const auto count = std::count_if(engine_ms.begin(), engine_ms.end(), [](double ms) { return ms > 0; });
+  const auto count = std::ranges::count_if(engine_ms, [](double ms) { return ms > 0; });
   if (count < 2) return std::nullopt;
-  const auto top = std::max_element(engine_ms.begin(), engine_ms.end()) - engine_ms.begin();
+  const auto top = std::ranges::max_element(engine_ms) - engine_ms.begin();
   const double top_ms = engine_ms[static_cast<std::size_t>(top)];
   return Finding{
       .id = "several-engines",

@@ -53,8 +53,7 @@ std::string_view layout_word(std::string_view format) {
 std::string input_fix(const Survey& survey, const LayerIds& conversions) {
   const int last = conversions.back();
   std::string type(survey.output_type(last));
-  if (type.empty() ||
-      !std::all_of(type.begin(), type.end(), [](char c) { return is_letter(c) || is_digit(c); }))
+  if (type.empty() || !std::ranges::all_of(type, [](char c) { return is_letter(c) || is_digit(c); }))
     type = survey.kind(last) == Kind::kQuantize ? "int8" : "fp16";
   const std::vector<Tensor>& outputs = survey.layer(last).detail.outputs;
   const bool for_dla = std::any_of(survey.profile().layers.begin(), survey.profile().layers.end(),
@@ -74,7 +73,7 @@ std::string input_fix(const Survey& survey, const LayerIds& conversions) {
   if (known && survey.input_type(conversions.front()) == type && contains(fix, "that type."))
     fix = "The input already has the engine's type: only its layout is changed, which costs little to keep.";
   const auto moves = [&survey](int id) { return survey.kind(id) == Kind::kMovement; };
-  if (std::any_of(conversions.begin(), conversions.end(), moves)) {
+  if (std::ranges::any_of(conversions, moves)) {
     fix += " Export the model without the transpose or reshape at its input.";
   }
   return fix;
@@ -95,8 +94,8 @@ std::string costliest_neighbour(const Survey& survey, const LayerIds& ids) {
   for (const int id : ids) {
     if (!survey.layer(id).neighbour.empty()) costs[survey.layer(id).neighbour] += survey.ms(id);
   }
-  const auto top = std::max_element(costs.begin(), costs.end(),
-                                    [](const auto& a, const auto& b) { return a.second < b.second; });
+  const auto top =
+      std::ranges::max_element(costs, [](const auto& a, const auto& b) { return a.second < b.second; });
   return top == costs.end() ? "" : formatted(" Start at {}.", quoted_name(top->first));
 }
 
@@ -119,7 +118,7 @@ std::string fix_by_place(const Survey& survey, const LayerIds& ids) {
   if (matters(inputs)) fixes.emplace_back(-profile.sum_ms(inputs), input_fix(survey, inputs));
   if (matters(outputs)) fixes.emplace_back(-profile.sum_ms(outputs), output_fix(survey));
   if (matters(inner)) fixes.emplace_back(-profile.sum_ms(inner), inner_fix(survey, inner));
-  std::sort(fixes.begin(), fixes.end());
+  std::ranges::sort(fixes);
   std::string text;
   for (const auto& [cost, fix] : fixes) text += (text.empty() ? "" : " ") + fix;
   return text;
@@ -151,7 +150,7 @@ std::optional<Finding> find_input_conversion(Survey& survey) {
   });
   // A reshape alone at the start is the model's own work.
   const auto is_movement = [&](int id) { return survey.kind(id) == Kind::kMovement; };
-  if (std::all_of(ids.begin(), ids.end(), is_movement)) return std::nullopt;
+  if (std::ranges::all_of(ids, is_movement)) return std::nullopt;
   const std::string_view from = survey.input_type(ids.front()), to = survey.output_type(ids.back());
   // No flag removes a change to a layout that inputs cannot have.
   if (!to.empty() && from == to && layout_word(survey.layer(ids.back()).detail.outputs[0].format).empty())

@@ -5,6 +5,7 @@
 
 #include "analyze/findings/layers/rules.hpp"
 #include "base/format.hpp"
+#include "base/lists.hpp"
 #include "base/strings.hpp"
 
 namespace layerscope {
@@ -34,8 +35,8 @@ int nearest_product(const Survey& survey, int softmax, int step) {
 // Attention's second product has no weights; a classifier or router that follows a softmax does.
 bool has_weights(const Layer& layer) {
   return (layer.detail.weights && layer.detail.weights->count > 0) ||
-         std::any_of(layer.detail.inputs.begin(), layer.detail.inputs.end(),
-                     [](const Tensor& tensor) { return contains(tensor.name, "_dconst"); });
+         std::ranges::any_of(layer.detail.inputs,
+                             [](const Tensor& tensor) { return contains(tensor.name, "_dconst"); });
 }
 
 struct Projection {
@@ -134,7 +135,7 @@ std::optional<Finding> find_unfused_qkv(Survey& survey) {
   LayerIds ids;
   for (const auto& [block, layers] : blocks) {
     if (std::min({layers[0], layers[1], layers[2]}) >= 0 && share_an_input(survey, block, layers)) {
-      ids.insert(ids.end(), layers.begin(), layers.end());
+      extend(ids, layers);
     }
   }
   // Merging leaves the arithmetic, and saves two launches in three.

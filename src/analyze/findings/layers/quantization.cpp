@@ -6,6 +6,7 @@
 
 #include "analyze/findings/layers/rules.hpp"
 #include "base/format.hpp"
+#include "base/lists.hpp"
 #include "base/strings.hpp"
 
 namespace layerscope {
@@ -32,8 +33,8 @@ bool follows_fused_add(const Survey& survey, int id) {
   while (from >= 0 && survey.kind(from) == Kind::kReformat) --from;
   if (from < 0) return false;
   const std::vector<std::string>& sources = survey.layer(from).sources;
-  return std::any_of(sources.begin(), sources.end(),
-                     [](const std::string& source) { return kind_of_node(source) == Kind::kAdd; });
+  return std::ranges::any_of(sources,
+                             [](const std::string& source) { return kind_of_node(source) == Kind::kAdd; });
 }
 
 std::string describe_types(const Survey& survey, int id) {
@@ -108,7 +109,7 @@ std::optional<Finding> find_unfused_qdq(Survey& survey) {
   const LayerIds serving = survey.select([&](int id) {
     return survey.kind(id) == Kind::kReformat && names.contains(survey.layer(id).neighbour);
   });
-  ids.insert(ids.end(), serving.begin(), serving.end());
+  extend(ids, serving);
   auto finding =
       survey.price("unfused-qdq", ids, 0, whole_time, [&](int id) { return describe_types(survey, id); });
   if (!finding) return std::nullopt;
@@ -120,8 +121,8 @@ std::optional<Finding> find_unfused_qdq(Survey& survey) {
   }
   const LayerIds residuals = survey.select([&](int id) { return adds_float_residual(survey, id); });
   const bool has_types = !survey.input_type(lone[0]).empty();
-  const bool after_adds = !has_types && std::any_of(lone.begin(), lone.end(),
-                                                    [&](int id) { return follows_fused_add(survey, id); });
+  const bool after_adds =
+      !has_types && std::ranges::any_of(lone, [&](int id) { return follows_fused_add(survey, id); });
   if (!residuals.empty()) {
     finding->message += formatted(". The cause is unquantised residual inputs: {} must add and write floats",
                                   counted(static_cast<std::int64_t>(residuals.size()), "INT8 convolution"));
@@ -169,7 +170,7 @@ std::optional<Finding> find_int8_float_output(Survey& survey) {
                               [&](int id) { return describe_types(survey, id); });
   if (!finding) return std::nullopt;
   const auto residuals =
-      std::count_if(writers.begin(), writers.end(), [&](int id) { return adds_float_residual(survey, id); });
+      std::ranges::count_if(writers, [&](int id) { return adds_float_residual(survey, id); });
   finding->message = formatted(
       "{} float outputs in mid-network, which are two to four times the bytes for every layer that touches "
       "them.",

@@ -6,6 +6,7 @@
 
 #include "base/escape.hpp"
 #include "base/format.hpp"
+#include "base/lists.hpp"
 #include "tensorrt/kernel_names.hpp"
 
 namespace layerscope {
@@ -32,8 +33,7 @@ bool shows_tensorrt(const Assessment& profile) {
 bool is_sorted_by_time(const std::vector<Layer>& layers) {
   const auto slower = [](const Layer& a, const Layer& b) { return a.mean_ms > b.mean_ms; };
   return layers.size() > 4 && layers.front().mean_ms != layers.back().mean_ms &&
-         (std::is_sorted(layers.begin(), layers.end(), slower) ||
-          std::is_sorted(layers.rbegin(), layers.rend(), slower));
+         (std::ranges::is_sorted(layers, slower) || std::is_sorted(layers.rbegin(), layers.rend(), slower));
 }
 
 }  // namespace
@@ -46,8 +46,8 @@ Survey::Survey(const Assessment& profile, const std::vector<Finding>& earlier)
       facts_(profile.layers.size()),
       in_execution_order_(!is_sorted_by_time(profile.layers)) {
   const bool tensorrt = shows_tensorrt(profile);
-  const bool has_named_layers = std::any_of(profile.layers.begin(), profile.layers.end(),
-                                            [](const Layer& one) { return one.decode_name; });
+  const bool has_named_layers =
+      std::ranges::any_of(profile.layers, [](const Layer& one) { return one.decode_name; });
   for (int id = 0; id < size(); ++id) {
     facts(id).kind = kind_of(layer(id));
     facts(id).is_tensorrt = tensorrt && layer(id).device != Device::kCpu &&
@@ -140,8 +140,7 @@ LayerIds Survey::select(const std::function<bool(int)>& test) const {
 std::optional<Finding> Survey::price(std::string_view id, LayerIds ids, double least_share,
                                      const std::function<double(int)>& gain,
                                      const std::function<std::string(int)>& remark) {
-  std::sort(ids.begin(), ids.end());
-  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  sort_unique(ids);
   std::erase_if(ids, [this](int one) { return is_priced(one); });
   double total = 0;
   for (const int one : ids) total += gain_within(one, gain);
@@ -164,7 +163,7 @@ std::vector<std::string> Survey::evidence(const LayerIds& ids, const std::functi
   std::vector<std::pair<double, int>> ranked;
   ranked.reserve(ids.size());
   for (const int id : ids) ranked.emplace_back(-gain_within(id, gain), id);
-  std::sort(ranked.begin(), ranked.end());
+  std::ranges::sort(ranked);
   ranked.resize(std::min(ranked.size(), kEvidenceLayers));
   std::vector<std::string> lines;
   for (const auto& [rank, id] : ranked) {

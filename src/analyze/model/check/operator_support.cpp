@@ -1,5 +1,4 @@
 #include <array>
-#include <unordered_map>
 
 #include "analyze/model/check/problems.hpp"
 #include "base/escape.hpp"

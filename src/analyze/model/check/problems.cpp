@@ -4,6 +4,7 @@
 
 #include "base/escape.hpp"
 #include "base/format.hpp"
+#include "base/lists.hpp"
 #include "base/strings.hpp"
 
 namespace layerscope::onnx {
@@ -12,7 +13,7 @@ void Problems::add(std::string_view subject, const std::string& fault, std::stri
   Fault& entry = faults_.try_emplace(fault, Fault{faults_.size(), std::string(subject), 0}).first->second;
   ++entry.count;
   ++count_;
-  if (!fix.empty() && std::find(fixes_.begin(), fixes_.end(), fix) == fixes_.end()) fixes_.emplace_back(fix);
+  if (!fix.empty() && !is_among(fixes_, fix)) fixes_.emplace_back(fix);
 }
 
 void Problems::add(std::string_view subject, const std::string& fault, std::string_view fix, int mended_in) {

@@ -31,9 +31,8 @@ constexpr std::string_view kCastFix =
     "Cast such tensors to FP32, FP16, INT32 or BOOL in the source model and export again.";
 
 int type_arrival(std::string_view dtype) {
-  const auto* row =
-      std::find_if(kTypeArrivals.begin(), kTypeArrivals.end(),
-                   [&](const TypeArrival& candidate) { return is_one_of(dtype, candidate.types); });
+  const auto* row = std::ranges::find_if(
+      kTypeArrivals, [&](const TypeArrival& candidate) { return is_one_of(dtype, candidate.types); });
   return row == kTypeArrivals.end() ? kNever : row->release;
 }
 

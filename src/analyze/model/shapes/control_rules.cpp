@@ -1,5 +1,4 @@
 // Operators whose outputs come from subgraphs, which have been inferred by the time that these run.
-#include <algorithm>
 
 #include "analyze/model/shapes/site.hpp"
 

@@ -15,7 +15,7 @@ double product(const Numbers& numbers, std::size_t from, std::size_t to) {
 }
 
 bool all_known(const Numbers& numbers) {
-  return std::none_of(numbers.begin(), numbers.end(), [](double number) { return std::isnan(number); });
+  return std::ranges::none_of(numbers, [](double number) { return std::isnan(number); });
 }
 
 Numbers dims_of(const Shape& shape) {

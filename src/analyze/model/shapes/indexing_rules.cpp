@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "analyze/model/shapes/site.hpp"
+#include "base/lists.hpp"
 
 namespace layerscope::onnx {
 namespace {
@@ -13,14 +14,13 @@ Numbers part_of(const Numbers& numbers, std::size_t from, std::size_t to = SIZE_
 }
 
 Numbers joined(Numbers front, const Numbers& back) {
-  front.insert(front.end(), back.begin(), back.end());
+  extend(front, back);
   return front;
 }
 
 void concat_rule(const Site& site, Outputs& out) {
   const std::vector<int>& inputs = site.node().inputs;
-  const auto ranked =
-      std::find_if(inputs.begin(), inputs.end(), [&](int id) { return site.tensor(id).dims.has_value(); });
+  const auto ranked = std::ranges::find_if(inputs, [&](int id) { return site.tensor(id).dims.has_value(); });
   if (ranked == inputs.end()) return;
   Numbers dims = site.tensor(*ranked).dims.value_or(Numbers{});
   const std::optional<std::size_t> axis = axis_index(site.number("axis", 1), dims.size());

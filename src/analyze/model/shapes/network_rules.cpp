@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "base/lists.hpp"
 #include "base/strings.hpp"
 
 namespace layerscope::onnx {
@@ -160,12 +161,12 @@ std::optional<EinsumSizes> einsum_sizes(const Site& site) {
   if (!contains(equation, "->")) {
     result = "...";
     for (const auto& [letter, size] : sizes.of_letter) {
-      if (std::count(operands.begin(), operands.end(), letter) == 1) result += letter;
+      if (std::ranges::count(operands, letter) == 1) result += letter;
     }
   }
   for (const char letter : replace_all(result, "...", ".")) {
     const auto size = sizes.of_letter.find(letter);
-    if (letter == '.') sizes.output.insert(sizes.output.end(), sizes.ellipsis.begin(), sizes.ellipsis.end());
+    if (letter == '.') extend(sizes.output, sizes.ellipsis);
     if (letter != '.') sizes.output.push_back(size == sizes.of_letter.end() ? kUnknownNumber : size->second);
   }
   return sizes;

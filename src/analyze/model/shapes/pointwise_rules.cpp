@@ -4,7 +4,6 @@
 
 #include "analyze/model/shapes/site.hpp"
 #include "base/strings.hpp"
-#include "tensorrt/operators.hpp"
 
 namespace layerscope::onnx {
 namespace {
@@ -63,8 +62,8 @@ std::optional<Numbers> spread_values(const Facts& input, const Facts& output) {
 }
 
 void fold_arithmetic(const Site& site, Facts& output) {
-  const auto* row = std::find_if(kArithmetic.begin(), kArithmetic.end(),
-                                 [&](const Arithmetic& candidate) { return site.is(candidate.op); });
+  const auto* row =
+      std::ranges::find_if(kArithmetic, [&](const Arithmetic& candidate) { return site.is(candidate.op); });
   if (row == kArithmetic.end() || site.has(2) || site.number("fmod", 0) != 0) return;
   if (!site.has(1) && is_one_of(row->op, "Sum Max Min")) return;
   std::optional<Numbers> left = spread_values(site.in(0), output);

@@ -1,6 +1,5 @@
 #include "analyze/model/shapes/site.hpp"
 
-#include <algorithm>
 #include <numeric>
 
 #include "base/strings.hpp"

@@ -3,13 +3,18 @@
 #include <vector>
 
 #include "cli/command.hpp"
+#include "model/checkup.hpp"
 #include "model/options.hpp"
 
-// What every command that reads a run has in common.
+// What several commands have in common.
 namespace layerscope {
 
+// What every command that reads a run has in common.
 // `flags`, followed by --run, --profile, --engine, --phase and --gpu.
 std::vector<Flag> with_load_flags(std::vector<Flag> flags);
 Options load_options(const Arguments& arguments);
+
+// Gives the exit status.
+int print_checkup(const Checkup& checkup, const Arguments& arguments);
 
 }  // namespace layerscope

@@ -8,9 +8,9 @@
 #include <vector>
 
 // Protocol buffer fields, as views into the file.
-namespace layerscope::onnx {
+namespace layerscope {
 
-// A fault in the model. `at` points into the file, or is null if the fault has no one place.
+// A fault in a message. `at` points into the file, or is null if the fault has no one place.
 struct Malformed : std::runtime_error {
   Malformed(const char* place, const std::string& cause) : std::runtime_error(cause), at(place) {}
   const char* at;
@@ -51,4 +51,4 @@ enum class Encoding : std::uint8_t { kVarint, kFloat, kDouble };
 // Adds the elements of a repeated field, packed or not, until `numbers` holds more than `most`.
 void append_numbers(const Field& field, Encoding encoding, std::size_t most, std::vector<double>& numbers);
 
-}  // namespace layerscope::onnx
+}  // namespace layerscope

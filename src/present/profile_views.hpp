@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -7,7 +8,9 @@
 #include "base/statistics.hpp"
 #include "model/group.hpp"
 #include "model/profile.hpp"
+#include "present/terminal.hpp"
 
+// A profile as JSON, CSV and text.
 namespace layerscope {
 
 // Each writes members into an object that the caller has opened.
@@ -17,5 +20,20 @@ void write_modules(JsonWriter& json, const std::vector<Module>& modules);
 void write_inputs(JsonWriter& json, const std::vector<InputFile>& inputs);
 void write_findings(JsonWriter& json, const std::vector<Finding>& findings);
 void write_spread(JsonWriter& json, std::string_view key, const Spread& spread);  // null if empty
+
+// An unknown value is an empty cell. Text that a spreadsheet would take for a formula gets a leading '.
+std::string layers_csv(const Profile& profile);
+std::string groups_csv(const Profile& profile, const Grouping& grouping);
+
+// What the main table shows: a module tree if there is one, else groups, else the layers.
+struct TextView {
+  std::optional<int> top;  // 0 is all
+  std::optional<Grouping> grouping;
+  std::vector<Module> modules;
+  std::vector<std::string> group_words;  // a description for each group, or none
+};
+
+std::string profile_text(const Profile& profile, const TextView& view, TerminalStyle style);
+void print_warnings(Terminal& terminal, const std::vector<std::string>& warnings);
 
 }  // namespace layerscope

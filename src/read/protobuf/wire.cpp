@@ -1,11 +1,11 @@
-#include "read/onnx/wire.hpp"
+#include "read/protobuf/wire.hpp"
 
 #include <bit>
 #include <cstring>
 
 #include "base/format.hpp"
 
-namespace layerscope::onnx {
+namespace layerscope {
 
 bool FieldReader::next(Field& field) {
   const char* const start = reader_.data().data();
@@ -94,4 +94,4 @@ void append_numbers(const Field& field, Encoding encoding, std::size_t most, std
   }
 }
 
-}  // namespace layerscope::onnx
+}  // namespace layerscope

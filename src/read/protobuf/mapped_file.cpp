@@ -1,4 +1,4 @@
-#include "read/onnx/mapped_file.hpp"
+#include "read/protobuf/mapped_file.hpp"
 
 #include <fcntl.h>
 #include <sys/mman.h>

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "analyze/diff/outline.hpp"
+#include "model/diff.hpp"
+#include "model/profile.hpp"
+
+// What the matched groups and their runs amount to.
+namespace layerscope {
+
+struct ComparedRun {
+  const Profile& profile;
+  const Outline& outline;
+  const DiffRun& summary;
+};
+
+// Sets the group's noise, cause and detail from its first and last sides.
+void explain_group(DiffGroup& group, const ComparedRun& before, const ComparedRun& after);
+
+// GPU latency where both runs have it, else the layer sums.
+DiffGate measure_gate(const Profile& before, const Profile& after);
+
+// The parts of a diff that need no matching.
+std::vector<DiffRun> summarize_runs(const std::vector<const Profile*>& profiles);
+// Fills the times by type and by precision, and the findings.
+void tabulate_runs(const std::vector<const Profile*>& profiles, Diff& diff);
+// Whatever makes the runs hard to compare.
+void warn_of_unlike_runs(const std::vector<const Profile*>& profiles, Diff& diff);
+
+}  // namespace layerscope

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "measure/run/driver.hpp"
+#include "measure/run/folder.hpp"
+#include "measure/run/job.hpp"
+#include "measure/run/outcome.hpp"
+
+// The ways in which a job is measured, a file each.
+namespace layerscope {
+
+// The order of the driver's steps, and the choice of how layers are timed.
+// Builds if there is a model, then measures latency; for --build-only, lists the layers instead.
+RunOutcome prepare_engine(const RunJob& job, const RunFolder& folder, Driver& driver);
+
+// Gives the reason if CUPTI could not time the layers, and then leaves no recording behind.
+std::string time_layers_with_cupti(const RunJob& job, const RunFolder& folder, Driver& driver);
+
+// With CUPTI if it works, unless the job asks for a timer.
+RunOutcome time_layers(RunJob& job, const RunFolder& folder, Driver& driver);
+
+// Once the latency is measured: times the layers both ways, holds the results against each other, and
+// tries layerscope.Profiler. This is the part of `run` that only a GPU which TensorRT supports can check.
+std::vector<SelfTestCheck> run_self_test(const RunJob& job, const RunFolder& folder, Driver& driver);
+
+// Measuring with the user's trtexec, for machines that have no Python bindings.
+std::string find_trtexec();  // empty if there is none
+RunOutcome run_trtexec(const std::string& trtexec, const RunJob& job, const RunFolder& folder);
+
+}  // namespace layerscope
