@@ -18,12 +18,23 @@ enum class Basis : std::uint8_t { kMeasured, kDerived, kEstimated };
 enum class Role : std::uint8_t { kCompute, kReformat, kSync, kOther };
 enum class Device : std::uint8_t { kGpu, kDla, kCpu };
 
+// What ties a compiled kernel to its source nodes, from the surest to a guess.
+enum class PlacedBy : std::uint8_t { kNothing, kMetadata, kRange, kName, kAlignment, kNeighbour };
+
+template <>
+inline constexpr std::array kNamesOf<PlacedBy>{"", "metadata", "range", "name", "alignment", "neighbour"};
 template <>
 inline constexpr std::array kNamesOf<Basis>{"measured", "derived", "estimated"};
 template <>
 inline constexpr std::array kNamesOf<Role>{"compute", "reformat", "sync", "other"};
 template <>
 inline constexpr std::array kNamesOf<Device>{"gpu", "dla", "cpu"};
+
+// How sure it is that a kernel's time is its nodes'.
+constexpr Basis basis_of(PlacedBy evidence) {
+  if (evidence == PlacedBy::kNeighbour) return Basis::kEstimated;
+  return evidence == PlacedBy::kAlignment ? Basis::kDerived : Basis::kMeasured;
+}
 
 struct Weights {
   std::string dtype;
@@ -38,6 +49,7 @@ struct LayerDetail {
   std::string tactic_value;
   std::string origin;    // of a reformat: "REFORMAT", "QDQ"
   std::string metadata;  // "[ONNX Layer: a][ONNX Layer: b]"
+  std::string range;     // of a step: the text of the compiler's range around it
   std::string activation;
   std::vector<Tensor> inputs, outputs;
   std::optional<Weights> weights, bias;
@@ -81,6 +93,18 @@ struct Layer {
   LayerDetail detail;
   std::vector<LayerKernel> kernels;
   std::optional<Work> work;
+
+  // Of a compiled region in a trace: its kernels in the order of their launch, which add up to it.
+  std::vector<Layer> steps;
+  bool is_step = false;
+  PlacedBy placed_by = PlacedBy::kNothing;
 };
+
+// Visits a layer's steps, or the layer itself if it has none.
+template <typename AnyLayer, typename Visit>
+void for_each_step(AnyLayer& layer, Visit visit) {
+  if (layer.steps.empty()) visit(layer);
+  for (AnyLayer& step : layer.steps) visit(step);
+}
 
 }  // namespace layerscope

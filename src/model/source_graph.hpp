@@ -91,6 +91,7 @@ enum class NodeReason : std::uint8_t {
   kNone,
   kNamed,
   kRange,
+  kAligned,
   kNeighbour,  // why it is in a layer
   kBody,       // it is wherever the nodes that it holds are
   kConstant,
@@ -101,7 +102,7 @@ enum class NodeReason : std::uint8_t {
   kUnused,  // why it is folded away
 };
 template <>
-inline constexpr std::array kNamesOf<NodeReason>{"",      "named", "range",  "neighbour", "body",  "constant",
+inline constexpr std::array kNamesOf<NodeReason>{"",      "named", "range", "aligned", "neighbour", "body",  "constant",
                                                  "shape", "view",  "merged", "duplicate", "unused"};
 
 struct NodeJoin {
@@ -114,10 +115,20 @@ struct NodeJoin {
   Basis basis = Basis::kMeasured;
 };
 
+// Two matrix products with a softmax between them.
+struct AttentionBlock {
+  int scores = kAbsent, softmax = kAbsent, context = kAbsent;
+  std::vector<int> between{};  // the other nodes on the way
+  std::optional<std::int64_t> head_size{}, queries{}, keys{};
+  bool gives_weights = false;  // they are an output of the model
+};
+
 // What became of each of the model's nodes in the engine.
 struct ModelJoin {
   std::vector<NodeJoin> nodes;  // parallel to SourceGraph::nodes
   std::vector<Tensor> inputs;   // with the shapes that the work was estimated for
+  std::vector<AttentionBlock> attention;
+  std::vector<std::vector<int>> split_norms;  // the nodes of each norm that was exported in pieces
 
   [[nodiscard]] std::int64_t count(NodeFate fate) const {
     return std::ranges::count_if(nodes, [&](const NodeJoin& node) { return node.fate == fate; });

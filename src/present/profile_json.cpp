@@ -57,8 +57,6 @@ void write_layer_tensors(JsonWriter& json, std::string_view key, const std::vect
 }
 
 void write_layer_members(JsonWriter& json, const Profile& profile, const Layer& layer) {
-  json.field("id", &layer - profile.layers.data());
-  json.field("engine", layer.engine);
   json.field("name", layer.name);
   json.field("mean_ms", layer.mean_ms);
   json.field("reported_ms", layer.reported_ms);
@@ -66,6 +64,7 @@ void write_layer_members(JsonWriter& json, const Profile& profile, const Layer& 
   const bool has_share = layer.mean_ms && profile.total_ms.value_or(0) > 0;
   json.field("share", has_share ? std::optional(profile.share_of(*layer.mean_ms)) : std::nullopt);
   json.field("sources", layer.sources);
+  json.field("source_shares", layer.source_shares);
   json.field("role", name_of(layer.role));
   json.field("device", name_of(layer.device));
   json.field_or_null("type", layer.type);
@@ -82,6 +81,17 @@ void write_layer_members(JsonWriter& json, const Profile& profile, const Layer& 
     json.field("is_copy", kernel.is_copy);
   });
   write_work(json, layer);
+  json.field_or_null("placed_by", name_of(layer.placed_by));
+}
+
+void write_layer_and_steps(JsonWriter& json, const Profile& profile, const Layer& layer) {
+  json.field("id", &layer - profile.layers.data());
+  json.field("engine", layer.engine);
+  write_layer_members(json, profile, layer);
+  json.objects("steps", layer.steps, [&](const Layer& step) {
+    write_layer_members(json, profile, step);
+    json.field_or_null("range", step.detail.range);
+  });
 }
 
 }  // namespace
@@ -156,7 +166,7 @@ void write_profile(JsonWriter& json, const Profile& profile) {
   json.field("partial", profile.partial);
   write_latency_facts(json, profile.latency);
   json.objects("layers", profile.layers,
-               [&](const Layer& layer) { write_layer_members(json, profile, layer); });
+               [&](const Layer& layer) { write_layer_and_steps(json, profile, layer); });
   json.objects("edges", profile.edges, [&](const Edge& edge) {
     json.field("from", edge.from);
     json.field("to", edge.to);

@@ -6,6 +6,7 @@
 
 #include "base/strings.hpp"
 #include "tensorrt/kernel_table.hpp"
+#include "tensorrt/compiled_kernels.hpp"
 
 namespace layerscope {
 namespace {
@@ -122,6 +123,7 @@ std::string in_words(const KernelInfo& info, std::string_view operation) {
 }  // namespace
 
 Operation kernel_operation(std::string_view name) {
+  if (const Operation computed = operation_of_generated(name); computed != Operation::kUnknown) return computed;
   const table::Task* const task = KernelName(name).first_match(table::kTasks);
   return task == nullptr ? Operation::kUnknown : task->operation;
 }
@@ -146,10 +148,15 @@ KernelInfo describe_kernel(std::string_view name) {
     info.builder_only = operation->words == table::kBuilderDelay;
     if (cores == table::kUnknown) cores = operation->cores;
   }
+  std::string task(operation != nullptr ? operation->words : "");
+  if (const Operation computed = operation_of_generated(name); computed != Operation::kUnknown) {
+    info.operation = name_of(computed);
+    task = computed == Operation::kAttention ? "fused attention" : "compiled " + info.operation;
+  }
   if (cores != table::kUnknown) info.tensor_cores = cores == table::kTensor;
   info.precision = arithmetic_precision(kernel, words, math);
   if (math != nullptr || kernel.has("^nvjet_")) info.tile = find_tile(words);
-  info.description = in_words(info, operation != nullptr ? operation->words : "");
+  info.description = in_words(info, task);
   return info;
 }
 

@@ -89,7 +89,6 @@ inline constexpr auto kTasks = std::to_array<Task>({
     {"fmha", Operation::kAttention, "fused attention", kUnknown, kConvention},
     {"flash_fwd", Operation::kAttention, "fused attention", kTensor, kConvention},
     {"sdpa", Operation::kAttention, "fused attention", kUnknown, kConvention},
-    {"^__myl_fc", Operation::kMatMul, "compiled matrix multiplication", kUnknown, kTensorRtLibrary},
     {"^__myl_", Operation::kUnknown, "compiled fusion", kUnknown, kTactics},
     {"^triton_", Operation::kUnknown, "compiled fusion", kUnknown, kConvention},
     // "cuInt8" says nothing of the precision: nchwToNchhw2<float> turns FP32 into FP16.
@@ -130,6 +129,7 @@ inline constexpr auto kTasks = std::to_array<Task>({
     {"gemv", Operation::kMatMul, "matrix-vector product", kPlain, kTactics},
     {"gemm", Operation::kMatMul, "matrix multiplication", kUnknown, kTactics},
     {"^nvjet_", Operation::kMatMul, "matrix multiplication", kUnknown, kPyTorchTrace},
+    {"_cublas_smalln_", Operation::kMatMul, "matrix multiplication with few columns", kPlain, kTensorRtTrace},
     {"scudnn", Operation::kConvolution, "convolution", kUnknown, kTactics},
     {"hcudnn", Operation::kConvolution, "convolution", kUnknown, kTensorRtTrace},
     {"icudnn", Operation::kConvolution, "convolution", kUnknown, kTactics},

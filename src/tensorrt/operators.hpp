@@ -105,8 +105,9 @@ struct Operator {
   Pattern pattern = Pattern::kUnknown;
   Operation operation = Operation::kUnknown;  // of a layer that is mainly this operator
   double per_element = 0;                     // operations, for pointwise operators and sweeps
-  // Blank-separated beginnings of the words that stand for it in a generated kernel's name.
-  std::string_view words;
+  // Its words in a generated kernel's name, in order; by default its own name. `a|b` is either, and `*` marks
+  // a word that a loop repeats.
+  std::string_view spelling;
 };
 
 Operator operator_of(const SourceNode& node);

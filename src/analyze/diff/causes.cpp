@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analyze/roofline/roofline.hpp"
 #include "base/format.hpp"
 #include "base/strings.hpp"
+#include "analyze/layers/working_kernel.hpp"
 
 namespace layerscope {
 namespace {

@@ -4,6 +4,9 @@
 
 #include "tensorrt/layer_names.hpp"
 #include "tensorrt/operators.hpp"
+#include "tensorrt/compiled_kernels.hpp"
+#include "tensorrt/kernel_names.hpp"
+#include "base/lists.hpp"
 
 namespace layerscope {
 namespace {
@@ -11,6 +14,9 @@ namespace {
 std::string type_of(const Layer& layer, const DecodedName& name) {
   const LayerDetail& detail = layer.detail;
   if (detail.origin == "QDQ" && layer.role != Role::kReformat) return "Quantize";
+  if (const Operation computed = operation_of_generated(layer.name);
+      computed != Operation::kUnknown && name.compiled)
+    return std::string(name_of(computed));
   if (const std::string_view known = name_of(operation_of_type(detail.layer_type)); !known.empty())
     return std::string(known);
   if (!detail.layer_type.empty()) return detail.layer_type;
@@ -42,6 +48,18 @@ Role role_of(const LayerDetail& detail, const DecodedName& name) {
   return name.role;
 }
 
+void describe_step(Layer& step) {
+  const KernelInfo kernel = describe_kernel(step.name);
+  const bool copies = std::ranges::all_of(step.kernels, &LayerKernel::is_copy);
+  step.type = copies ? "Copy" : kernel.operation;
+  step.precision = kernel.precision;
+  for (RangePiece piece : split_compiled_range(step.detail.range)) {
+    consume_range_suffix(piece.text);
+    if (!is_among(step.sources, piece.text)) step.sources.emplace_back(piece.text);
+  }
+  if (!step.sources.empty()) step.placed_by = PlacedBy::kRange;
+}
+
 }  // namespace
 
 void describe_layers(std::vector<Layer>& layers) {
@@ -56,7 +74,10 @@ void describe_layers(std::vector<Layer>& layers) {
     layer.neighbour = std::move(name.neighbour);
     if (layer.role == Role::kCompute) layer.sources = metadata_sources(layer.detail.metadata);
     layer.opaque = name.has_range && layer.sources.empty();
+    if (!layer.sources.empty()) layer.placed_by = PlacedBy::kMetadata;
+    if (layer.sources.empty() && !name.sources.empty()) layer.placed_by = PlacedBy::kName;
     if (layer.sources.empty()) layer.sources = std::move(name.sources);
+    for (Layer& step : layer.steps) describe_step(step);
   }
 }
 

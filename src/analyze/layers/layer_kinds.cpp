@@ -16,10 +16,6 @@ Kind kind_of_sources(const Layer& layer) {
   return kind;
 }
 
-bool names_fused_attention(std::string_view name) {
-  return contains(name, "_mha_v") || contains_nocase(name, "fmha") || contains(name, "QKVToContext");
-}
-
 // The depth of the product [m, k] x [k, n], whichever way round the operands are stored.
 std::optional<double> product_depth(const Shape& a, const Shape& b, const Shape& out) {
   if (a.size() < 2 || b.size() < 2 || out.size() < 2) return std::nullopt;
@@ -58,9 +54,9 @@ Kind kind_of(const Layer& layer) {
     return kind_of_sources(layer) == Kind::kQuantize ? Kind::kQuantize : Kind::kReformat;
   }
   if (layer.device == Device::kDla || layer.name.starts_with('{')) return Kind::kRegion;
-  if (names_fused_attention(layer.name) || names_fused_attention(detail.tactic)) return Kind::kAttention;
+  if (is_fused_attention(layer.name) || is_fused_attention(detail.tactic)) return Kind::kAttention;
   if (contains(layer.name, "shape_call")) return Kind::kMovement;
-  if (is_generated(layer)) return kind_of_generated(layer.name);
+  if (is_generated(layer)) return kind_of(operation_of_generated(layer.name));
   // The parser names a matrix product's reshapes after it.
   if (layer.name.starts_with("reshape_before_") || layer.name.starts_with("reshape_after_")) {
     return Kind::kMovement;

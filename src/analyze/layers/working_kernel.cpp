@@ -20,4 +20,10 @@ const LayerKernel* working_kernel(const Layer& layer) {
   return works == kernels.end() ? kernels.front() : *works;
 }
 
+std::string_view main_kernel(const Layer& layer) {
+  if (!layer.detail.tactic.empty()) return layer.detail.tactic;
+  const LayerKernel* const kernel = working_kernel(layer);
+  return kernel == nullptr ? std::string_view() : kernel->name;
+}
+
 }  // namespace layerscope

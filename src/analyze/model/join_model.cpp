@@ -12,6 +12,9 @@
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "base/lists.hpp"
+#include "analyze/model/align/align.hpp"
+#include "analyze/model/engine_rows.hpp"
+#include "analyze/model/patterns.hpp"
 
 namespace layerscope::onnx {
 namespace {
@@ -31,11 +34,13 @@ class Joiner {
         join_(join) {
     join_.nodes.resize(model_.nodes.size());
     assume_free_dimensions();
+    join_.attention = find_attention(flow_);
+    join_.split_norms = find_split_norms(flow_);
   }
 
   void run() {
-    std::map<int, std::vector<Layer*>> engines;
-    for (Layer& layer : profile_.layers) engines[layer.engine].push_back(&layer);
+    std::map<int, std::vector<int>> engines;
+    for (int id = 0; id < std::ssize(profile_.layers); ++id) engines[profile_.layers[id].engine].push_back(id);
     std::map<int, std::string> objections;
     for (const auto& [engine, layers] : engines) {
       std::string objection = join_engine(layers, profile_.engines.size() <= 1 && !profile_.partial);
@@ -77,19 +82,29 @@ class Joiner {
     if (any_free) assumed_flow_.emplace(model_, assumed);
   }
 
-  std::string join_engine(const std::vector<Layer*>& layers, bool whole) {
-    std::vector<LayerMentions> mentions;
-    for (const Layer* layer : layers) mentions.push_back(mentions_of(*layer, index_));
-    const NameCount names = count_names(mentions);
+  [[nodiscard]] const Dataflow& sized_flow() const { return assumed_flow_ ? *assumed_flow_ : flow_; }
+
+  std::string join_engine(const std::vector<int>& layer_ids, bool whole) {
+    EngineRows closed = rows_of(profile_, layer_ids, index_, false);
+    EngineRows engine = rows_of(profile_, layer_ids, index_, true);
+    const NameCount names = std::max(count_names(closed.mentions), count_names(engine.mentions),
+                                     [](const NameCount& a, const NameCount& b) { return a.known + a.missing < b.known + b.missing; });
     if (std::string objection = object_to_names(names); !objection.empty()) return objection;
-    if (std::string objection = object_to_shapes(flow_, index_, layers); !objection.empty()) return objection;
-    const bool has_clues = std::ranges::any_of(
-        mentions, [](const LayerMentions& layer) { return layer.range_at || !layer.words.empty(); });
+    if (std::string objection = object_to_shapes(flow_, index_, closed.rows); !objection.empty()) return objection;
+    const bool has_clues = std::ranges::any_of(engine.mentions, [](const LayerMentions& row) {
+      return row.range_at || !row.words.empty() || !row.unnamed_types.empty();
+    });
     if (names.known == 0 && !(whole && has_clues)) return "";
     // Another framework's rows are its own fused operators, which need not name every node.
-    const bool by_tensorrt =
-        std::ranges::any_of(layers, [](const Layer* layer) { return layer->decode_name; });
-    Placement placement = place_nodes(flow_, mentions, whole && by_tensorrt);
+    whole = whole && std::ranges::any_of(engine.rows, [](const Layer* row) { return row->decode_name || is_generated_kernel(row->name); });
+    const std::string misfit = align_kernels(sized_flow(), join_.attention, engine.rows, engine.mentions, whole);
+    if (!misfit.empty()) {
+      warn(formatted("the compiled kernels do not line up with it, so only names place them: {}", misfit));
+      const bool steps_have_names = count_names(engine.mentions).known > count_names(closed.mentions).known;
+      if (!steps_have_names) engine = std::move(closed);
+      whole = whole && std::ranges::none_of(engine.mentions, &LayerMentions::compiled);
+    }
+    Placement placement = place_nodes(flow_, engine.mentions, whole);
     if (std::string objection = object_to_gaps(flow_, placement); !objection.empty()) return objection;
 
     if (names.known == 0)
@@ -99,12 +114,13 @@ class Joiner {
                      quoted_name(names.first_missing)));
     }
     joined_any_ = true;
-    apply(placement, mentions, layers);
+    apply(placement, engine);
+    for (const int id : layer_ids) add_up_steps(profile_.layers[id]);
     return "";
   }
 
-  void apply(Placement& placement, const std::vector<LayerMentions>& mentions,
-             const std::vector<Layer*>& layers) {
+  void apply(Placement& placement, const EngineRows& engine) {
+    const auto& [layers, ids, mentions] = engine;
     std::map<std::string_view, std::size_t> first_row;  // a region in a loop has a row each time round
     for (std::size_t i = 0; i < layers.size(); ++i) {
       if (mentions[i].range_at)
@@ -113,13 +129,14 @@ class Joiner {
       sort_unique(placement.layers[i].members);
       if (placement.layers[i].expanded || mentions[i].listed) layers[i]->opaque = false;
     }
-    choose_main_layers(placement, layers);
+    choose_main_layers(placement, engine);
     add_model_tensors(flow_, placement, layers);
     for (std::size_t i = 0; i < layers.size(); ++i) {
       Layer& layer = *layers[i];
       const LayerNodes& nodes = placement.layers[i];
-      for (const int node : nodes.merged) join_.nodes[node].layers.push_back(id_of(layer));
-      set_sources(layer, nodes, mentions[i]);
+      for (const int node : nodes.merged) join_.nodes[node].layers.push_back(ids[i]);
+      if (mentions[i].compiled && !mentions[i].listed) layer.placed_by = evidence_for(layer, nodes, mentions[i]);
+      set_sources(layer, ids[i], nodes, mentions[i]);
       if (!layer.opaque && !nodes.members.empty()) set_operations(layer, nodes.members);
     }
     for (std::size_t node = 0; node < join_.nodes.size(); ++node) {
@@ -133,30 +150,32 @@ class Joiner {
   }
 
   // A node may span layers. Its arithmetic is in the slowest of those whose kernels could do it.
-  void choose_main_layers(const Placement& placement, const std::vector<Layer*>& layers) {
+  void choose_main_layers(const Placement& placement, const EngineRows& engine) {
     main_layer_.assign(model_.nodes.size(), nullptr);
     std::vector<std::pair<bool, double>> best(model_.nodes.size(), {false, -1});
-    for (std::size_t i = 0; i < layers.size(); ++i) {
-      const std::vector<std::string_view> words = generated_words(layers[i]->name);
+    for (std::size_t i = 0; i < engine.rows.size(); ++i) {
+      const std::vector<Word> words = generated_words(engine.rows[i]->name);
+      const std::pair rank{words.empty() || std::ranges::any_of(words, is_landmark), engine.rows[i]->mean_ms.value_or(0)};
       for (const int node : placement.layers[i].members) {
-        std::vector<std::string_view> unused = words;
-        const std::pair rank{words.empty() || take_word(unused, model_.nodes[node]),
-                             layers[i]->mean_ms.value_or(0)};
         if (main_layer_[node] != nullptr && rank <= best[node]) continue;
         best[node] = rank;
-        main_layer_[node] = layers[i];
+        main_layer_[node] = engine.rows[i];
       }
     }
   }
 
-  [[nodiscard]] int id_of(const Layer& layer) const {
-    return static_cast<int>(&layer - profile_.layers.data());
+  static PlacedBy evidence_for(const Layer& row, const LayerNodes& nodes, const LayerMentions& mentions) {
+    if (nodes.members.empty() && nodes.served.empty()) return PlacedBy::kNothing;
+    if (std::ranges::any_of(mentions.items, [](const Mention& item) { return item.nodes != nullptr; }))
+      return row.is_step ? PlacedBy::kRange : PlacedBy::kName;
+    return mentions.aligned.empty() ? PlacedBy::kNeighbour : PlacedBy::kAlignment;
   }
 
-  void set_sources(Layer& layer, const LayerNodes& placed, const LayerMentions& mentions) {
+  void set_sources(Layer& layer, int id, const LayerNodes& placed, const LayerMentions& mentions) {
     const std::vector<int>& nodes = placed.members.empty() ? placed.served : placed.members;
     const auto is_missing = [](const Mention& mention) { return mention.of == Mention::Of::kMissing; };
     if (nodes.empty()) {
+      if (layer.is_step) layer.sources.clear();
       const bool all_known = std::ranges::none_of(mentions.items, is_missing);
       const bool names_tensor = std::ranges::any_of(
           mentions.items, [](const Mention& mention) { return mention.of == Mention::Of::kTensor; });
@@ -171,23 +190,22 @@ class Joiner {
     std::vector<int> sorted = nodes;
     sort_unique(sorted);
     const bool region = layer.name.starts_with('{');
-    const Dataflow& flow = assumed_flow_ ? *assumed_flow_ : flow_;
-    std::vector<double> costs = node_costs(flow, sorted, !region);
+    std::vector<double> costs = node_costs(sized_flow(), sorted, !region);
     for (std::size_t i = 0; i < sorted.size(); ++i) {
       if (is_heavy(flow_.nodes[sorted[i]].op.pattern) && main_layer_[sorted[i]] != &layer) costs[i] = 0;
     }
-    const Division division = divide_time(flow, sorted, costs, layer.kernels);
     layer.sources.clear();
-    layer.source_shares = division.shares;
-    layer.source_basis = division.basis;
+    layer.source_shares = shares_of(costs);
+    layer.source_basis = sorted.size() == 1 ? Basis::kMeasured : Basis::kEstimated;
     for (std::size_t i = 0; i < sorted.size(); ++i) {
       layer.sources.push_back(model_.nodes[sorted[i]].name);
       NodeJoin& join = join_.nodes[sorted[i]];
-      if (join.fate != NodeFate::kLayer) join.reason = NodeReason::kNamed;
+      if (join.fate != NodeFate::kLayer)
+        join.reason = layer.placed_by == PlacedBy::kNeighbour ? NodeReason::kNeighbour : NodeReason::kNamed;
       join.fate = NodeFate::kLayer;
-      join.layers.push_back(id_of(layer));
-      if (layer.mean_ms) join.mean_ms = join.mean_ms.value_or(0) + (*layer.mean_ms * division.shares[i]);
-      join.basis = std::max({join.basis, division.basis, layer.basis});
+      join.layers.push_back(id);
+      if (layer.mean_ms) join.mean_ms = join.mean_ms.value_or(0) + (*layer.mean_ms * layer.source_shares[i]);
+      join.basis = std::max({join.basis, layer.source_basis, basis_of(layer.placed_by), layer.basis});
     }
     if (region && sorted.size() > 1) return;
     const int main = sorted[std::ranges::max_element(costs) - costs.begin()];

@@ -6,12 +6,14 @@
 #include "base/strings.hpp"
 #include "tensorrt/layer_names.hpp"
 #include "tensorrt/operators.hpp"
+#include "tensorrt/kernel_names.hpp"
+#include "analyze/layers/working_kernel.hpp"
 
 namespace layerscope::onnx {
 namespace {
 
 constexpr std::size_t kLongestName = 4'096;
-constexpr std::size_t kMostWords = 256;
+constexpr std::size_t kMostTypes = 256;
 
 void scan_name(std::string_view name, const NameIndex& index, LayerMentions& mentions) {
   const NameParts parts = split_layer_name(
@@ -19,7 +21,7 @@ void scan_name(std::string_view name, const NameIndex& index, LayerMentions& men
   mentions.range_at = parts.range_at;
   for (const std::string_view piece : parts.pieces) {
     mentions.items.push_back(index.resolve(piece));
-    if (piece.starts_with("(Unnamed Layer* ")) mentions.words.push_back(before(after(piece, ") ["), "]"));
+    if (piece.starts_with("(Unnamed Layer* ")) mentions.unnamed_types.push_back(before(after(piece, ") ["), "]"));
   }
 }
 
@@ -40,30 +42,61 @@ Mention resolve_listed(std::string_view item, const NameIndex& index) {
   return mention;
 }
 
+// A library's kernel, in the compiler's words.
+std::vector<Word> words_of_kernel(const Layer& layer, std::string_view kernel) {
+  using enum Word;
+  if (std::vector<Word> words = generated_words(kernel); !words.empty()) return words;
+  if (finishes_a_product(kernel)) return {kMove};
+  switch (layer.type == "Copy" ? Operation::kCopy : kernel_operation(kernel)) {
+    case Operation::kAttention:
+      return {kAttention};
+    case Operation::kMatMul:
+      return {kProduct};
+    case Operation::kConvolution:
+    case Operation::kDeconvolution:
+      return {kConvolution};
+    case Operation::kSoftmax:
+      return {kExp, kSum};
+    case Operation::kPooling:
+      return {kPool};
+    case Operation::kResize:
+      return {kResize};
+    case Operation::kTopK:
+      return {kTop};
+    case Operation::kCopy:
+      return {kMove};
+    default:
+      return {};
+  }
+}
+
+void scan_range(std::string_view text, const NameIndex& index, LayerMentions& mentions) {
+  for (const RangePiece& piece : split_compiled_range(text)) {
+    Mention mention = index.resolve_lowered(piece.text);
+    if (mention.nodes != nullptr && piece.is_helper && index.is_product(mention.nodes->front()))
+      mention.of = Mention::Of::kHelper;
+    mentions.items.push_back(mention);
+  }
+}
+
 }  // namespace
 
-bool take_word(std::vector<std::string_view>& words, const SourceNode& node) {
-  const Operator op = operator_of(node);
-  std::vector<std::string_view> beginnings = split_words(op.words);
-  if (op.pattern == Pattern::kPointwise || beginnings.empty())
-    beginnings.push_back(standard_op(node).substr(0, 3));
-  const bool unnamed = node.name.starts_with("node_of_");
-  const auto word = std::ranges::find_if(words, [&](std::string_view candidate) {
-    if (candidate.size() > 4)
-      return unnamed && (candidate == name_of(op.operation) ||
-                         (candidate == "MatrixMultiply" && name_of(op.operation) == "MatMul"));
-    return std::ranges::any_of(beginnings, [&](std::string_view beginning) {
-      return !beginning.empty() && (candidate.starts_with(beginning) ||
-                                    (candidate.size() == 3 && beginning.starts_with(candidate)));
-    });
-  });
-  if (word == words.end()) return false;
-  words.erase(word);
+bool take_type(std::vector<std::string_view>& types, const SourceNode& node) {
+  const std::string_view own = name_of(operator_of(node).operation);
+  const auto type = std::ranges::find(types, own == "MatMul" ? "MatrixMultiply" : own);
+  if (!node.name.starts_with("node_of_") || type == types.end()) return false;
+  types.erase(type);
   return true;
 }
 
-LayerMentions mentions_of(const Layer& layer, const NameIndex& index) {
+LayerMentions mentions_of(const Layer& layer, const NameIndex& index, bool among_kernels) {
   LayerMentions mentions;
+  if (layer.is_step || (among_kernels && layer.role == Role::kCompute && layer.sources.empty())) {
+    mentions.compiled = true;
+    mentions.words = words_of_kernel(layer, layer.name);
+    scan_range(layer.detail.range, index, mentions);
+    return mentions;
+  }
   if (!layer.decode_name) {
     for (const std::string& source : layer.sources) {
       if (const std::optional<Mention> found = index.exact(source)) mentions.items.push_back(*found);
@@ -84,7 +117,8 @@ LayerMentions mentions_of(const Layer& layer, const NameIndex& index) {
   }
   if (mentions.compiled && !index.exact(name)) mentions.words = generated_words(name);
   if (mentions.words.empty()) scan_name(name, index, mentions);
-  if (mentions.words.size() > kMostWords) mentions.words.resize(kMostWords);
+  if (mentions.compiled && mentions.words.empty()) mentions.words = words_of_kernel(layer, main_kernel(layer));
+  if (mentions.unnamed_types.size() > kMostTypes) mentions.unnamed_types.resize(kMostTypes);
   return mentions;
 }
 

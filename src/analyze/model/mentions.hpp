@@ -14,14 +14,21 @@ namespace layerscope::onnx {
 struct LayerMentions {
   std::vector<Mention> items;
   std::optional<std::size_t> range_at;  // of {ForeignNode[a...b]}: the index of b's first item
-  bool compiled = false;                // a step of a compiler region, which is named after one node at most
+  bool compiled = false;                // a step of a compiler region, whose names may leave nodes out
   bool listed = false;                  // from metadata, which leaves out no node that does work
-  std::vector<std::string_view> words;  // the operations in a generated kernel, or unnamed layers' types
+  std::vector<std::string_view> unnamed_types;  // of its "(Unnamed Layer* 3) [Convolution]" parts
+  std::vector<Word> words;                      // what a compiled step computes
+
+  // Found by alignment.
+  std::vector<int> aligned;
+  std::vector<int> absorbed;  // folded into its nodes
+  int lent = kAbsent;         // the node that it probably moves data for
 };
 
-LayerMentions mentions_of(const Layer& layer, const NameIndex& index);
+// `among_kernels` says that rows of bare kernels are those of a compiled engine, in order.
+LayerMentions mentions_of(const Layer& layer, const NameIndex& index, bool among_kernels = false);
 
-// Takes out the first word that stands for this node, and says whether there was one.
-bool take_word(std::vector<std::string_view>& words, const SourceNode& node);
+// Takes out the first type that an unnamed node could have become, and says whether there was one.
+bool take_type(std::vector<std::string_view>& types, const SourceNode& node);
 
 }  // namespace layerscope::onnx

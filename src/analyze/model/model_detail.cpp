@@ -141,7 +141,7 @@ std::optional<Weights> weights_of(const Facts& tensor) {
 
 void add_model_tensors(const Dataflow& flow, const Placement& placement, const std::vector<Layer*>& layers) {
   Buffers buffers(flow, placement);
-  std::vector<Layer*> main_layer(flow.nodes.size());
+  std::vector<std::optional<std::size_t>> main_row(flow.nodes.size());
   for (std::size_t i = 0; i < layers.size(); ++i) {
     const LayerNodes& nodes = placement.layers[i];
     LayerDetail& detail = layers[i]->detail;
@@ -152,14 +152,14 @@ void add_model_tensors(const Dataflow& flow, const Placement& placement, const s
       detail.outputs[0].name = buffers.tensor(flow.model.nodes[nodes.members[0]].output(0)).name;
     } else if (!nodes.members.empty()) {
       add_boundary(flow, nodes.members, buffers, detail);
-      for (const int node : nodes.members) main_layer[node] = layers[i];
+      for (const int node : nodes.members) main_row[node] = i;
     }
     detail.from_model = !lacks_tensors(*layers[i]);
   }
   for (std::size_t i = 0; i < layers.size(); ++i) {
     const LayerNodes& nodes = placement.layers[i];
-    Layer* const main = nodes.served.empty() ? nullptr : main_layer[nodes.served[0]];
-    if (main != nullptr && lacks_tensors(*layers[i])) splice(*layers[i], *main, main > layers[i], 0);
+    const std::optional<std::size_t> main = nodes.served.empty() ? std::nullopt : main_row[nodes.served[0]];
+    if (main && lacks_tensors(*layers[i])) splice(*layers[i], *layers[*main], *main > i, 0);
   }
   splice_reformats(layers);
 }

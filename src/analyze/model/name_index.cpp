@@ -1,10 +1,11 @@
 #include "analyze/model/name_index.hpp"
 
 #include "tensorrt/layer_names.hpp"
+#include "tensorrt/operators.hpp"
 
 namespace layerscope::onnx {
 
-NameIndex::NameIndex(const SourceGraph& model) {
+NameIndex::NameIndex(const SourceGraph& model) : model_(model) {
   const auto add_spelling = [&](std::string_view name) { respelled_.emplace(compiler_spelling(name), name); };
   for (int id = 0; id < std::ssize(model.nodes); ++id) {
     const SourceNode& node = model.nodes[id];
@@ -63,5 +64,19 @@ Mention NameIndex::resolve(std::string_view name) const {
   }
   return {is_internal_name(name) ? Mention::Of::kInternal : Mention::Of::kMissing, nullptr, kAbsent, name};
 }
+
+Mention NameIndex::resolve_lowered(std::string_view name) const {
+  constexpr int kMostSuffixWords = 4;
+  std::string_view core = name;
+  for (int round = 0; round <= kMostSuffixWords; ++round) {
+    if (const std::optional<Mention> found = spelled_any_way(core); found && found->nodes != nullptr) return *found;
+    const std::size_t cut = core.rfind('_');
+    if (cut == std::string_view::npos || contains(core.substr(cut), "/")) break;
+    core = core.substr(0, cut);
+  }
+  return resolve(name);
+}
+
+bool NameIndex::is_product(int node) const { return is_heavy(operator_of(model_.nodes[node]).pattern); }
 
 }  // namespace layerscope::onnx

@@ -35,12 +35,16 @@ class NameIndex {
   [[nodiscard]] std::optional<Mention> exact(std::string_view name) const;
   // Also undoes TensorRT's prefixes, suffixes and the compiler's respelling.
   [[nodiscard]] Mention resolve(std::string_view name) const;
+  // The same for a name in the compiler's ranges, whose suffixes have no fixed form.
+  [[nodiscard]] Mention resolve_lowered(std::string_view name) const;
+  [[nodiscard]] bool is_product(int node) const;
   [[nodiscard]] int tensor(std::string_view name) const;
   [[nodiscard]] bool is_function(std::string_view op) const { return functions_.contains(op); }
 
  private:
   [[nodiscard]] std::optional<Mention> spelled_any_way(std::string_view name) const;
 
+  const SourceGraph& model_;
   std::unordered_map<std::string_view, std::vector<int>> nodes_;
   std::unordered_map<std::string_view, int> tensors_, functions_;
   std::unordered_map<std::string, std::string_view> respelled_;

@@ -61,9 +61,6 @@ class Placer {
     return layer != kAbsent && !mentions_[layer].range_at &&
            (!mentions_[layer].compiled || mentions_[layer].listed);
   }
-  [[nodiscard]] bool may_hide_nodes(int layer) const {
-    return layer != kAbsent && mentions_[layer].compiled && !mentions_[layer].listed;
-  }
 
   template <typename Visit>
   void for_unplaced(Visit visit) {
@@ -124,9 +121,12 @@ class Placer {
     }
     if (mentions.range_at) {
       ranges_.push_back(range);
-    } else if (!mentions.words.empty()) {
-      nameless_.emplace_back(layer, mentions.words);
+    } else if (!mentions.unnamed_types.empty()) {
+      nameless_.emplace_back(layer, mentions.unnamed_types);
     }
+    for (const int node : mentions.aligned) place(node, layer, NodeReason::kAligned);
+    for (const int node : mentions.absorbed) place(node, layer, NodeReason::kMerged);
+    if (mentions.lent != kAbsent) result_.layers[layer].served.push_back(mentions.lent);
   }
 
   void place_numbered(int layer) {
@@ -206,25 +206,9 @@ class Placer {
         nameless_, [&](const auto& candidate) { return candidate.first < window.earliest; });
     const auto end = layer + std::min(kMostCandidates, nameless_.end() - layer);
     for (; layer != end && layer->first <= window.latest; ++layer) {
-      if (take_word(layer->second, flow_.model.nodes[node])) return layer->first;
-      // A view may have no step at all, so it must not carry its readers past a product that awaits its node.
-      if (flow_.is_view(node) && std::ranges::count(layer->second, "Fc") > 0) break;
+      if (take_type(layer->second, flow_.model.nodes[node])) return layer->first;
     }
     return kAbsent;
-  }
-
-  [[nodiscard]] int compiled_layer_for(int node, Window window) {
-    const int chained = chained_host(node);
-    // A library's convolution or matrix kernel takes a bias and a ReLU with it.
-    if (may_hide_nodes(chained) && mentions_[chained].words.empty() &&
-        flow_.is(node, "Add Relu BatchNormalization")) {
-      return chained;
-    }
-    if (const int layer = nameless_layer_for(node, window); layer != kAbsent) return layer;
-    const bool fusible = flow_.nodes[node].op.pattern == Pattern::kPointwise && !flow_.is_view(node);
-    return fusible && window.earliest < std::ssize(mentions_) && may_hide_nodes(window.earliest)
-               ? window.earliest
-               : kAbsent;
   }
 
   void place_by_position(int node) {
@@ -234,7 +218,7 @@ class Placer {
     }
     if (const int layer = range_for(node, ordered_ ? window : Window{}); layer != kAbsent) {
       place(node, layer, NodeReason::kRange);
-    } else if (const int step = ordered_ ? compiled_layer_for(node, window) : kAbsent; step != kAbsent) {
+    } else if (const int step = ordered_ ? nameless_layer_for(node, window) : kAbsent; step != kAbsent) {
       place(node, step, NodeReason::kNeighbour);
     } else if (is_plain(chained_host(node)) && flow_.is(node, "Add Sub Mul Div") && enclosed(node) &&
                !(flow_.is_data(flow_.model.nodes[node].input(0)) &&
@@ -248,6 +232,8 @@ class Placer {
   }
 
   void explain_the_rest() {
+    const bool any_aligned =
+        std::ranges::any_of(mentions_, [](const LayerMentions& layer) { return layer.compiled && !layer.listed; });
     std::set<std::tuple<std::string_view, std::vector<int>>> placed_work;
     const auto work_of = [&](int node) {
       return std::tuple<std::string_view, std::vector<int>>(flow_.model.nodes[node].op,
@@ -266,7 +252,7 @@ class Placer {
         result_.reasons[node] = NodeReason::kView;
       } else if (placed_work.contains(work_of(node))) {
         result_.reasons[node] = NodeReason::kDuplicate;
-      } else if (whole_ && nameless_.empty() && is_heavy(flow.op.pattern) && !flow.conditional &&
+      } else if (whole_ && nameless_.empty() && !any_aligned && is_heavy(flow.op.pattern) && !flow.conditional &&
                  enclosed(node)) {
         if (result_.skipped_heavy_nodes++ == 0) result_.first_skipped = node;
       }
@@ -280,7 +266,7 @@ class Placer {
   std::vector<int> host_;  // by node: the first layer that holds it
   std::vector<Window> windows_;
   std::vector<Range> ranges_;
-  std::vector<std::pair<int, std::vector<std::string_view>>> nameless_;  // layers, with their words left
+  std::vector<std::pair<int, std::vector<std::string_view>>> nameless_;  // layers, with their types left
   std::unordered_map<const std::vector<int>*, std::size_t> turns_;
   Placement result_;
 };

@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "analyze/model/dataflow.hpp"
-#include "model/layer.hpp"
 
 // Dividing a layer's time among its nodes. `nodes` are in the model's order, and results are parallel to
 // them.
@@ -13,13 +12,10 @@ namespace layerscope::onnx {
 // tensors between them never reach memory.
 std::vector<double> node_costs(const Dataflow& flow, const std::vector<int>& nodes, bool fused);
 
-struct Division {
-  std::vector<double> shares;  // add up to 1
-  Basis basis = Basis::kEstimated;
-};
+// The same for a node that runs alone, even on constants.
+double lone_cost(const Dataflow& flow, int node);
 
-// By cost, within whatever the layer's kernels settle.
-Division divide_time(const Dataflow& flow, const std::vector<int>& nodes, const std::vector<double>& costs,
-                     const std::vector<LayerKernel>& kernels);
+// They add up to 1.
+std::vector<double> shares_of(std::vector<double> costs);
 
 }  // namespace layerscope::onnx

@@ -119,13 +119,13 @@ Work estimate_work(const Assessment& profile, const Layer& layer, Kind kind, std
 
 // A limit must not be too high, so take the narrowest type that the builder was allowed. Where that is
 // unknown, times that FP32 could not reach show that the engine is narrower.
-std::string_view engine_float_type(Assessment& profile, const std::vector<Kind>& kinds) {
+std::string_view engine_float_type(Assessment& profile, const std::vector<Layer*>& layers, const std::vector<Kind>& kinds) {
   if (was_asked_for(profile.run, "INT8")) return "int8";
   if (was_asked_for(profile.run, "FP16") || was_asked_for(profile.run, "BF16")) return "fp16";
   if (!profile.roofline || !profile.run.precision.empty()) return {};
   const auto is_too_fast_for = [&](std::string_view type) {
     for (std::size_t id = 0; id < kinds.size(); ++id) {
-      const Layer& layer = profile.layers[id];
+      const Layer& layer = *layers[id];
       if (has_only_model_types(layer) && multiplies_matrices(kinds[id]) &&
           estimate_work(profile, layer, kinds[id], type).of_limit > kMostBoost) {
         return true;
@@ -142,14 +142,23 @@ std::string_view engine_float_type(Assessment& profile, const std::vector<Kind>&
   return type;
 }
 
-void read_kernel_names(std::vector<Layer>& layers) {
-  std::unordered_map<std::string_view, KernelInfo> described;
+std::vector<Layer*> layers_and_steps(std::vector<Layer>& layers) {
+  std::vector<Layer*> all;
   for (Layer& layer : layers) {
-    const std::string_view kernel = main_kernel(layer);
+    all.push_back(&layer);
+    for (Layer& step : layer.steps) all.push_back(&step);
+  }
+  return all;
+}
+
+void read_kernel_names(const std::vector<Layer*>& layers) {
+  std::unordered_map<std::string_view, KernelInfo> described;
+  for (Layer* const layer : layers) {
+    const std::string_view kernel = main_kernel(*layer);
     if (kernel.empty()) continue;
     const auto [entry, is_new] = described.try_emplace(kernel);
     if (is_new) entry->second = describe_kernel(kernel);
-    take_arithmetic(entry->second, layer);
+    take_arithmetic(entry->second, *layer);
   }
 }
 
@@ -167,12 +176,6 @@ void warn_of_excesses(Assessment& profile) {
 
 }  // namespace
 
-std::string_view main_kernel(const Layer& layer) {
-  if (!layer.detail.tactic.empty()) return layer.detail.tactic;
-  const LayerKernel* const kernel = working_kernel(layer);
-  return kernel == nullptr ? std::string_view() : kernel->name;
-}
-
 bool was_asked_for(const RunFacts& run, std::string_view precision) {
   if (contains_nocase(run.precision, precision)) return true;
   const std::string flag = "--" + to_lower(precision);
@@ -184,11 +187,13 @@ bool was_asked_for(const RunFacts& run, std::string_view precision) {
 Assessment place_on_roofline(Breakdown breakdown, const Options& options) {
   Assessment profile{std::move(breakdown)};
   profile.roofline = find_peaks(profile.run.gpu, options.gpu, profile.warnings);
-  read_kernel_names(profile.layers);
-  const std::vector<Kind> kinds = kinds_of(profile.layers);
-  const std::string_view engine_type = engine_float_type(profile, kinds);
+  const std::vector<Layer*> layers = layers_and_steps(profile.layers);
+  read_kernel_names(layers);
+  std::vector<Kind> kinds;
+  for (const Layer* layer : layers) kinds.push_back(kind_of(*layer));
+  const std::string_view engine_type = engine_float_type(profile, layers, kinds);
   for (std::size_t id = 0; id < kinds.size(); ++id) {
-    Layer& layer = profile.layers[id];
+    Layer& layer = *layers[id];
     const bool launches = kinds[id] != Kind::kNothing && layer.detail.layer_type != "NoOp";
     Work work = launches ? estimate_work(profile, layer, kinds[id], engine_type) : Work{};
     const bool tells = work.operations || work.bytes || !work.math.empty() || work.tensor_cores.has_value();

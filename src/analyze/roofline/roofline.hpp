@@ -10,9 +10,6 @@ namespace layerscope {
 // Sets each layer's work, its precision where the tactic tells, and the profile's roofline.
 Assessment place_on_roofline(Breakdown breakdown, const Options& options);
 
-// The tactic, else the kernel that took most of the layer's time. Empty if neither is known.
-std::string_view main_kernel(const Layer& layer);
-
 // Whether the builder was allowed a precision: "FP16".
 bool was_asked_for(const RunFacts& run, std::string_view precision);
 

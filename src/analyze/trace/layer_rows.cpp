@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <optional>
+#include <map>
 
 #include "analyze/layers/working_kernel.hpp"
 #include "base/error.hpp"
@@ -10,6 +11,7 @@
 #include "base/limits.hpp"
 #include "base/strings.hpp"
 #include "tensorrt/kernel_names.hpp"
+#include "analyze/trace/region_steps.hpp"
 
 namespace layerscope {
 namespace {
@@ -211,6 +213,33 @@ class RowBuilder {
   std::unordered_map<std::string, KernelInfo> described_;
 };
 
+// The work of each compiled region in one run, as it was launched.
+std::map<std::int32_t, std::vector<OpId>> work_of_regions(const LaunchTimeline& timeline, const Run& run,
+                                                          const std::vector<Layer>& layers,
+                                                          const std::vector<std::int32_t>& op_layers) {
+  std::map<std::int32_t, std::vector<OpId>> regions;
+  for_each_op(run, [&](OpId id) {
+    if (op_layers[id] == kNoId) return;
+    const Layer& layer = layers[static_cast<std::size_t>(op_layers[id])];
+    if (layer.decode_name && layer.name.starts_with("{ForeignNode[")) regions[op_layers[id]].push_back(id);
+  });
+  for (auto& [row, ops] : regions) {
+    // A graph's nodes share one launch, and then go by their start.
+    std::ranges::sort(ops, {}, [&](OpId id) { return std::pair(timeline.launches[id].time, timeline.ops[id].start); });
+  }
+  return regions;
+}
+
+void add_steps(const LaunchTimeline& timeline, std::span<const Run* const> runs, const Run& typical,
+               std::vector<Layer>& layers, const std::vector<std::int32_t>& op_layers) {
+  RegionSteps steps(timeline, runs.size());
+  for (const auto& [row, ops] : work_of_regions(timeline, typical, layers, op_layers)) steps.lay_out(row, ops);
+  for (const Run* run : runs) {
+    for (const auto& [row, ops] : work_of_regions(timeline, *run, layers, op_layers)) steps.add(row, *run, ops);
+  }
+  steps.give_to(layers);
+}
+
 }  // namespace
 
 void LayerSamples::add(std::int32_t layer, const Run& run, Nanoseconds time) {
@@ -254,6 +283,7 @@ void add_layers(const LaunchTimeline& timeline, std::span<const Run* const> runs
     });
   }
   rows.finish(runs.size());
+  if (layered && !timeline.on_host) add_steps(timeline, runs, typical, layers, op_layers);
   for (std::size_t id = first; id < layers.size() && runs.size() > 1; ++id) {
     layers[id].spread = samples.spread(static_cast<std::int32_t>(id));
   }

@@ -8,6 +8,7 @@
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "base/strings.hpp"
+#include "analyze/layers/working_kernel.hpp"
 
 namespace layerscope {
 namespace {
