@@ -7,6 +7,7 @@ import gzip
 import re
 import struct
 from collections import defaultdict
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -50,10 +51,19 @@ def main_source(step: dict[str, Any]) -> str | None:
     return step["sources"][shares.index(max(shares))] if shares else None
 
 
-def score(with_ranges: dict[str, Any], aligned: dict[str, Any]) -> dict[str, Any]:
+@dataclass
+class Score:
+    """Shares of the compiled kernels' time."""
+
+    right: float = 0
+    between_names: float = 0
+
+
+def score(with_ranges: dict[str, Any], aligned: dict[str, Any], parts_of_blocks: bool = False) -> Score:
     """A kernel is right if its costliest aligned node is in a module that its range names. Some ranges name no
     node, or not the norm that is most of the kernel. There the truth is the placement between the named kernels
-    on either side, and the time is also counted under "between_names"."""
+    on either side, and the time is also counted under `between_names`. With `parts_of_blocks`, modules count down to
+    one below the last numbered one: `layers.3/self_attn`, not its `q_proj`."""
     modules = {
         node["name"].replace(".", "_"): node["module"] or node["name"].rpartition("/")[0]
         for node in with_ranges["model"]["nodes"]
@@ -63,20 +73,20 @@ def score(with_ranges: dict[str, Any], aligned: dict[str, Any]) -> dict[str, Any
         text = (name or "").replace(".", "_")
         while text and text not in modules:
             text = text.rpartition("_")[0]  # a suffix of TensorRT's
-        return modules.get(text)
+        module: str | None = modules.get(text)
+        part = re.match(r".*\d/[^/]*", module or "") if parts_of_blocks else None
+        return part[0] if part else module
 
-    totals: dict[str, Any] = {"all": 0.0, "right": 0.0, "between_names": 0.0, "misses": []}
+    result = Score()
+    total_ms = sum(step["mean_ms"] for step in steps_of(aligned))
     for truth, step in zip(steps_of(with_ranges), steps_of(aligned)):
         text = re.sub(r"shuffle_(output|input_\d)_|\$\$myelin\$\$", "", truth["range"] or "")
         named = {module_of(name) for name in re.split(r"[+^]| _ ", text)} - {None}
         found = module_of(main_source(step))
         is_unnamed = not named or "[Normalization]" in text
-        totals["all"] += step["mean_ms"]
         if found in named:
-            totals["right"] += step["mean_ms"]
+            result.right += step["mean_ms"] / total_ms
         elif found is not None and is_unnamed and found == module_of(main_source(truth)):
-            totals["right"] += step["mean_ms"]
-            totals["between_names"] += step["mean_ms"]
-        else:
-            totals["misses"].append((step["mean_ms"], step["name"], step["sources"], truth["range"]))
-    return totals
+            result.right += step["mean_ms"] / total_ms
+            result.between_names += step["mean_ms"] / total_ms
+    return result

@@ -50,8 +50,9 @@ auto unlocked(Work&& work) {
 
 void bind_profile(nb::module_& module) {
   const auto view = [](auto show) {
-    return [show](const Profile& profile, const std::string& by, int depth, std::optional<int> top) {
-      return text_of(unlocked([&] { return show(profile, {chosen<GroupBy>("by", by), depth, top}); }));
+    return [show](const Profile& profile, const std::string& by, int depth, std::optional<int> top,
+                  bool fold) {
+      return text_of(unlocked([&] { return show(profile, {chosen<GroupBy>("by", by), depth, top, fold}); }));
     };
   };
   const auto plain_text = [](const Profile& profile, const ShowChoices& choices) {
@@ -60,9 +61,9 @@ void bind_profile(nb::module_& module) {
   const auto by = nb::arg("by"), depth = nb::arg("depth");
   const auto top = nb::arg("top").none(), baseline = nb::arg("baseline").none();
   nb::class_<Profile>(module, "Profile")
-      .def("json", view(show_json), by, depth, top)
-      .def("csv", view(show_csv), by, depth, top)
-      .def("text", view(plain_text), by, depth, top)
+      .def("json", view(show_json), by, depth, top, nb::arg("fold") = false)
+      .def("csv", view(show_csv), by, depth, top, nb::arg("fold") = false)
+      .def("text", view(plain_text), by, depth, top, nb::arg("fold") = false)
       .def(
           "html",
           [](const Profile& profile, const Profile* earlier) {
@@ -86,14 +87,14 @@ void bind_profile(nb::module_& module) {
       "load",
       [](const std::vector<nb::bytes>& paths, const std::vector<nb::bytes>& contents, std::optional<int> run,
          std::optional<int> profile, std::optional<int> engine, const std::string& phase,
-         const std::string& gpu) {
+         const std::string& gpu, const std::vector<std::string>& shapes) {
         LoadRequest request{strings_of(paths),
-                            {run, profile, engine, chosen<PhaseKind>("phase", phase), gpu},
+                            {run, profile, engine, chosen<PhaseKind>("phase", phase), gpu, false, shapes},
                             strings_of(contents)};
         return unlocked([&] { return load(std::move(request)); });
       },
       nb::arg("paths"), nb::arg("contents"), nb::arg("run").none(), nb::arg("profile").none(),
-      nb::arg("engine").none(), nb::arg("phase"), nb::arg("gpu"));
+      nb::arg("engine").none(), nb::arg("phase"), nb::arg("gpu"), nb::arg("shapes"));
 }
 
 void bind_diff(nb::module_& module) {
@@ -103,10 +104,10 @@ void bind_diff(nb::module_& module) {
       .def("markdown", [](const Diff& diff, std::size_t top) { return text_of(diff_markdown(diff, top)); });
   module.def(
       "diff",
-      [](const std::vector<const Profile*>& runs, std::optional<double> fail_above) {
-        return unlocked([&] { return compare(runs, fail_above); });
+      [](const std::vector<const Profile*>& runs, std::optional<double> fail_above, bool allow_unlike) {
+        return unlocked([&] { return compare(runs, fail_above, allow_unlike); });
       },
-      nb::arg("runs"), nb::arg("fail_above").none());
+      nb::arg("runs"), nb::arg("fail_above").none(), nb::arg("allow_unlike"));
 }
 
 void bind_doctor(nb::module_& module) {

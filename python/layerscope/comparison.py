@@ -31,16 +31,34 @@ class Change(Record):
     cause: str
 
 
+class Gate(Record):
+    """The time that `tripped` is about: the GPU latency where both runs have it, else the layer sum."""
+
+    _shown = ("measure", "delta_ms", "tripped")
+    measure: str | None
+    before_ms: float | None
+    after_ms: float | None
+    delta_ms: float | None
+    ratio_interval: list[float] | None
+    tripped: bool
+
+
 class Diff:
-    """What changed from the first run to the last. The groups' deltas add up to `delta_ms`."""
+    """What changed from the first run to the last.
+
+    `delta_ms` is the change in the layer sum, which the groups' deltas add up to; without layer times it is the
+    gate's. `gate.delta_ms` is always the change that `tripped` judges.
+    """
 
     def __init__(self, native: _core.Diff) -> None:
         self._native = native
         members = self.to_dict()
-        self.before_ms: float = members["before_ms"]
-        self.after_ms: float = members["after_ms"]
-        self.delta_ms: float = members["delta_ms"]
+        self.before_ms: float | None = members["before_ms"]
+        self.after_ms: float | None = members["after_ms"]
+        self.delta_ms: float | None = members["delta_ms"]
         self.groups = [Change(group) for group in members["groups"]]
+        self.kernel_groups = [Change(group) for group in members["kernel_groups"]]
+        self.gate = Gate(members["gate"])
         self.tripped: bool = members["gate"]["tripped"]
         self.warnings: list[str] = members["warnings"]
 
@@ -63,6 +81,8 @@ class Diff:
         return self.to_text()
 
     def __repr__(self) -> str:
+        if self.before_ms is None or self.after_ms is None:
+            return "<layerscope.Diff: no times>"
         return f"<layerscope.Diff: {self.before_ms:.4g} ms to {self.after_ms:.4g} ms>"
 
 
@@ -72,12 +92,15 @@ def _profile_of(run: Run) -> Profile:
     return load(run) if isinstance(run, (str, bytes, os.PathLike)) else load(*run)
 
 
-def diff(before: Run, after: Run, *later: Run, fail_above: float | None = None) -> Diff:
+def diff(
+    before: Run, after: Run, *later: Run, fail_above: float | None = None, allow_unlike: bool = False
+) -> Diff:
     """Compares runs, each a profile, a file, a folder or a list of one run's files.
 
     With `fail_above`, `tripped` says whether the last is more than that percentage slower than the first.
+    Runs that failed, are cut short, or differ in GPU or batch then raise, unless `allow_unlike` is set.
     """
     if fail_above is not None and not fail_above >= 0:
         raise _core.Error(f"fail_above is a percentage, 0 or more, not {fail_above}.")
     profiles = [_profile_of(run) for run in (before, after, *later)]
-    return Diff(_core.diff([profile._native for profile in profiles], fail_above))
+    return Diff(_core.diff([profile._native for profile in profiles], fail_above, allow_unlike))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 import json
 import os
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Union
 
@@ -21,6 +22,13 @@ def require_at_least(least: float, **numbers: float | None) -> None:
     for name, number in numbers.items():
         if number is not None and number < least:
             raise _core.Error(f"{name} must be {least} or more, not {number}.")
+
+
+def _grouping(by: str | None, depth: int | None, fold: bool) -> tuple[str, int]:
+    require_at_least(1, depth=depth)
+    if fold and by not in (None, "module"):
+        raise _core.Error('fold goes with by="module".')
+    return ("module", depth or 0) if fold else (by or "", depth or 1)
 
 
 class Profile:
@@ -63,30 +71,33 @@ class Profile:
         """Whatever was skipped, repaired or assumed."""
         return list(self._members["warnings"])
 
-    def groups(self, by: str, depth: int = 1) -> list[Group]:
+    def groups(self, by: str | None, depth: int | None = None, *, fold: bool = False) -> list[Group]:
         """The times added up by source, module, type, precision, tactic or kernel."""
-        return [Group(group) for group in self.to_dict(by, depth)["groups"]]
+        return [Group(group) for group in self.to_dict(by, depth, fold=fold)["groups"]]
 
-    def to_dict(self, by: str | None = None, depth: int = 1) -> dict[str, Any]:
+    def to_dict(
+        self, by: str | None = None, depth: int | None = None, *, fold: bool = False
+    ) -> dict[str, Any]:
         """The same as `layerscope show --json`."""
-        require_at_least(1, depth=depth)
-        members: dict[str, Any] = json.loads(self._native.json(by or "", depth, None))
+        members: dict[str, Any] = json.loads(self._native.json(*_grouping(by, depth, fold), None, fold))
         return members
 
-    def to_pandas(self, by: str | None = None, depth: int = 1) -> pandas.DataFrame:
+    def to_pandas(
+        self, by: str | None = None, depth: int | None = None, *, fold: bool = False
+    ) -> pandas.DataFrame:
         """A row for each layer or, with `by`, for each group. An unknown time is NaN."""
-        return data_frame(self.groups(by, depth) if by else self.layers)
+        return data_frame(self.groups(by, depth, fold=fold) if by or fold else self.layers)
 
-    def to_text(self, by: str | None = None, depth: int = 1, top: int | None = None) -> str:
+    def to_text(
+        self, by: str | None = None, depth: int | None = None, top: int | None = None, *, fold: bool = False
+    ) -> str:
         """What `layerscope show` prints. A `top` of 0 lists every row."""
-        require_at_least(1, depth=depth)
         require_at_least(0, top=top)
-        return self._native.text(by or "", depth, top)
+        return self._native.text(*_grouping(by, depth, fold), top, fold)
 
-    def to_csv(self, by: str | None = None, depth: int = 1) -> str:
+    def to_csv(self, by: str | None = None, depth: int | None = None, *, fold: bool = False) -> str:
         """The same as `layerscope show --csv`."""
-        require_at_least(1, depth=depth)
-        return self._native.csv(by or "", depth, None)
+        return self._native.csv(*_grouping(by, depth, fold), None, fold)
 
     def export(self, to: str, path: FilePath) -> list[str]:
         """As `layerscope export`, to perfetto, trex, dot or svg. Gives its warnings."""
@@ -121,6 +132,7 @@ def load(
     engine: int | None = None,
     phase: str | None = None,
     gpu: str | None = None,
+    shapes: Mapping[str, Sequence[int]] | None = None,
 ) -> Profile:
     """Reads the files of one run, in any order: paths of files or folders, or a file's content as bytes.
 
@@ -132,4 +144,5 @@ def load(
     require_at_least(0, profile=profile, engine=engine)
     paths = [os.fsencode(file) for file in files if not isinstance(file, bytes)]
     contents = [file for file in files if isinstance(file, bytes)]
-    return Profile(_core.load(paths, contents, run, profile, engine, phase or "", gpu or ""))
+    sizes = [f"{name}:{'x'.join(map(str, shape))}" for name, shape in (shapes or {}).items()]
+    return Profile(_core.load(paths, contents, run, profile, engine, phase or "", gpu or "", sizes))

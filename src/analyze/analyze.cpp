@@ -77,8 +77,8 @@ LayerList list_layers(RunDescription description, std::vector<Evidence>& files, 
   return list;
 }
 
-Breakdown break_down(LayerList list, const std::vector<Evidence>& files) {
-  std::shared_ptr<ModelJoin> join = join_model(list);
+Breakdown break_down(LayerList list, const std::vector<Evidence>& files, const Options& options) {
+  std::shared_ptr<ModelJoin> join = join_model(list, options);
   std::vector<Edge> edges = find_edges(list.layers);
   Breakdown breakdown{std::move(list), std::move(join), std::move(edges)};
   add_totals(breakdown);
@@ -90,7 +90,7 @@ Breakdown break_down(LayerList list, const std::vector<Evidence>& files) {
 
 Profile analyze(std::vector<Evidence> files, const Options& options) {
   Assessment assessment =
-      place_on_roofline(break_down(list_layers(join_facts(files), files, options), files), options);
+      place_on_roofline(break_down(list_layers(join_facts(files), files, options), files, options), options);
   std::vector<Finding> findings = find_problems(assessment, files);
   std::vector<Note> notes = explain_surprises(assessment, findings);
   Profile profile{std::move(assessment), std::move(findings), std::move(notes)};
@@ -99,7 +99,7 @@ Profile analyze(std::vector<Evidence> files, const Options& options) {
 }
 
 void require_layers(const Profile& profile) {
-  if (!profile.layers.empty() || profile.trace) return;
+  if ((!profile.layers.empty() && !profile.model_only) || profile.trace) return;
   const std::string files = join(profile.input_paths(), ", ");
   const auto any_is = [&](std::string_view format) {
     return std::ranges::any_of(profile.inputs,
@@ -111,18 +111,13 @@ void require_layers(const Profile& profile) {
     throw Error(files, "", formatted("the run failed before any layer was timed ({})", error->id),
                 "`layerscope doctor` on it gives the cause and the fix");
   }
+  // Whole-inference times alone are still worth showing.
+  if (profile.model_only || profile.latency.gpu.typical() || profile.latency.host.typical()) return;
   if (any_is("trtexec-log")) {
     throw Error(files, "", "this trtexec log has no profile table",
                 tensorrt::Setup(profile.run)
                     .advise("Run trtexec again with --dumpProfile[[ <separate-profile-run>]]"));
   }
-  if (profile.model) {
-    throw Error(files, "", "a model alone holds no times",
-                "Add a profile of its engine, measure one with `layerscope run`, or check the model with "
-                "`layerscope doctor`");
-  }
-  // Whole-inference times alone are still worth showing.
-  if (profile.latency.gpu.typical() || profile.latency.host.typical()) return;
   throw Error(
       files, "",
       any_is("text") ? "this text is of no known format, and holds no layer times" : "no layers are listed",

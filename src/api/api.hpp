@@ -27,7 +27,8 @@ struct LoadRequest {
 Profile load(LoadRequest request);
 bool failed_before_timing(const Profile& profile);
 
-Diff compare(const std::vector<const Profile*>& runs, std::optional<double> fail_above);
+Diff compare(const std::vector<const Profile*>& runs, std::optional<double> fail_above,
+             bool allow_unlike = false);
 
 // Logs, engines, models, configs, profiles and traces, in any mix. With no paths, it is about this machine.
 Checkup diagnose(const std::vector<std::string>& paths, const DoctorOptions& options);

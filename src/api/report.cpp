@@ -1,6 +1,7 @@
 #include "analyze/diff/diff.hpp"
 #include "analyze/report/build_report.hpp"
 #include "api/api.hpp"
+#include "base/error.hpp"
 #include "base/output.hpp"
 #include "present/diff_views.hpp"
 #include "present/profile_views.hpp"
@@ -11,6 +12,9 @@ namespace {
 
 void write_comparison(JsonWriter& json, const Profile& baseline, const Profile& profile) {
   const Diff diff = diff_profiles(baseline, profile);
+  if (!diff.timed)
+    throw Error(
+        "A report's baseline needs layer times on both sides. `layerscope diff` compares runs without them.");
   json.begin_object();
   write_diff(json, diff);
   write_waterfalls(json, build_waterfalls(diff));

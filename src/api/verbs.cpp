@@ -29,9 +29,9 @@ bool failed_before_timing(const Profile& profile) {
   return !profile.total_ms && !profile.trace && has_error(profile.findings);
 }
 
-Diff compare(const std::vector<const Profile*>& runs, std::optional<double> fail_above) {
+Diff compare(const std::vector<const Profile*>& runs, std::optional<double> fail_above, bool allow_unlike) {
   Diff diff = diff_profiles(runs);
-  if (fail_above) apply_gate(diff, *fail_above);
+  if (fail_above) apply_gate(diff, *fail_above, allow_unlike);
   return diff;
 }
 

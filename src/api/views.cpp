@@ -1,9 +1,11 @@
 #include "api/views.hpp"
 
+#include <algorithm>
 #include "analyze/groups/groups.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "measure/failure_log.hpp"
+#include "model/source_graph.hpp"
 #include "present/profile_views.hpp"
 #include "tensorrt/kernel_names.hpp"
 
@@ -14,25 +16,33 @@ std::string show_json(const Profile& profile, const ShowChoices& choices) {
   json.begin_object();
   write_profile(json, profile);
   json.field_or_null("by", name_of(choices.by));
-  write_groups(json, "groups", choices.by ? group_layers(profile, *choices.by, choices.depth) : Grouping{});
-  write_modules(json, choices.by == GroupBy::kModule ? module_tree(profile) : std::vector<Module>{});
+  write_groups(json, "groups",
+               choices.by ? group_layers(profile, *choices.by, choices.depth, choices.fold) : Grouping{});
+  write_modules(json,
+                choices.by == GroupBy::kModule ? module_tree(profile, choices.fold) : std::vector<Module>{});
   json.end_object();
   return json.take() + '\n';
 }
 
 std::string show_csv(const Profile& profile, const ShowChoices& choices) {
   if (choices.by.value_or(GroupBy::kLayer) == GroupBy::kLayer) return layers_csv(profile);
-  return groups_csv(profile, group_layers(profile, *choices.by, choices.depth));
+  return groups_csv(profile, group_layers(profile, *choices.by, choices.depth, choices.fold));
 }
 
-std::string show_text(const Profile& profile, const ShowChoices& choices, TerminalStyle style) {
+std::string show_text(const Profile& profile, ShowChoices choices, TerminalStyle style) {
+  if (profile.model_only && !choices.by) {
+    const bool has_blocks = !profile.model_join->attention.empty();
+    choices = {GroupBy::kModule, has_blocks ? kPartsOfBlocks : 1, choices.top, true};
+  }
   TextView view;
   view.top = choices.top;
   if (choices.by == GroupBy::kModule && choices.depth > 1) {
-    view.modules = module_tree(profile);
+    view.modules = module_tree(profile, choices.fold);
     std::erase_if(view.modules, [&](const Module& module) { return module.depth > choices.depth; });
   } else if (choices.by.value_or(GroupBy::kLayer) != GroupBy::kLayer) {
-    view.grouping = group_layers(profile, *choices.by);
+    view.grouping = group_layers(profile, *choices.by, choices.depth, choices.fold);
+  } else if (std::ranges::any_of(profile.layers, has_placed_steps)) {
+    view.blocks = group_layers(profile, GroupBy::kModule, kPartsOfBlocks, true);
   }
   if (choices.by == GroupBy::kKernel || choices.by == GroupBy::kTactic) {
     for (const Group& group : view.grouping->groups)

@@ -16,11 +16,12 @@ struct ShowChoices {
   std::optional<GroupBy> by;
   int depth = 1;
   std::optional<int> top;
+  bool fold = false;  // repeated modules are one; a `depth` of 0 then goes down to their parts
 };
 
 std::string show_json(const Profile& profile, const ShowChoices& choices);
 std::string show_csv(const Profile& profile, const ShowChoices& choices);
-std::string show_text(const Profile& profile, const ShowChoices& choices, TerminalStyle style);
+std::string show_text(const Profile& profile, ShowChoices choices, TerminalStyle style);
 std::string warnings_text(const Profile& profile, TerminalStyle style);
 
 // What went wrong in a run, with the cause from its log.

@@ -29,6 +29,13 @@ std::string format_count(std::int64_t count) {
   return digits;
 }
 
+std::string format_amount(double amount) {
+  static constexpr std::array kUnits{"", " k", " M", " G", " T", " P"};
+  std::size_t unit = 0;
+  for (; std::abs(amount) >= 1000 && unit + 1 < kUnits.size(); ++unit) amount /= 1000;
+  return formatted("{:.{}f}{}", amount, unit == 0 ? 0 : 1, kUnits[unit]);
+}
+
 std::string format_bytes(double bytes) {
   static constexpr std::array kUnits{"B", "kB", "MB", "GB", "TB"};
   std::size_t unit = 0;

@@ -40,7 +40,7 @@ int run_diff(const Arguments& arguments) {
   std::vector<const Profile*> runs;
   runs.reserve(profiles.size());
   for (const Profile& profile : profiles) runs.push_back(&profile);
-  const Diff diff = compare(runs, fail_above);
+  const Diff diff = compare(runs, fail_above, arguments.has("--allow-unlike"));
 
   if (arguments.has("--json")) {
     write_stdout(diff_json(diff));
@@ -66,6 +66,8 @@ Command diff_command() {
           {"--after", Takes::kSeveral, "FILE", "The files of the second run"},
           {"--fail-above", Takes::kOne, "PERCENT",
            "Exit 1 if the last run is this much slower than the first"},
+          {"--allow-unlike", Takes::kNothing, "",
+           "Gate runs that failed, are cut short, or differ in GPU or batch"},
           {"--top", Takes::kOne, "N", "List the N largest changes (15); 0 lists all"},
           {"--markdown", Takes::kNothing, "", "Write Markdown for a pull request"},
           {"--json", Takes::kNothing, "", "Write every group as JSON"},

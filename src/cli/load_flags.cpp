@@ -10,6 +10,8 @@ std::vector<Flag> with_load_flags(std::vector<Flag> flags) {
   flags.push_back(
       {"--phase", kOne, "KIND", "Which phase of a trace (default: steady)", names_of<PhaseKind>()});
   flags.push_back({"--gpu", kOne, "NAME", "The GPU whose limits apply, where the files name none"});
+  flags.push_back({"--shapes", Flag::Takes::kOneEachTime, "NAME:1x3x224x224",
+                   "The shape of a model's dynamic input, where the files give none"});
   return flags;
 }
 
@@ -18,7 +20,8 @@ Options load_options(const Arguments& arguments) {
           .optimization_profile = arguments.integer("--profile", 0),
           .engine = arguments.integer("--engine", 0),
           .phase = value_named<PhaseKind>(arguments.text("--phase")),
-          .gpu = arguments.text("--gpu")};
+          .gpu = arguments.text("--gpu"),
+          .shapes = arguments.texts("--shapes")};
 }
 
 }  // namespace layerscope

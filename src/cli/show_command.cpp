@@ -12,7 +12,10 @@ int run_show(const Arguments& arguments) {
   if (arguments.has("--json") && arguments.has("--csv")) throw Error("give --json or --csv, not both.");
   ShowChoices choices{value_named<GroupBy>(arguments.text("--by")),
                       arguments.integer("--depth", 1).value_or(1), arguments.integer("--top", 0)};
-  if (arguments.has("--depth") && !choices.by) choices.by = GroupBy::kModule;
+  choices.fold = arguments.has("--fold");
+  if ((arguments.has("--depth") || choices.fold) && !choices.by) choices.by = GroupBy::kModule;
+  if (choices.fold && choices.by != GroupBy::kModule) throw Error("--fold goes with --by module.");
+  if (choices.fold && !arguments.has("--depth")) choices.depth = 0;
   const Options options = load_options(arguments);
   std::vector<std::string> paths = arguments.operands;
   if (paths.empty() && isatty(STDIN_FILENO) != 0)
@@ -50,10 +53,12 @@ Command show_command() {
           {"--top", kOne, "N", "How many rows to print; 0 is all (default: 12)"},
           {"--by", kOne, "KIND", "Add the times up in groups", names_of<GroupBy>()},
           {"--depth", kOne, "N", "Levels of the module tree, with --by module (default: 1)"},
+          {.name = "--fold", .help = "Show repeated blocks as one, down to their parts or to --depth"},
       }),
       .examples =
           "  layerscope show trtexec.log\n"
           "  layerscope show profile.json layers.json model.onnx --by module --depth 2\n"
+          "  layerscope show run.lsrec model.onnx --fold\n"
           "  layerscope show trace.sqlite --by kernel --top 30\n"
           "  docker logs builder 2>&1 | layerscope show - --json\n",
       .run = run_show,

@@ -17,8 +17,8 @@ struct DiffRun {
   std::string gpu, tensorrt;
   std::optional<std::int64_t> iterations, batch;
   std::int64_t layer_count = 0;
-  double total_ms = 0;           // the sum over layers
-  std::optional<double> gpu_ms;  // the latency
+  std::optional<double> total_ms;  // the sum over layers
+  std::optional<double> gpu_ms;    // the latency
   std::optional<double> throughput_qps;
 };
 
@@ -77,23 +77,38 @@ struct DiffRow {
 
 // The figure that decides whether the last run is slower than the first.
 struct DiffGate {
-  std::string measure;  // gpu_latency layer_sum
+  std::string measure;  // gpu_latency host_latency layer_sum; empty if the runs share none
   double before_ms = 0, after_ms = 0;
-  double noise_ms = 0;               // the known spread
-  std::optional<double> fail_above;  // percent
+  double noise_ms = 0;                    // half the width of the change's confidence interval
+  std::vector<std::string> objections{};  // why the runs are not fit for a gate
+  std::optional<double> fail_above{};     // percent
   bool tripped = false;
 };
 
 struct Diff {
   std::vector<DiffRun> runs;
   std::vector<std::string> warnings;
+  bool timed = true;              // every run has layer times; if not, no time of a group means anything
   std::vector<DiffGroup> groups;  // the largest change first
+  std::vector<DiffGroup> kernel_groups;  // the same with compiled regions opened; empty if there are none
   std::vector<DiffCause> causes;
-  std::vector<DiffRow> types, precisions;
+  std::vector<DiffRow> types, precisions, modules;
   std::vector<DiffRow> findings;  // time at stake, by id
   DiffGate gate;
 
-  [[nodiscard]] double delta_ms() const { return runs.back().total_ms - runs.front().total_ms; }
+  // The layer sums or, with none, the latencies.
+  [[nodiscard]] std::optional<double> before_ms() const {
+    return timed ? runs.front().total_ms : if_measured(gate.before_ms);
+  }
+  [[nodiscard]] std::optional<double> after_ms() const {
+    return timed ? runs.back().total_ms : if_measured(gate.after_ms);
+  }
+  [[nodiscard]] double delta_ms() const { return after_ms().value_or(0) - before_ms().value_or(0); }
+
+ private:
+  [[nodiscard]] std::optional<double> if_measured(double ms) const {
+    return gate.measure.empty() ? std::nullopt : std::optional(ms);
+  }
 };
 
 }  // namespace layerscope

@@ -8,11 +8,18 @@
 
 namespace layerscope {
 
+// What the model's nodes in a group have to do, each counted once. Null if that of any is unknown.
+struct GroupWork {
+  std::optional<double> operations, weights, bytes;
+};
+
 struct Group {
   std::string name;
   std::optional<double> mean_ms;
   Basis basis = Basis::kMeasured;
   std::vector<int> layers;
+  GroupWork work{};
+  std::int64_t repeats = 1;  // the modules folded into it
 };
 
 enum class GroupBy : std::uint8_t { kLayer, kSource, kModule, kType, kPrecision, kTactic, kKernel };
@@ -35,6 +42,8 @@ struct Module {
   std::optional<double> mean_ms;  // with its children
   Basis basis = Basis::kMeasured;
   std::vector<int> layers;  // with its children's
+  GroupWork work{};
+  std::int64_t repeats = 1;
 };
 
 }  // namespace layerscope

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -100,10 +101,32 @@ struct Layer {
   PlacedBy placed_by = PlacedBy::kNothing;
 };
 
+// The source that has most of its time, or else its first. It must have one.
+inline const std::string& main_source(const Layer& layer) {
+  return layer.sources[static_cast<std::size_t>(std::ranges::max_element(layer.source_shares) -
+                                                layer.source_shares.begin())];
+}
+
+// A kernel's name recurs in every block, so a step goes by its node.
+inline const std::string& label_of(const Layer& layer) {
+  return layer.is_step && !layer.sources.empty() ? main_source(layer) : layer.name;
+}
+
+// Whether its steps tell more of its nodes than it does itself.
+inline bool has_placed_steps(const Layer& layer) {
+  return std::ranges::any_of(layer.steps, [](const Layer& step) { return !step.sources.empty(); });
+}
+
+// A region whose time was measured only as a whole, and is shared among its nodes by an estimate.
+inline bool is_divided_blind(const Layer& layer) {
+  return layer.name.starts_with('{') && layer.mean_ms && !layer.opaque && layer.sources.size() > 1 &&
+         !has_placed_steps(layer);
+}
+
 // Visits a layer's steps, or the layer itself if it has none.
 template <typename AnyLayer, typename Visit>
 void for_each_step(AnyLayer& layer, Visit visit) {
-  if (layer.steps.empty()) visit(layer);
+  if (layer.steps.empty()) return visit(layer);
   for (AnyLayer& step : layer.steps) visit(step);
 }
 

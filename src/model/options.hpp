@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/enum_names.hpp"
 
@@ -20,6 +21,7 @@ struct Options {
   std::optional<PhaseKind> phase;  // of a trace; by default the steady one
   std::string gpu;                 // the device to compare with, where the files name none
   bool diagnosing = false;         // also read engines, configs and broken files, for what is wrong with them
+  std::vector<std::string> shapes{};  // of a model's dynamic inputs: "images:8x3x640x640"
 };
 
 struct DoctorOptions {

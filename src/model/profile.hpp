@@ -49,6 +49,7 @@ struct LayerList : RunDescription {
   std::vector<std::string> bindings;
   bool partial = false;     // rows are missing
   bool names_only = false;  // the layer information has no detail
+  bool model_only = false;  // there is no engine: the layers are the model's nodes
   std::shared_ptr<TraceSummary> trace;
 
   [[nodiscard]] double sum_ms(const std::vector<int>& layer_ids) const;

@@ -102,8 +102,9 @@ enum class NodeReason : std::uint8_t {
   kUnused,  // why it is folded away
 };
 template <>
-inline constexpr std::array kNamesOf<NodeReason>{"",      "named", "range", "aligned", "neighbour", "body",  "constant",
-                                                 "shape", "view",  "merged", "duplicate", "unused"};
+inline constexpr std::array kNamesOf<NodeReason>{"",          "named",  "range",     "aligned",
+                                                 "neighbour", "body",   "constant",  "shape",
+                                                 "view",      "merged", "duplicate", "unused"};
 
 struct NodeJoin {
   NodeFate fate = NodeFate::kUnknown;
@@ -111,6 +112,8 @@ struct NodeJoin {
   std::vector<int> layers;
   std::optional<Shape> shape;  // of its first output, at the engine's input shapes
   std::optional<double> operations;
+  std::optional<double> weights,
+      bytes;  // the constants that it reads; all that it reads and writes, in the model's types
   std::optional<double> mean_ms;  // its shares of its layers' times
   Basis basis = Basis::kMeasured;
 };
@@ -130,6 +133,13 @@ struct ModelJoin {
   std::vector<AttentionBlock> attention;
   std::vector<std::vector<int>> split_norms;  // the nodes of each norm that was exported in pieces
 
+  // Nodes that are in a layer though nothing names them there.
+  [[nodiscard]] std::int64_t guessed() const {
+    return std::ranges::count_if(nodes, [](const NodeJoin& node) {
+      return node.fate == NodeFate::kLayer &&
+             (node.reason == NodeReason::kAligned || node.reason == NodeReason::kNeighbour);
+    });
+  }
   [[nodiscard]] std::int64_t count(NodeFate fate) const {
     return std::ranges::count_if(nodes, [&](const NodeJoin& node) { return node.fate == fate; });
   }

@@ -43,4 +43,11 @@ std::optional<double> byte_size(const Tensor& tensor) {
   return count && size ? std::optional(*count * *size) : std::nullopt;
 }
 
+std::string shape_text(const Shape& shape) {
+  std::string text;
+  for (const std::int64_t size : shape)
+    text += (text.empty() ? "" : "x") + (size < 0 ? "?" : std::to_string(size));
+  return text;
+}
+
 }  // namespace layerscope

@@ -22,5 +22,6 @@ struct Tensor {
 std::optional<double> element_count(const Tensor& tensor);
 std::optional<double> bytes_per_element(std::string_view dtype);
 std::optional<double> byte_size(const Tensor& tensor);
+std::string shape_text(const Shape& shape);  // "8x3x224x224", with ? for an unknown size
 
 }  // namespace layerscope

@@ -5,6 +5,8 @@
 namespace layerscope {
 namespace {
 
+std::optional<double> if_known(bool known, double ms) { return known ? std::optional(ms) : std::nullopt; }
+
 void write_diff_run(JsonWriter& json, const DiffRun& run) {
   json.field("label", run.label);
   write_inputs(json, run.inputs);
@@ -20,28 +22,37 @@ void write_diff_run(JsonWriter& json, const DiffRun& run) {
 
 void write_diff_gate(JsonWriter& json, const DiffGate& gate) {
   json.key("gate").begin_object();
-  json.field("measure", gate.measure);
-  json.field("before_ms", gate.before_ms);
-  json.field("after_ms", gate.after_ms);
-  json.field("noise_ms", gate.noise_ms);
+  const bool known = !gate.measure.empty();
+  const double change = gate.after_ms - gate.before_ms;
+  json.field_or_null("measure", gate.measure);
+  json.field("before_ms", if_known(known, gate.before_ms));
+  json.field("after_ms", if_known(known, gate.after_ms));
+  json.field("delta_ms", if_known(known, change));
+  json.field("noise_ms", if_known(known, gate.noise_ms));
+  const auto ratio_at = [&](double ms) { return 1 + (ms / gate.before_ms); };
+  json.field("ratio_interval", known && gate.before_ms > 0
+                                   ? std::optional(std::vector{ratio_at(change - gate.noise_ms),
+                                                               ratio_at(change + gate.noise_ms)})
+                                   : std::nullopt);
+  json.field("objections", gate.objections);
   json.field("fail_above", gate.fail_above);
   json.field("tripped", gate.tripped);
   json.end_object();
 }
 
-void write_diff_group(JsonWriter& json, const DiffGroup& group) {
+void write_diff_group(JsonWriter& json, const DiffGroup& group, bool timed) {
   json.field("name", group.name);
   json.field("before", group.sides.front().names);
   json.field("after", group.sides.back().names);
-  json.field("before_ms", group.sides.front().ms);
-  json.field("after_ms", group.sides.back().ms);
-  json.field("delta_ms", group.delta_ms);
-  json.field("noise_ms", group.noise_ms);
+  json.field("before_ms", if_known(timed, group.sides.front().ms));
+  json.field("after_ms", if_known(timed, group.sides.back().ms));
+  json.field("delta_ms", if_known(timed, group.delta_ms));
+  json.field("noise_ms", if_known(timed, group.noise_ms));
   json.field("cause", name_of(group.cause));
   json.field_or_null("detail", group.detail);
   json.field_or_null("matched_by", name_of(group.matched_by));
-  json.objects("runs", group.sides, [&json](const DiffSide& side) {
-    json.field("ms", side.ms);
+  json.objects("runs", group.sides, [&](const DiffSide& side) {
+    json.field("ms", if_known(timed, side.ms));
     json.field("layers", side.layers);
     json.field("names", side.names);
   });
@@ -60,18 +71,21 @@ void write_diff(JsonWriter& json, const Diff& diff) {
   json.field("schema", 1);
   json.field("warnings", diff.warnings);
   json.objects("runs", diff.runs, [&json](const DiffRun& run) { write_diff_run(json, run); });
-  json.field("before_ms", diff.runs.front().total_ms);
-  json.field("after_ms", diff.runs.back().total_ms);
-  json.field("delta_ms", diff.delta_ms());
+  json.field("before_ms", diff.before_ms());
+  json.field("after_ms", diff.after_ms());
+  json.field("delta_ms", if_known(diff.before_ms().has_value(), diff.delta_ms()));
   write_diff_gate(json, diff.gate);
-  json.objects("groups", diff.groups, [&json](const DiffGroup& group) { write_diff_group(json, group); });
-  json.objects("causes", diff.causes, [&json](const DiffCause& cause) {
+  const auto write_group = [&](const DiffGroup& group) { write_diff_group(json, group, diff.timed); };
+  json.objects("groups", diff.groups, write_group);
+  json.objects("kernel_groups", diff.kernel_groups, write_group);
+  json.objects("causes", diff.causes, [&](const DiffCause& cause) {
     json.field("cause", name_of(cause.cause));
-    json.field("delta_ms", cause.delta_ms);
+    json.field("delta_ms", if_known(diff.timed, cause.delta_ms));
     json.field("groups", cause.groups);
   });
   write_diff_rows(json, "types", diff.types);
   write_diff_rows(json, "precisions", diff.precisions);
+  write_diff_rows(json, "modules", diff.modules);
   write_diff_rows(json, "findings", diff.findings);
 }
 

@@ -33,7 +33,18 @@ std::string from_to(double before, double after) {
 void write_verdict(const Diff& diff, DiffView& view) {
   const DiffGate& gate = diff.gate;
   const double change = gate.after_ms - gate.before_ms;
-  const bool by_latency = gate.measure == "gpu_latency";
+  const bool by_latency = gate.measure != "layer_sum";
+  const char* const measure = !by_latency                     ? "the layer sum"
+                              : gate.measure == "gpu_latency" ? "GPU latency"
+                                                              : "Latency";
+  if (gate.measure.empty()) {
+    const auto changed = std::ranges::count_if(
+        diff.groups, [](const DiffGroup& group) { return group.cause != Cause::kUnchanged; });
+    view.verdict = {changed == 0 ? "Built alike." : "Built differently.", Ink::kBold};
+    view.headline = formatted("{} of {} differ. There are no times to compare.", format_count(changed),
+                              counted(std::ssize(diff.groups), "layer group"));
+    return;
+  }
   if (std::abs(change) <= gate.before_ms * 1e-9) {
     view.verdict = {"No change.", Ink::kBold};
   } else if (std::abs(change) <= gate.noise_ms) {
@@ -47,16 +58,17 @@ void write_verdict(const Diff& diff, DiffView& view) {
                                  : "Faster.",
                     ink_of_change(change)};
   }
-  const std::string sum = from_to(diff.runs.front().total_ms, diff.runs.back().total_ms);
-  view.headline = by_latency ? formatted("GPU latency went from {}, and the layer sum from {}.",
-                                         from_to(gate.before_ms, gate.after_ms), sum)
-                             : formatted("The layer sum went from {}.", sum);
+  const std::string sum = from_to(diff.before_ms().value_or(0), diff.after_ms().value_or(0));
+  view.headline = by_latency
+                      ? formatted("{} went from {}{}.", measure, from_to(gate.before_ms, gate.after_ms),
+                                  diff.timed ? ", and the layer sum from " + sum : "")
+                      : formatted("The layer sum went from {}.", sum);
   if (diff.runs.size() > 2) view.headline += " Changes are from the first run to the last.";
   if (gate.fail_above) {
     view.gate = formatted(
-        "Gate {}: {} may rise by {:g}%{}.", gate.tripped ? "failed" : "passed",
-        by_latency ? "GPU latency" : "the layer sum", *gate.fail_above,
-        gate.noise_ms > 0 ? formatted(", or by its spread of {} ms", format_ms(gate.noise_ms)) : "");
+        "Gate {}: {} may rise by {:g}%{}.", gate.tripped ? "failed" : "passed", measure, *gate.fail_above,
+        gate.noise_ms > 0 ? formatted(", and its change is known to within {} ms", format_ms(gate.noise_ms))
+                          : "");
   }
 }
 
@@ -72,10 +84,11 @@ DiffTable table_of_runs(const Diff& diff) {
   };
   const auto count = [](std::optional<std::int64_t> number) { return number ? format_count(*number) : ""; };
   add({"", ColumnKind::kText}, [&](const DiffRun&, std::size_t run) { return run_title(diff, run); });
-  add({"layer sum"}, [](const DiffRun& run, std::size_t) { return format_ms(run.total_ms); });
+  add({"layer sum"},
+      [](const DiffRun& run, std::size_t) { return run.total_ms ? format_ms(*run.total_ms) : ""; });
   add({"latency"}, [](const DiffRun& run, std::size_t) { return run.gpu_ms ? format_ms(*run.gpu_ms) : ""; });
   add({"layers", ColumnKind::kNumber, true},
-      [&](const DiffRun& run, std::size_t) { return count(run.layer_count); });
+      [&](const DiffRun& run, std::size_t) { return run.layer_count > 0 ? count(run.layer_count) : ""; });
   const auto differs = [&diff](const auto member) {
     return std::ranges::any_of(diff.runs,
                                [&](const DiffRun& run) { return run.*member != diff.runs[0].*member; });
@@ -105,17 +118,36 @@ std::string cause_words(const DiffGroup& group) {
   return group.cause == Cause::kFusion ? "fusion: " + first : first;
 }
 
+DiffTable table_of_untimed_groups(const std::vector<DiffGroup>& groups, std::size_t top) {
+  DiffTable table{"Changes",
+                  {{"cause", ColumnKind::kText}, {"what", ColumnKind::kText}, {"layer", ColumnKind::kName}},
+                  {}};
+  std::int64_t rest = 0;
+  for (const DiffGroup& group : groups) {
+    if (group.cause == Cause::kUnchanged) continue;
+    if (top != 0 && table.rows.size() >= top) {
+      ++rest;
+    } else {
+      table.rows.push_back({{std::string(name_of(group.cause))}, {group.detail}, {group.name}});
+    }
+  }
+  if (rest > 0) table.rows.push_back({{}, {}, {"(" + counted(rest, "other group") + ")", Ink::kDim}});
+  return table;
+}
+
 DiffTable table_of_groups(const Diff& diff, std::size_t top) {
+  const std::vector<DiffGroup>& groups = diff.kernel_groups.empty() ? diff.groups : diff.kernel_groups;
+  if (!diff.timed) return table_of_untimed_groups(groups, top);
   DiffTable table{"Largest changes (ms)", {{"change"}, {"", ColumnKind::kBar, true}}, {}};
   add_run_columns(diff, table);
   table.columns.push_back({"cause", ColumnKind::kText});
   table.columns.push_back({"layer", ColumnKind::kName});
   double largest = 0;
-  for (const DiffGroup& group : diff.groups) largest = std::max(largest, std::abs(group.delta_ms));
+  for (const DiffGroup& group : groups) largest = std::max(largest, std::abs(group.delta_ms));
 
   std::vector<double> rest(diff.runs.size());
   std::int64_t rest_count = 0;
-  for (const DiffGroup& group : diff.groups) {
+  for (const DiffGroup& group : groups) {
     if ((top != 0 && table.rows.size() >= top) || !stands_out(group)) {
       for (std::size_t run = 0; run < rest.size(); ++run) rest[run] += group.sides[run].ms;
       ++rest_count;
@@ -142,8 +174,9 @@ DiffTable table_of_causes(const Diff& diff) {
   DiffTable table{"By cause (ms)", {{"change"}, {"groups"}, {"cause", ColumnKind::kText}}, {}};
   for (const DiffCause& cause : diff.causes) {
     if (cause.cause != Cause::kUnchanged)
-      table.rows.push_back(
-          {change_cell(cause.delta_ms), {format_count(cause.groups)}, {std::string(name_of(cause.cause))}});
+      table.rows.push_back({diff.timed ? change_cell(cause.delta_ms) : time_cell(std::nullopt),
+                            {format_count(cause.groups)},
+                            {std::string(name_of(cause.cause))}});
   }
   return table;
 }
@@ -173,7 +206,9 @@ DiffView view_of_diff(const Diff& diff, std::size_t top) {
   DiffView view;
   write_verdict(diff, view);
   view.runs = table_of_runs(diff);
-  view.tables = {table_of_groups(diff, top), table_of_causes(diff),
+  view.tables = {table_of_groups(diff, top),
+                 table_of_rows(diff, "By module (ms)", "module", diff.modules),
+                 table_of_causes(diff),
                  table_of_rows(diff, "By type (ms)", "type", diff.types),
                  table_of_rows(diff, "By precision (ms)", "precision", diff.precisions),
                  table_of_rows(diff, "Findings (ms at stake, estimated)", "finding", diff.findings)};

@@ -31,6 +31,8 @@ void write_source_node(JsonWriter& json, const SourceGraph& model, const SourceN
   json.field("layers", join.layers);
   json.field("shape", join.shape);
   json.field("operations", join.operations);
+  json.field("weights", join.weights);
+  json.field("bytes", join.bytes);
   json.field("mean_ms", join.mean_ms);
   json.field_or_null("basis", join.mean_ms ? name_of(join.basis) : "");
 }
@@ -54,6 +56,7 @@ void write_model(JsonWriter& json, const Profile& profile) {
     json.field(status_name(fate), join.count(fate));
   }
   json.end_object();
+  json.field("guessed", join.guessed());
   std::size_t id = 0;
   json.objects("nodes", model.nodes, [&](const SourceNode& node) {
     json.field("id", id);

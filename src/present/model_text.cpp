@@ -56,40 +56,63 @@ void print_region(Terminal& terminal, const Layer& layer) {
   }
   constexpr std::size_t kLongestTitle = 120;
   terminal.blank();
-  terminal.paragraph(
-      formatted("Inside {} ({}):",
-                layer.name.size() > kLongestTitle
-                    ? formatted("{{{}...{}}}", layer.sources.front(), layer.sources.back())
-                    : layer.name,
-                layer.source_basis == Basis::kEstimated ? "estimated" : "measured by its kernels"),
-      2);
+  terminal.paragraph(formatted("Inside {} (estimated). The true ranking is unknown:",
+                               layer.name.size() > kLongestTitle
+                                   ? formatted("{{{}...{}}}", layer.sources.front(), layer.sources.back())
+                                   : layer.name),
+                     2);
   terminal.table({{"ms"}, {"Share"}, {"Node", Column::Kind::kName}}, rows);
 }
 
 void print_regions(Terminal& terminal, const Profile& profile) {
   std::vector<const Layer*> regions;
   for (const Layer& layer : profile.layers) {
-    const bool divided = layer.sources.size() > 1 && layer.source_shares.size() == layer.sources.size();
-    if (layer.name.starts_with('{') && divided && !layer.opaque && layer.mean_ms) regions.push_back(&layer);
+    if (is_divided_blind(layer) && !layer.source_shares.empty()) regions.push_back(&layer);
   }
   std::ranges::stable_sort(regions, [](const Layer* a, const Layer* b) { return a->mean_ms > b->mean_ms; });
   regions.resize(std::min(regions.size(), kRegionsShown));
   for (const Layer* region : regions) print_region(terminal, *region);
 }
 
+void print_placement(Terminal& terminal, const Profile& profile) {
+  std::map<PlacedBy, double> times;
+  double total = 0;
+  for (const Layer& layer : profile.layers) {
+    for (const Layer& step : layer.steps) {
+      times[step.placed_by] += step.mean_ms.value_or(0);
+      total += step.mean_ms.value_or(0);
+    }
+  }
+  if (total <= 0) return;
+  std::vector<std::string> parts;
+  for (const auto& [evidence, words] :
+       {std::pair(PlacedBy::kRange, "placed by TensorRT's ranges"),
+        std::pair(PlacedBy::kAlignment, "placed by aligning them with the model"),
+        std::pair(PlacedBy::kNeighbour, "guessed from a neighbour"),
+        std::pair(PlacedBy::kNothing, "not placed")}) {
+    if (times.contains(evidence))
+      parts.push_back(formatted("{} {}", format_percent(times[evidence] / total), words));
+  }
+  terminal.paragraph(formatted("Of the compiled kernels' time: {}.", layerscope::join(parts, ", ")), 2);
+}
+
 }  // namespace
 
 void print_model(Terminal& terminal, const Profile& profile) {
-  if (!profile.model || !profile.model_join) return;
+  if (!profile.model || !profile.model_join || profile.model_only) return;
   const ModelJoin& join = *profile.model_join;
   terminal.heading("Model");
   terminal.paragraph(
-      formatted("{} has {}: {} in layers, {} folded away{}, {} unknown.", profile.model->path,
+      formatted("{} has {}: {} in layers{}, {} folded away{}, {} unknown.", profile.model->path,
                 counted(std::ssize(join.nodes), "node"), format_count(join.count(NodeFate::kLayer)),
+                join.guessed() > 0 ? formatted(" ({} of them guessed from the order, as nothing names them)",
+                                               format_count(join.guessed()))
+                                   : "",
                 format_count(join.count(NodeFate::kFolded)), folding_reasons(join),
                 format_count(join.count(NodeFate::kUnknown))),
       2);
   print_unknown_nodes(terminal, *profile.model, join);
+  print_placement(terminal, profile);
   print_regions(terminal, profile);
 }
 

@@ -42,10 +42,15 @@ std::string layers_csv(const Profile& profile) {
 }
 
 std::string groups_csv(const Profile& profile, const Grouping& grouping) {
-  std::string csv = "name,mean_ms,share,basis,layer_count\n";
+  std::string csv = "name,mean_ms,share,basis,layer_count";
+  csv += profile.model_only ? ",flops,weights,bytes\n" : "\n";
   for (const Group& group : grouping.groups) {
-    csv += formatted("{},{},{}\n", csv_text(group.name), csv_time_cells(profile, group.mean_ms, group.basis),
+    csv += formatted("{},{},{}", csv_text(group.name), csv_time_cells(profile, group.mean_ms, group.basis),
                      group.layers.size());
+    const GroupWork& work = group.work;
+    csv += profile.model_only ? formatted(",{},{},{}\n", csv_number(work.operations),
+                                          csv_number(work.weights), csv_number(work.bytes))
+                              : "\n";
   }
   return csv;
 }

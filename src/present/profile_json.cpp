@@ -94,6 +94,13 @@ void write_layer_and_steps(JsonWriter& json, const Profile& profile, const Layer
   });
 }
 
+void write_group_work(JsonWriter& json, const GroupWork& work, std::int64_t repeats) {
+  json.field("flops", work.operations);
+  json.field("weights", work.weights);
+  json.field("bytes", work.bytes);
+  json.field("repeats", repeats);
+}
+
 }  // namespace
 
 void write_spread(JsonWriter& json, std::string_view key, const Spread& spread) {
@@ -135,6 +142,7 @@ void write_groups(JsonWriter& json, std::string_view key, const Grouping& groupi
     json.field("mean_ms", group.mean_ms);
     json.field_or_null("basis", group.mean_ms ? name_of(group.basis) : "");
     json.field("layers", group.layers);
+    write_group_work(json, group.work, group.repeats);
   });
 }
 
@@ -147,6 +155,7 @@ void write_modules(JsonWriter& json, const std::vector<Module>& modules) {
     json.field("mean_ms", module.mean_ms);
     json.field_or_null("basis", module.mean_ms ? name_of(module.basis) : "");
     json.field("layers", module.layers);
+    write_group_work(json, module.work, module.repeats);
   });
 }
 
@@ -164,6 +173,7 @@ void write_profile(JsonWriter& json, const Profile& profile) {
   json.field("iterations", profile.iterations);
   json.field("total_ms", profile.total_ms);
   json.field("partial", profile.partial);
+  json.field("model_only", profile.model_only);
   write_latency_facts(json, profile.latency);
   json.objects("layers", profile.layers,
                [&](const Layer& layer) { write_layer_and_steps(json, profile, layer); });

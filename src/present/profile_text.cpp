@@ -2,6 +2,7 @@
 
 #include "base/format.hpp"
 #include "base/strings.hpp"
+#include "model/source_graph.hpp"
 #include "present/text_parts.hpp"
 
 namespace layerscope {
@@ -45,11 +46,32 @@ void print_latency_lines(Terminal& terminal, const Profile& profile) {
   terminal.paragraph(join(more, ", "), 0, headline_label(""), Ink::kDim);
 }
 
+void print_model_line(Terminal& terminal, const Profile& profile) {
+  std::vector<std::string> facts{counted(std::ssize(profile.layers), "working node")};
+  for (const auto& [member, unit] :
+       {std::pair(&NodeJoin::operations, "FLOPs"), std::pair(&NodeJoin::weights, "weights")}) {
+    double sum = 0;
+    bool known = true;
+    for (const NodeJoin& node : profile.model_join->nodes) {
+      sum += (node.*member).value_or(0);
+      known = known && (node.*member || node.reason == NodeReason::kBody);
+    }
+    if (known || sum > 0)
+      facts.push_back(formatted("{}{} {}", known ? "" : "at least ", format_amount(sum), unit));
+  }
+  terminal.paragraph(formatted("{}: {}", profile.model->path, join(facts, ", ")), 0, headline_label("Model"),
+                     Ink::kBold);
+}
+
 void print_sum_line(Terminal& terminal, const Profile& profile) {
-  if (profile.layers.empty()) {
-    if (!profile.trace)
-      terminal.paragraph("not in the input (add trtexec's --exportProfile file)", 0, headline_label("Layers"),
-                         Ink::kDim);
+  if (profile.model_only) print_model_line(terminal, profile);
+  if (profile.layers.empty() || profile.model_only) {
+    if (!profile.trace) {
+      terminal.paragraph(profile.latency.gpu.central() || profile.latency.host.central()
+                             ? "not in the input (add trtexec's --dumpProfile output or --exportProfile file)"
+                             : "not timed (`layerscope run` on the model does that)",
+                         0, headline_label("Layers"), Ink::kDim);
+    }
     return;
   }
   const std::string layers = counted(static_cast<std::int64_t>(profile.layers.size()), "layer");

@@ -30,6 +30,7 @@ struct TextView {
   std::optional<int> top;  // 0 is all
   std::optional<Grouping> grouping;
   std::vector<Module> modules;
+  std::optional<Grouping> blocks;        // shown after the layers, where one of those is most of the model
   std::vector<std::string> group_words;  // a description for each group, or none
 };
 

@@ -6,6 +6,7 @@
 #include "base/format.hpp"
 #include "base/lists.hpp"
 #include "base/strings.hpp"
+#include "model/source_graph.hpp"
 
 namespace layerscope {
 namespace {
@@ -51,6 +52,15 @@ std::vector<const Item*> by_time(const std::vector<Item>& items) {
   return sorted;
 }
 
+bool is_aligned(const Profile& profile) { return profile.model_join && profile.model_join->guessed() > 0; }
+
+std::string_view how_to_open(const Profile& profile) {
+  const bool on_gpu = std::ranges::any_of(profile.layers, [](const Layer& layer) {
+    return is_divided_blind(layer) && layer.device == Device::kGpu;
+  });
+  return on_gpu ? " `layerscope run MODEL.onnx` or `layerscope record -- PROGRAM` measures them." : "";
+}
+
 void print_time_rows(Terminal& terminal, const Profile& profile, const std::string& name_title,
                      const std::vector<Column>& fact_columns, const std::vector<TimeRow>& rows) {
   static constexpr std::array kMarks{"", "*", "~"};
@@ -87,10 +97,18 @@ void print_time_rows(Terminal& terminal, const Profile& profile, const std::stri
     return std::ranges::any_of(rows, [&](const TimeRow& row) { return row.ms && row.basis == basis; });
   };
   std::vector<std::string> legend;
-  if (any_is(Basis::kDerived)) legend.emplace_back("* derived from measured times");
+  if (any_is(Basis::kDerived))
+    legend.emplace_back(is_aligned(profile) ? "* derived: measured kernels, placed by their order"
+                                            : "* derived from measured times");
   if (any_is(Basis::kEstimated))
     legend.emplace_back("~ estimated: a layer's time is divided among its nodes, or its type guessed");
   terminal.paragraph(join(legend, "; "), 2, {}, Ink::kDim);
+  if (any_is(Basis::kEstimated) && std::ranges::any_of(profile.layers, is_divided_blind)) {
+    terminal.paragraph(
+        formatted("Only a region's total was measured, so the ranking of its parts is unknown.{}",
+                  how_to_open(profile)),
+        2, {}, Ink::kYellow);
+  }
 }
 
 // "/a/b/conv/Conv + /a/b/Add" becomes "/a/b/conv/Conv + Add", where the name would be cut anyway.
@@ -146,23 +164,49 @@ void print_layer_table(Terminal& terminal, const Profile& profile, const TextVie
                   {fact("engine"), fact("on"), fact("precision"), fact("bound"), fact("type")}, rows);
 }
 
-void print_group_table(Terminal& terminal, const Profile& profile, const TextView& view) {
-  const std::vector<const Group*> sorted = by_time(view.grouping->groups);
+// Without times, the model's work is what there is to show.
+std::vector<Column> group_columns(const Profile& profile) {
+  const auto optional = [](const char* title) { return Column{title, Column::Kind::kNumber, true}; };
+  if (profile.total_ms) return {optional("each"), optional("layers")};
+  return {{"FLOPs"}, {"weights"}, optional("bytes"), optional(profile.model_only ? "nodes" : "layers")};
+}
+
+template <typename Item>
+std::vector<Cell> group_facts(const Profile& profile, const Item& group) {
+  const Cell layers{std::to_string(group.layers.size()), Ink::kDim};
+  if (profile.total_ms) {
+    const bool repeats = group.repeats > 1 && group.mean_ms;
+    return {{repeats ? formatted("{} x {}", group.repeats,
+                                 format_ms(*group.mean_ms / static_cast<double>(group.repeats)))
+                     : ""},
+            layers};
+  }
+  const auto cell = [&](std::optional<double> amount, auto format) {
+    return Cell{amount ? format(*amount) : profile.model_join ? "?" : ""};
+  };
+  return {cell(group.work.operations, format_amount), cell(group.work.weights, format_amount),
+          cell(group.work.bytes, format_bytes), layers};
+}
+
+std::string_view how_grouped(const Profile& profile) {
+  if (profile.total_ms) return "measured, per inference";
+  return profile.model_join ? "derived from the model: no times, and bytes as if nothing were fused"
+                            : "no times";
+}
+
+void print_group_table(Terminal& terminal, const Profile& profile, const Grouping& grouping,
+                       const TextView& view) {
+  const std::vector<const Group*> sorted = by_time(grouping.groups);
   std::vector<TimeRow> rows;
   while (rows.size() < rows_to_show(view, sorted.size())) {
     const Group& group = *sorted[rows.size()];
     const std::string words = rows.size() < view.group_words.size() ? view.group_words[rows.size()] : "";
-    rows.push_back({group.mean_ms,
-                    group.basis,
-                    {group.name},
-                    {{std::to_string(group.layers.size()), Ink::kDim}},
-                    Ink::kBlue,
-                    words});
+    rows.push_back(
+        {group.mean_ms, group.basis, {group.name}, group_facts(profile, group), Ink::kBlue, words});
   }
   add_rest(sorted, "group", rows);
-  terminal.heading(formatted("By {}", view.grouping->by) +
-                   (profile.total_ms ? " (measured, per inference)" : ""));
-  print_time_rows(terminal, profile, view.grouping->by, {{"layers", Column::Kind::kNumber, true}}, rows);
+  terminal.heading(formatted("By {} ({})", grouping.by, how_grouped(profile)));
+  print_time_rows(terminal, profile, grouping.by, group_columns(profile), rows);
 }
 
 void print_module_table(Terminal& terminal, const Profile& profile, const TextView& view) {
@@ -178,13 +222,13 @@ void print_module_table(Terminal& terminal, const Profile& profile, const TextVi
     rows.push_back({module.mean_ms,
                     module.basis,
                     {indent + module.name, module.depth == 1 ? Ink::kBold : Ink::kPlain},
-                    {{std::to_string(module.layers.size()), Ink::kDim}}});
+                    group_facts(profile, module)});
   }
   std::vector<TimeRow> rest(shown);
   add_rest(tops, "module", rest);
   if (rest.size() > shown) rows.push_back(rest.back());
-  terminal.heading("By module (measured, per inference; each includes those under it)");
-  print_time_rows(terminal, profile, "module", {{"layers", Column::Kind::kNumber, true}}, rows);
+  terminal.heading(formatted("By module ({}; each includes those under it)", how_grouped(profile)));
+  print_time_rows(terminal, profile, "module", group_columns(profile), rows);
 }
 
 }  // namespace
@@ -194,9 +238,10 @@ void print_time_table(Terminal& terminal, const Profile& profile, const TextView
   if (!view.modules.empty()) {
     print_module_table(terminal, profile, view);
   } else if (view.grouping) {
-    print_group_table(terminal, profile, view);
+    print_group_table(terminal, profile, *view.grouping, view);
   } else {
     print_layer_table(terminal, profile, view);
+    if (view.blocks) print_group_table(terminal, profile, *view.blocks, view);
   }
 }
 

@@ -53,6 +53,7 @@ constexpr auto kChanges = std::to_array<Change>({
 
     // Abilities and formats
     {.since = {8, 6}, .feature = kFusedAttention},
+    {.since = {8, 6}, .feature = kNormalizationLayer},
     {.since = {8, 6}, .feature = kVersionInEngine},
     {.since = {10}, .feature = kCompilerRows},
     {.since = {10}, .feature = kInt4Weights},

@@ -26,6 +26,7 @@ enum class Feature : std::uint8_t {
   kStaticPlugins,
   kOptimizationLevel,
   kFusedAttention,
+  kNormalizationLayer,
   kVersionInEngine,  // an engine's header says which release built it
   kCompilerRows,     // a compiled region's kernels are rows of the profile
   kInt4Weights,

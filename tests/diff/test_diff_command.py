@@ -106,7 +106,7 @@ def test_what_was_assumed_of_a_run_is_said(diff, data):
     [
         (["a"], "needs two runs"),
         (["--before", "a"], "both sides the same way"),
-        (["a", "a/graph.json"], "no times to compare"),
+        (["a", "a/graph.json", "--fail-above", "5"], "no times in common"),
         (["a", "a", "--json", "--markdown"], "not both"),
         (["a", "a", "--fail-above", "nan"], "--fail-above"),
         (["a", "absent"], "absent"),

@@ -4,7 +4,7 @@ import gzip
 import random
 
 import pytest
-from trtexec_files import exported_profile, layer_info, log, summary, table
+from trtexec_files import exported_profile, layer_info, log, table
 
 BAD = {
     "empty": (b"", "empty"),
@@ -16,7 +16,7 @@ BAD = {
     "zip": (b"PK\x03\x04" + bytes(64), "Unpack"),
     "engine": (b"ftrt" + bytes(64), "layerscope run"),
     "damaged-gzip": (gzip.compress(exported_profile().encode())[:20] + b"\xff" * 200, "gzip"),
-    "no-table": (log(*summary()).encode(), "--dumpProfile"),
+    "no-table": (log("[I] Starting inference").encode(), "--dumpProfile"),
     "no-rows": (b'[\n  { "count" : 10 }\n]\n', "layer"),
 }
 

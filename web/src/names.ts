@@ -1,5 +1,5 @@
 // Names that do not fit lose the parts that say least. Tooltips and the detail pane have them whole.
-import type {Layer} from "./data/profile";
+import type {Layer, Step} from "./data/profile";
 import {shortened} from "./format";
 import {memo} from "./ui/memo";
 
@@ -52,3 +52,8 @@ export const repeatedNames = memo((layers: Layer[]) => {
   const seen = new Set<string>();
   return new Set(layers.map(({name}) => name).filter((name) => seen.has(name) || !seen.add(name)));
 });
+
+/** A kernel's name recurs in every block, so a step goes by the node that has most of its time. */
+export function stepName({name, sources, source_shares: shares}: Step): string {
+  return sources.length > 0 ? sources[Math.max(0, shares.indexOf(Math.max(...shares)))] : name;
+}

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analyze/layers/working_kernel.hpp"
 #include "base/format.hpp"
 #include "base/strings.hpp"
-#include "analyze/layers/working_kernel.hpp"
 
 namespace layerscope {
 namespace {
@@ -34,7 +34,7 @@ Part part_of(const DiffSide& side, const ComparedRun& run) {
       part.main = &one;
     }
     if (one.works) ++part.working;
-    if (!one.works && one.layer->mean_ms.value_or(0) > 0) ++part.conversions;
+    if (!one.works && one.launches) ++part.conversions;
     for (std::size_t kind = 0; kind < part.counts.size(); ++kind) part.counts.at(kind) += one.counts.at(kind);
     variance += std::pow(one.layer->spread.stddev.value_or(0), 2);
   }
@@ -75,19 +75,13 @@ std::string precision_change(const Part& a, const Part& b, const ComparedRun& be
   return built.empty() ? built : "builder precision " + built;
 }
 
-std::string shape_words(const Shape& shape) {
-  std::string words;
-  for (const std::int64_t size : shape) words += formatted("{}{}", words.empty() ? "" : "x", size);
-  return words;
-}
-
 std::string shape_change(const Part& a, const Part& b, const ComparedRun& before, const ComparedRun& after) {
   const LayerDetail &first = a.main->layer->detail, &second = b.main->layer->detail;
   if (a.working == b.working && !first.outputs.empty() && !second.outputs.empty()) {
     const Tensor &from = first.outputs[0], &to = second.outputs[0];
     if (from.shape && to.shape && element_count(from) && element_count(to) &&
         element_count(from) != element_count(to)) {
-      return "output " + change_of(shape_words(*from.shape), shape_words(*to.shape));
+      return "output " + change_of(shape_text(*from.shape), shape_text(*to.shape));
     }
     if (a.main->weights != 0 && b.main->weights != 0 && a.main->weights != b.main->weights)
       return "other weights";
@@ -177,7 +171,7 @@ void explain_one_sided(DiffGroup& group, const Part& part, bool is_new) {
 
 }  // namespace
 
-void explain_group(DiffGroup& group, const ComparedRun& before, const ComparedRun& after) {
+void explain_group(DiffGroup& group, const ComparedRun& before, const ComparedRun& after, bool timed) {
   const Part a = part_of(group.sides.front(), before), b = part_of(group.sides.back(), after);
   group.noise_ms = std::max(a.noise_ms, b.noise_ms);
   if (a.main != nullptr && b.main != nullptr) {
@@ -188,11 +182,11 @@ void explain_group(DiffGroup& group, const ComparedRun& before, const ComparedRu
       details.push_back(words);
     }
     group.detail = join(details, "; ");
-    if (std::abs(group.delta_ms) <= group.noise_ms) group.cause = Cause::kNoise;
+    if (timed && std::abs(group.delta_ms) <= group.noise_ms) group.cause = Cause::kNoise;
   } else if (a.main != nullptr || b.main != nullptr) {
     explain_one_sided(group, a.main != nullptr ? a : b, a.main == nullptr);
   }
-  if (group.delta_ms == 0) group.cause = Cause::kUnchanged;
+  if (timed ? group.delta_ms == 0 : group.detail.empty()) group.cause = Cause::kUnchanged;
 }
 
 }  // namespace layerscope

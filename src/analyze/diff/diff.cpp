@@ -6,7 +6,9 @@
 
 #include "analyze/diff/judge.hpp"
 #include "analyze/diff/pairing.hpp"
+#include "analyze/layers/open_regions.hpp"
 #include "base/error.hpp"
+#include "base/escape.hpp"
 #include "base/format.hpp"
 
 namespace layerscope {
@@ -38,7 +40,7 @@ class RunGrouping {
         const Layer& layer = *outlines_[run][id].layer;
         DiffSide& side = groups[group_of_root[root]].sides[run];
         side.layers.push_back(static_cast<int>(id));
-        side.names.push_back(layer.name);
+        side.names.push_back(label_of(layer));
         side.ms += layer.mean_ms.value_or(0);
       }
     }
@@ -120,12 +122,52 @@ void warn_if_unrelated(Diff& diff) {
         !before.layers.empty() && !after.layers.empty() && group.matched_by != MatchedBy::kPosition;
     if (paired || group.cause == Cause::kReformat) sure_ms += before.ms + after.ms;
   }
-  const double all_ms = diff.runs.front().total_ms + diff.runs.back().total_ms;
+  const double all_ms = diff.before_ms().value_or(0) + diff.after_ms().value_or(0);
   if (sure_ms >= kLeastSureShare * all_ms) return;
   diff.warnings.push_back(
       formatted("Only {} of the time could be matched by names or shapes; the rest is paired by order or not "
                 "at all. If the runs are of one model, add each engine's layer information.",
                 format_percent(sure_ms / all_ms)));
+}
+
+std::vector<DiffGroup> compare_layers(const std::vector<const Profile*>& profiles, const Diff& diff) {
+  std::vector<Outline> outlines;
+  for (const Profile* profile : profiles) outlines.push_back(outline_of(*profile));
+  std::vector<DiffGroup> groups = RunGrouping(outlines).groups();
+  const ComparedRun before{*profiles.front(), outlines.front(), diff.runs.front()};
+  const ComparedRun after{*profiles.back(), outlines.back(), diff.runs.back()};
+  for (DiffGroup& group : groups) {
+    group.name = name_group(group, outlines);
+    for (DiffSide& side : group.sides) side.ms = diff.timed ? side.ms : 0;
+    group.delta_ms = group.sides.back().ms - group.sides.front().ms;
+    explain_group(group, before, after, diff.timed);
+  }
+  std::ranges::stable_sort(groups, std::greater{}, range_of);
+  return groups;
+}
+
+// Empty unless every run's regions can be opened, and some run has one.
+std::vector<DiffGroup> compare_kernels(std::vector<const Profile*> profiles, const Diff& diff) {
+  const auto stays_shut = [](const Layer& layer) {
+    return layer.name.starts_with("{ForeignNode[") && !has_placed_steps(layer);
+  };
+  if (std::ranges::any_of(
+          profiles, [&](const Profile* profile) { return std::ranges::any_of(profile->layers, stays_shut); }))
+    return {};
+  std::vector<std::optional<OpenedProfile>> opened;
+  for (const Profile* profile : profiles) opened.push_back(open_regions(*profile));
+  if (std::ranges::none_of(opened, &std::optional<OpenedProfile>::has_value)) return {};
+  for (std::size_t run = 0; run < profiles.size(); ++run) {
+    if (const auto& one = opened[run]) profiles[run] = &one->profile;
+  }
+  std::vector<DiffGroup> groups = compare_layers(profiles, diff);
+  for (DiffGroup& group : groups) {
+    for (std::size_t run = 0; run < profiles.size(); ++run) {
+      const auto& one = opened[run];
+      for (int& id : group.sides[run].layers) id = one ? one->layer_ids[id] : id;
+    }
+  }
+  return groups;
 }
 
 }  // namespace
@@ -136,30 +178,25 @@ Diff diff_profiles(const std::vector<const Profile*>& profiles) {
   if (profiles.size() < 2) throw Error("A diff needs two runs or more.");
   Diff diff;
   diff.runs = summarize_runs(profiles);
-  std::vector<Outline> outlines;
-  for (std::size_t run = 0; run < profiles.size(); ++run) {
-    if (!profiles[run]->total_ms) {
-      throw Error(
-          diff.runs[run].label, "", "it has layers but no times to compare",
-          "Add the run's profile (trtexec --exportProfile or --dumpProfile), giving each side's files as a "
-          "folder or with --before and --after");
-    }
-    outlines.push_back(outline_of(*profiles[run]));
+  diff.timed =
+      std::ranges::all_of(profiles, [](const Profile* profile) { return profile->total_ms.has_value(); });
+  diff.gate = measure_gate(*profiles.front(), *profiles.back(), diff);
+  const auto bare = std::ranges::find_if(profiles, [&](const Profile* profile) {
+    return profile->layers.empty() || profile->model_only != profiles.front()->model_only;
+  });
+  if (bare != profiles.end() && diff.gate.measure.empty()) {
+    throw Error(diff.runs[bare - profiles.begin()].label, "",
+                "it shares neither layers nor a latency with the other run",
+                "Give the same kinds of file for each side, as a folder or with --before and --after");
   }
-  diff.groups = RunGrouping(outlines).groups();
-  const ComparedRun before{*profiles.front(), outlines.front(), diff.runs.front()};
-  const ComparedRun after{*profiles.back(), outlines.back(), diff.runs.back()};
-  for (DiffGroup& group : diff.groups) {
-    group.name = name_group(group, outlines);
-    group.delta_ms = group.sides.back().ms - group.sides.front().ms;
-    explain_group(group, before, after);
+  if (bare == profiles.end()) {
+    diff.groups = compare_layers(profiles, diff);
+    diff.kernel_groups = compare_kernels(profiles, diff);
+    diff.causes = sum_by_cause(diff.kernel_groups.empty() ? diff.groups : diff.kernel_groups);
   }
-  std::ranges::stable_sort(diff.groups,
-                           [](const DiffGroup& a, const DiffGroup& b) { return range_of(a) > range_of(b); });
-  diff.causes = sum_by_cause(diff.groups);
-  diff.gate = measure_gate(before.profile, after.profile);
-  tabulate_runs(profiles, diff);
   warn_of_unlike_runs(profiles, diff);
+  if (!diff.timed) return diff;
+  tabulate_runs(profiles, diff);
   warn_if_unrelated(diff);
   return diff;
 }

@@ -7,11 +7,12 @@
 
 namespace layerscope {
 
-// Both throw if a run has no layer times.
+// Both throw if the runs have neither layers nor a latency in common.
 Diff diff_profiles(const Profile& before, const Profile& after);
 Diff diff_profiles(const std::vector<const Profile*>& profiles);  // two or more
 
-// Trips the gate if the last run is over `percent` slower than the first, and by more than their spread.
-void apply_gate(Diff& diff, double percent);
+// Trips the gate if the last run is over `percent` slower than the first, and surely slower. Throws if the
+// runs are not fit to be compared, unless that is allowed.
+void apply_gate(Diff& diff, double percent, bool allow_unlike);
 
 }  // namespace layerscope

@@ -16,10 +16,10 @@ struct ComparedRun {
 };
 
 // Sets the group's noise, cause and detail from its first and last sides.
-void explain_group(DiffGroup& group, const ComparedRun& before, const ComparedRun& after);
+void explain_group(DiffGroup& group, const ComparedRun& before, const ComparedRun& after, bool timed);
 
 // GPU latency where both runs have it, else the layer sums.
-DiffGate measure_gate(const Profile& before, const Profile& after);
+DiffGate measure_gate(const Profile& before, const Profile& after, const Diff& diff);
 
 // The parts of a diff that need no matching.
 std::vector<DiffRun> summarize_runs(const std::vector<const Profile*>& profiles);

@@ -29,7 +29,7 @@ Naming naming_of(std::string_view name) {
 
 std::vector<OutlineNode> nodes_of(const Layer& layer, bool sources_were_replaced) {
   std::vector<std::string> names = layer.sources;
-  if (layer.decode_name && (sources_were_replaced || !layer.detail.metadata.empty())) {
+  if (layer.decode_name && !layer.is_step && (sources_were_replaced || !layer.detail.metadata.empty())) {
     for (std::string& name : decode_layer_name(layer.name).sources) names.push_back(std::move(name));
   }
   // Weights keep their names when a model's nodes are renumbered.
@@ -106,7 +106,8 @@ Outline outline_of(const Profile& profile) {
     OutlineLayer& one = outline[id];
     one.layer = &layer;
     one.kind = kind_of(layer);
-    const bool idle = layer.mean_ms.value_or(0) == 0 && one.kind >= Kind::kUnknown;
+    one.launches = profile.total_ms ? layer.mean_ms.value_or(0) > 0 : may_launch(layer, one.kind);
+    const bool idle = !one.launches && one.kind >= Kind::kUnknown;
     one.works = (one.kind < Kind::kQuantize && !idle) || one.kind == Kind::kRegion;
     if (one.kind != Kind::kReformat && layer.role != Role::kSync)
       one.nodes = nodes_of(layer, profile.model != nullptr);

@@ -33,6 +33,7 @@ struct OutlineLayer {
   Kind kind = Kind::kUnknown;
   // False for what TensorRT adds around the model's work: reformats, lone Q/DQ, rows that launch nothing.
   bool works = false;
+  bool launches = false;
   std::vector<OutlineNode> nodes;
   KindCounts counts{};
   std::size_t geometry = 0;    // kind, weights and shapes, without the batch

@@ -1,9 +1,11 @@
 #include "analyze/diff/judge.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
+#include "analyze/groups/groups.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
 
@@ -42,7 +44,7 @@ class RowTable {
   explicit RowTable(std::size_t runs) : runs_(runs) {}
 
   void add(std::string_view name, std::size_t run, double ms) {
-    std::optional<double>& cell = rows_.try_emplace(name, runs_).first->second[run];
+    std::optional<double>& cell = rows_.try_emplace(std::string(name), runs_).first->second[run];
     cell = cell.value_or(0) + ms;
   }
 
@@ -50,7 +52,7 @@ class RowTable {
   [[nodiscard]] std::vector<DiffRow> rows() const {
     std::vector<DiffRow> rows;
     rows.reserve(rows_.size());
-    for (const auto& [name, ms] : rows_) rows.push_back({std::string(name), ms});
+    for (const auto& [name, ms] : rows_) rows.push_back({name, ms});
     std::ranges::stable_sort(rows, [](const DiffRow& a, const DiffRow& b) {
       return *std::ranges::max_element(a.ms) > *std::ranges::max_element(b.ms);
     });
@@ -59,7 +61,7 @@ class RowTable {
 
  private:
   std::size_t runs_;
-  std::map<std::string_view, std::vector<std::optional<double>>> rows_;
+  std::map<std::string, std::vector<std::optional<double>>> rows_;
 };
 
 std::string_view or_unknown(const std::string& word) {
@@ -82,7 +84,7 @@ std::vector<DiffRun> summarize_runs(const std::vector<const Profile*>& profiles)
     run.iterations = profile->iterations;
     run.batch = batch_of(*profile);
     run.layer_count = static_cast<std::int64_t>(profile->layers.size());
-    run.total_ms = profile->total_ms.value_or(0);
+    run.total_ms = profile->total_ms;
     run.gpu_ms = profile->latency.gpu.typical();
     run.throughput_qps = profile->latency.throughput_qps;
   }
@@ -90,12 +92,19 @@ std::vector<DiffRun> summarize_runs(const std::vector<const Profile*>& profiles)
 }
 
 void tabulate_runs(const std::vector<const Profile*>& profiles, Diff& diff) {
-  RowTable types(profiles.size()), precisions(profiles.size()), findings(profiles.size());
+  RowTable types(profiles.size()), precisions(profiles.size()), modules(profiles.size()),
+      findings(profiles.size());
   for (std::size_t run = 0; run < profiles.size(); ++run) {
     for (const Layer& layer : profiles[run]->layers) {
-      if (layer.mean_ms.value_or(0) <= 0) continue;
-      types.add(or_unknown(layer.type), run, layer.mean_ms.value_or(0));
-      precisions.add(or_unknown(layer.precision), run, layer.mean_ms.value_or(0));
+      for_each_step(layer, [&](const Layer& row) {
+        if (row.mean_ms.value_or(0) <= 0) return;
+        types.add(or_unknown(row.type), run, row.mean_ms.value_or(0));
+        precisions.add(or_unknown(row.precision), run, row.mean_ms.value_or(0));
+      });
+    }
+    if (!diff.kernel_groups.empty()) {
+      for (const Group& group : group_layers(*profiles[run], GroupBy::kModule, kPartsOfBlocks, true).groups)
+        modules.add(group.name, run, group.mean_ms.value_or(0));
     }
     for (const Finding& finding : profiles[run]->findings) {
       if (finding.at_stake_ms) findings.add(finding.id, run, *finding.at_stake_ms);
@@ -103,6 +112,7 @@ void tabulate_runs(const std::vector<const Profile*>& profiles, Diff& diff) {
   }
   diff.types = types.rows();
   diff.precisions = precisions.rows();
+  diff.modules = modules.rows();
   diff.findings = findings.rows();
 }
 
@@ -124,14 +134,22 @@ void warn_of_unlike_runs(const std::vector<const Profile*>& profiles, Diff& diff
                   thin.size() == 1 ? thin[0] : formatted("{} runs", thin.size()), kIterationsToTrust));
   }
   const DiffRun &first = diff.runs.front(), &last = diff.runs.back();
-  if (first.batch && last.batch && first.batch != last.batch) {
+  if (first.batch && last.batch && first.batch != last.batch && first.total_ms && last.total_ms) {
     diff.warnings.push_back(
         formatted("The batch went from {} to {}. Per item, the layers sum to {} ms and then {} ms.",
-                  *first.batch, *last.batch, format_ms(first.total_ms / static_cast<double>(*first.batch)),
-                  format_ms(last.total_ms / static_cast<double>(*last.batch))));
+                  *first.batch, *last.batch, format_ms(*first.total_ms / static_cast<double>(*first.batch)),
+                  format_ms(*last.total_ms / static_cast<double>(*last.batch))));
+  }
+  if (!diff.timed && (first.total_ms || last.total_ms))
+    diff.warnings.push_back(formatted("{} has no layer times, so none are compared.",
+                                      quoted_name((first.total_ms ? last : first).label)));
+  const double change = diff.gate.after_ms - diff.gate.before_ms;
+  if (diff.timed && std::abs(change) > diff.gate.noise_ms && change * diff.delta_ms() < 0) {
+    diff.warnings.emplace_back(
+        "The latency and the layer sum moved in opposite ways. The verdict and the gate go by the latency.");
   }
   const Profile &before = *profiles.front(), &after = *profiles.back();
-  if ((before.trace == nullptr) != (after.trace == nullptr)) {
+  if (diff.timed && (before.trace == nullptr) != (after.trace == nullptr)) {
     diff.warnings.emplace_back(
         "One run is a trace and the other a profile. A profile's layer times include the gaps between "
         "kernels, and a trace's do not.");

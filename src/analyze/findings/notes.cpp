@@ -56,6 +56,14 @@ bool batch_norm_may_be_folded(const Assessment& profile) {
   }) && !any_named_layer(profile, [](const Layer& layer) { return holds(layer, "Scale"); });
 }
 
+double unplaced_ms(const Assessment& profile) {
+  double ms = 0;
+  for (const Layer& layer : profile.layers) {
+    for (const Layer& step : layer.steps) ms += step.sources.empty() ? step.mean_ms.value_or(0) : 0;
+  }
+  return ms;
+}
+
 void add_measurement_notes(const Assessment& profile, const std::vector<Finding>& findings,
                            std::vector<Note>& notes) {
   constexpr std::int64_t kFewest = 5;
@@ -115,6 +123,13 @@ std::vector<Note> explain_surprises(const Assessment& profile, const std::vector
     if (any_named_layer(profile, [&](const Layer& layer) { return contains(layer.name, note.mark); })) {
       notes.push_back({std::string(note.id), std::string(note.text)});
     }
+  }
+  if (const double ms = unplaced_ms(profile); ms > 0 && !profile.model) {
+    notes.push_back(
+        {"unplaced-kernels",
+         formatted(
+             "{} of the time is in compiled kernels that name no node. Add the ONNX model to place them.",
+             format_percent(profile.share_of(ms)))});
   }
   if (batch_norm_may_be_folded(profile)) {
     notes.push_back({"folded-batch-norm",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyze/roofline/roofline.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "tensorrt/setup.hpp"
@@ -58,6 +59,10 @@ void find_opaque_nodes(const Assessment& profile, std::vector<Finding>& findings
                           setup.release().has(kRows) || !setup.can_have(kRows)
                               ? ""
                               : " TensorRT 10 lists a GPU region's kernels as rows.");
+  if (expanded) finding.message += " Its parts' times are estimates, and their ranking is unknown.";
+  if (profile.model)
+    finding.command = "layerscope run " + shell_quote(profile.model->path) +
+                      (was_asked_for(profile.run, "FP16") ? " --precision fp16" : "");
   findings.push_back(std::move(finding));
 }
 

@@ -1,79 +1,18 @@
-// One roll-up serves every grouping: each layer's time is cut into labelled parts that add up to it.
 #include "analyze/groups/groups.hpp"
 
 #include <algorithm>
-#include <functional>
-#include <numeric>
 #include <unordered_map>
 
+#include "analyze/groups/layer_parts.hpp"
 #include "analyze/groups/module_paths.hpp"
+#include "analyze/groups/repeated_modules.hpp"
+#include "analyze/layers/layer_kinds.hpp"
 #include "base/format.hpp"
+#include "base/strings.hpp"
 #include "tensorrt/operators.hpp"
 
 namespace layerscope {
 namespace {
-
-struct LayerPart {
-  std::string label;
-  double share = 1;
-  Basis basis = Basis::kMeasured;
-};
-using Divide = std::function<std::vector<LayerPart>(const Layer&)>;
-
-// A layer that falls wholly into one group is no estimate, however its sources share it.
-std::vector<LayerPart> merged(std::vector<LayerPart> parts) {
-  if (parts.size() < 2) return parts;
-  std::vector<LayerPart> unique;
-  std::unordered_map<std::string, std::size_t> places;
-  for (LayerPart& part : parts) {
-    const auto [place, fresh] = places.try_emplace(part.label, unique.size());
-    fresh ? unique.push_back(std::move(part)) : static_cast<void>(unique[place->second].share += part.share);
-  }
-  if (unique.size() == 1) unique.front() = {unique.front().label};
-  return unique;
-}
-
-std::vector<Group> roll_up(const LayerList& profile, const Divide& divide) {
-  std::vector<Group> groups;
-  std::unordered_map<std::string, std::size_t> places;
-  for (const Layer& layer : profile.layers) {
-    for (const LayerPart& part : merged(divide(layer))) {
-      const auto [place, fresh] = places.try_emplace(part.label, groups.size());
-      Group& group = fresh ? groups.emplace_back(Group{.name = part.label}) : groups[place->second];
-      group.layers.push_back(static_cast<int>(&layer - profile.layers.data()));
-      if (!layer.mean_ms) continue;
-      group.mean_ms = group.mean_ms.value_or(0) + (*layer.mean_ms * part.share);
-      group.basis = std::max({group.basis, layer.basis, part.basis});
-    }
-  }
-  return groups;
-}
-
-std::string sourceless_label(const Layer& layer) {
-  if (layer.role == Role::kReformat) return "(reformats and copies)";
-  if (layer.role == Role::kSync) return "(synchronisation)";
-  return "(no source node)";
-}
-
-std::vector<LayerPart> source_parts(const Layer& layer) {
-  if (layer.sources.empty()) return {{sourceless_label(layer)}};
-  if (layer.sources.size() == 1) return {{layer.sources.front()}};
-  const bool known = layer.source_shares.size() == layer.sources.size();
-  std::vector<double> weights = layer.source_shares;
-  if (!known) {
-    weights.clear();
-    for (const std::string& source : layer.sources)
-      weights.push_back(typical_weight(guess_operation(source)));
-  }
-  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
-  std::vector<LayerPart> parts;
-  parts.reserve(weights.size());
-  for (std::size_t i = 0; i < weights.size(); ++i) {
-    const double share = total > 0 ? weights[i] / total : 1.0 / static_cast<double>(weights.size());
-    parts.push_back({layer.sources[i], share, known ? layer.source_basis : Basis::kEstimated});
-  }
-  return parts;
-}
 
 // Nothing is known of the nodes between a foreign node's two ends, so its time stays whole.
 std::vector<LayerPart> parts_by_source(const Layer& layer) {
@@ -95,13 +34,7 @@ std::vector<LayerPart> parts_by_type(const Layer& layer) {
     const std::string_view known = name_of(operation_of(layer));  // a framework has names of its own
     return {{known.empty() ? layer.type : std::string(known)}};
   }
-  Operation heaviest = Operation::kUnknown;
-  for (const std::string& source : layer.sources) {
-    const Operation operation = guess_operation(source);
-    if (operation != Operation::kUnknown &&
-        (heaviest == Operation::kUnknown || typical_weight(operation) > typical_weight(heaviest)))
-      heaviest = operation;
-  }
+  const Operation heaviest = guessed_operation(layer);
   if (heaviest == Operation::kUnknown) return {{"(unknown)"}};
   return {{std::string(name_of(heaviest)), 1, Basis::kEstimated}};
 }
@@ -111,25 +44,31 @@ std::vector<LayerPart> whole_as(const std::string& label) { return {{label.empty
 // The modules of every layer's parts, with depth counted below the root that they all share.
 class ModuleParts {
  public:
-  explicit ModuleParts(const LayerList& profile) : first_layer_(profile.layers.data()) {
+  ModuleParts(const LayerList& profile, bool fold) : rows_(timed_rows(profile, true)) {
     const ModulePaths finder(profile);
-    for (const Layer& layer : profile.layers) {
-      auto& paths = paths_.emplace_back(finder.of(layer));
-      parts_.push_back(source_parts(layer));
-      if (layer.opaque && !paths.empty()) keep_common_part(paths);
+    for (const auto& [row, layer] : rows_) {
+      auto& paths = paths_.emplace_back(finder.of(*row));
+      parts_.push_back(source_parts(*row));
+      if (row->opaque && !paths.empty()) keep_common_part(paths);
     }
     find_shared_root();
+    if (fold) fold_paths();
   }
 
+  [[nodiscard]] const std::vector<TimedRow>& rows() const { return rows_; }
   [[nodiscard]] int deepest() const { return static_cast<int>(std::max(deepest_, root_ + 1) - root_); }
 
-  [[nodiscard]] std::vector<LayerPart> at_depth(const Layer& layer, int depth) const {
-    const auto id = static_cast<std::size_t>(&layer - first_layer_);
+  [[nodiscard]] std::vector<LayerPart> at_depth(std::size_t id, int depth) const {
     std::vector<LayerPart> parts = parts_[id];
     for (std::size_t i = 0; i < paths_[id].size(); ++i) {
       const ModulePath& path = paths_[id][i];
-      parts[i].label = path.parts.empty() ? (layer.opaque ? "(foreign nodes across modules)" : "(no module)")
-                                          : name_at(path, root_ + static_cast<std::size_t>(depth));
+      const std::size_t length =
+          depth == kPartsOfBlocks ? length_to_parts(path) : root_ + static_cast<std::size_t>(depth);
+      parts[i].label = path.parts.empty()
+                           ? (rows_[id].row->opaque ? "(foreign nodes across modules)" : "(no module)")
+                           : name_at(path, length);
+      for (std::size_t part = 0; part < std::min(length, path.repeats.size()); ++part)
+        parts[i].repeats *= path.repeats[part];
     }
     return parts;
   }
@@ -154,6 +93,26 @@ class ModuleParts {
     for (std::size_t i = 0; i < length && i < path.parts.size(); ++i)
       name += i == 0 ? path.parts[i] : path.separator + path.parts[i];
     return name;
+  }
+
+  // One part below the first that repeats, or else below the last that is a number.
+  [[nodiscard]] std::size_t length_to_parts(const ModulePath& path) const {
+    const auto repeated = std::ranges::find_if(path.repeats, [](std::int64_t count) { return count > 1; });
+    if (repeated != path.repeats.end()) return static_cast<std::size_t>(repeated - path.repeats.begin()) + 2;
+    const auto numbered = std::find_if(path.parts.rbegin(), path.parts.rend(), all_digits);
+    return std::max(root_, static_cast<std::size_t>(path.parts.rend() - numbered)) + 1;
+  }
+
+  void fold_paths() {
+    std::vector<ModulePath*> paths;
+    std::vector<std::string_view> leaves;
+    for (std::size_t id = 0; id < rows_.size(); ++id) {
+      for (std::size_t i = 0; i < paths_[id].size(); ++i) {
+        paths.push_back(&paths_[id][i]);
+        leaves.push_back(name_of(guess_operation(rows_[id].row->sources[i])));
+      }
+    }
+    fold_repeated_modules(paths, leaves);
   }
 
   static void cut_to_common(std::vector<std::string>& common, const std::vector<std::string>& other) {
@@ -186,30 +145,40 @@ class ModuleParts {
     }
   }
 
-  const Layer* first_layer_;
+  std::vector<TimedRow> rows_;
   std::vector<std::vector<ModulePath>> paths_;
   std::vector<std::vector<LayerPart>> parts_;
   std::size_t root_ = 0, deepest_ = 0;
 };
 
 std::vector<Group> slowest_first(std::vector<Group> groups) {
-  std::ranges::stable_sort(groups, [](const Group& a, const Group& b) { return a.mean_ms > b.mean_ms; });
+  // Without times, the most arithmetic stands in.
+  const auto rank = [](const Group& group) {
+    return group.mean_ms ? std::pair(true, *group.mean_ms)
+                         : std::pair(false, group.work.operations.value_or(-1));
+  };
+  std::ranges::stable_sort(groups, std::greater{}, rank);
   return groups;
 }
 
-std::vector<Group> module_groups(const LayerList& profile, const ModuleParts& modules, int depth) {
-  return roll_up(profile, [&](const Layer& layer) { return modules.at_depth(layer, depth); });
+std::vector<Group> module_groups(const Breakdown& profile, const ModuleParts& modules, int depth) {
+  return roll_up(profile, modules.rows(), true, [&](std::size_t id) { return modules.at_depth(id, depth); });
 }
 
-std::vector<Group> groups_by(const LayerList& profile, GroupBy by, int depth) {
-  if (by == GroupBy::kSource) return roll_up(profile, parts_by_source);
-  if (by == GroupBy::kModule) return module_groups(profile, ModuleParts(profile), depth);
-  if (by == GroupBy::kType) return roll_up(profile, parts_by_type);
-  if (by == GroupBy::kKernel) return roll_up(profile, parts_by_kernel);
-  if (by == GroupBy::kPrecision)
-    return roll_up(profile, [](const Layer& layer) { return whole_as(layer.precision); });
+std::vector<Group> groups_by(const Breakdown& profile, GroupBy by, int depth, bool fold) {
+  const auto divided = [&](auto divide) {
+    const std::vector<TimedRow> rows = timed_rows(profile, by == GroupBy::kSource);
+    return roll_up(profile, rows, by == GroupBy::kSource,
+                   [&](std::size_t id) { return divide(*rows[id].row); });
+  };
+  if (by == GroupBy::kSource) return divided(parts_by_source);
+  if (by == GroupBy::kModule) return module_groups(profile, ModuleParts(profile, fold), depth);
+  if (by == GroupBy::kType) return divided(parts_by_type);
+  if (by == GroupBy::kKernel) return divided(parts_by_kernel);
+  if (by == GroupBy::kPrecision) return divided([](const Layer& layer) { return whole_as(layer.precision); });
   if (by == GroupBy::kTactic)
-    return roll_up(profile, [](const Layer& layer) { return whole_as(layer.detail.tactic); });
+    return divided(
+        [](const Layer& layer) { return whole_as(layer.is_step ? layer.name : layer.detail.tactic); });
   std::vector<Group> groups;
   groups.reserve(profile.layers.size());
   for (const Layer& layer : profile.layers)
@@ -219,12 +188,12 @@ std::vector<Group> groups_by(const LayerList& profile, GroupBy by, int depth) {
 
 }  // namespace
 
-Grouping group_layers(const LayerList& profile, GroupBy by, int depth) {
-  return {std::string(name_of(by)), slowest_first(groups_by(profile, by, depth))};
+Grouping group_layers(const Breakdown& profile, GroupBy by, int depth, bool fold) {
+  return {std::string(name_of(by)), slowest_first(groups_by(profile, by, depth, fold))};
 }
 
-std::vector<Module> module_tree(const LayerList& profile) {
-  const ModuleParts parts(profile);
+std::vector<Module> module_tree(const Breakdown& profile, bool fold) {
+  const ModuleParts parts(profile, fold);
   std::vector<Module> found;
   std::unordered_map<std::string, std::vector<std::size_t>> children;  // by the parent's name
   std::vector<std::size_t> pending;
@@ -236,7 +205,8 @@ std::vector<Module> module_tree(const LayerList& profile) {
       (depth == 1 ? pending : children[formatted("{} {}", depth - 1, member->second.first)])
           .push_back(found.size());
       const std::string label = depth == 1 ? group.name : member->second.second;
-      found.push_back({group.name, label, -1, depth, group.mean_ms, group.basis, std::move(group.layers)});
+      found.push_back({group.name, label, -1, depth, group.mean_ms, group.basis, std::move(group.layers),
+                       group.work, group.repeats});
     }
   }
   std::vector<Module> tree;

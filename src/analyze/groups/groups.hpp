@@ -7,8 +7,12 @@
 
 namespace layerscope {
 
-// `depth` is how many levels of the module tree count, by module.
-Grouping group_layers(const LayerList& profile, GroupBy by, int depth = 1);
-std::vector<Module> module_tree(const LayerList& profile);
+// As a depth: down to the parts of each repeated block, however deep that is.
+inline constexpr int kPartsOfBlocks = 0;
+
+// By module, `depth` is how many levels of the tree count, and `fold` makes one of numbered modules that are
+// alike.
+Grouping group_layers(const Breakdown& profile, GroupBy by, int depth = 1, bool fold = false);
+std::vector<Module> module_tree(const Breakdown& profile, bool fold = false);
 
 }  // namespace layerscope

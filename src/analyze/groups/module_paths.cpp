@@ -65,13 +65,13 @@ std::vector<ModulePath> ModulePaths::of(const Layer& layer) const {
     }
   }
   // A range in a trace may be a top-level module, whose name has no dot.
-  if (paths.size() == 1 && paths.front().parts.empty() && !layer.kernels.empty() &&
+  if (paths.size() == 1 && paths.front().parts.empty() && !layer.kernels.empty() && !layer.is_step &&
       !contains(layer.sources.front(), "/")) {
     paths.front().parts = layer.sources;
   }
   // In "conv1.weight + Conv_9" only the weight tells the module, and it does so for what is fused with it.
   const auto known = std::ranges::find_if(paths, [](const ModulePath& path) { return !path.parts.empty(); });
-  if (known == paths.end()) return paths;
+  if (known == paths.end() || layer.is_step) return paths;
   for (std::size_t i = 0; i < paths.size(); ++i) {
     if (paths[i].parts.empty() && !layer.sources[i].starts_with('/')) paths[i] = *known;
   }

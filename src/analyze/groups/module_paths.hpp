@@ -10,8 +10,9 @@
 namespace layerscope {
 
 struct ModulePath {
-  std::vector<std::string> parts;  // empty when the name tells no module
-  char separator = '.';            // the framework's own
+  std::vector<std::string> parts;       // empty when the name tells no module
+  char separator = '.';                 // the framework's own
+  std::vector<std::int64_t> repeats{};  // once folded: how many modules each part stands for
 };
 
 // Finds the framework's module for a node: from the model where it says, else from the node's name.

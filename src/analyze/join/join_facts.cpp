@@ -109,6 +109,7 @@ void fill(Latency& kept, const Latency& other) {
     fill(kept.*field, other.*field);
   }
   fill(kept.throughput_qps, other.throughput_qps);
+  fill(kept.inferences, other.inferences);
   fill(kept.gpu_variation, other.gpu_variation);
   fill(kept.gpu_samples_ms, other.gpu_samples_ms);
   fill(kept.host_samples_ms, other.host_samples_ms);

@@ -2,11 +2,11 @@
 
 #include <utility>
 
-#include "tensorrt/layer_names.hpp"
-#include "tensorrt/operators.hpp"
+#include "base/lists.hpp"
 #include "tensorrt/compiled_kernels.hpp"
 #include "tensorrt/kernel_names.hpp"
-#include "base/lists.hpp"
+#include "tensorrt/layer_names.hpp"
+#include "tensorrt/operators.hpp"
 
 namespace layerscope {
 namespace {
@@ -78,6 +78,7 @@ void describe_layers(std::vector<Layer>& layers) {
     if (layer.sources.empty() && !name.sources.empty()) layer.placed_by = PlacedBy::kName;
     if (layer.sources.empty()) layer.sources = std::move(name.sources);
     for (Layer& step : layer.steps) describe_step(step);
+    if (layer.steps.size() > 1) layer.type = name_of(Operation::kForeignNode);
   }
 }
 

@@ -70,11 +70,15 @@ Kind kind_of(const Layer& layer) {
   return is_pointwise_fusion(layer.name) && named != Kind::kAdd ? Kind::kPointwise : named;
 }
 
-std::vector<Kind> kinds_of(const std::vector<Layer>& layers) {
-  std::vector<Kind> kinds;
-  kinds.reserve(layers.size());
-  for (const Layer& layer : layers) kinds.push_back(kind_of(layer));
-  return kinds;
+Operation guessed_operation(const Layer& layer) {
+  Operation heaviest = Operation::kUnknown;
+  for (const std::string& source : layer.sources) {
+    const Operation operation = guess_operation(source);
+    if (operation != Operation::kUnknown &&
+        (heaviest == Operation::kUnknown || typical_weight(operation) > typical_weight(heaviest)))
+      heaviest = operation;
+  }
+  return heaviest;
 }
 
 bool is_generated(const Layer& layer) {

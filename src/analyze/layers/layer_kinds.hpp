@@ -11,9 +11,13 @@ namespace layerscope {
 
 Kind kind_of_node(std::string_view node_name);  // a guess, as names are the user's
 Kind kind_of(const Layer& layer);
-std::vector<Kind> kinds_of(const std::vector<Layer>& layers);
+// Of a layer with no type: what its nodes' names suggest that it mainly computes.
+Operation guessed_operation(const Layer& layer);
 
 constexpr bool multiplies_matrices(Kind kind) { return kind <= Kind::kMatMul; }
+inline bool may_launch(const Layer& layer, Kind kind) {
+  return kind != Kind::kNothing && layer.detail.layer_type != "NoOp";
+}
 bool is_generated(const Layer& layer);  // a kernel that TensorRT's compiler wrote
 bool is_float(std::string_view dtype);
 

@@ -2,6 +2,10 @@
 
 #include <map>
 
+#include "base/error.hpp"
+#include "base/escape.hpp"
+#include "base/format.hpp"
+#include "base/lists.hpp"
 #include "base/strings.hpp"
 
 namespace layerscope::onnx {
@@ -12,10 +16,9 @@ std::string_view unquoted(std::string_view text) {
   return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of("'\"") - first + 1);
 }
 
-// "--shapes=a:1x3x224x224,'b:0':1x8"
-void add_flag_shapes(std::string_view command, std::string_view flag, const NameIndex& index,
-                     ShapeHints& hints) {
-  for (const std::string_view entry : split(before(after(command, flag), " "), ",")) {
+// "a:1x3x224x224,'b:0':1x8"
+void add_listed_shapes(std::string_view list, const NameIndex& index, ShapeHints& hints) {
+  for (const std::string_view entry : split(list, ",")) {
     const std::size_t colon = entry.rfind(':');
     const int tensor =
         colon == std::string_view::npos ? kAbsent : index.tensor(unquoted(entry.substr(0, colon)));
@@ -25,6 +28,33 @@ void add_flag_shapes(std::string_view command, std::string_view flag, const Name
       shape.push_back(parse_integer(size).value_or(-1));
     }
     hints.emplace(tensor, std::move(shape));
+  }
+}
+
+void add_flag_shapes(std::string_view command, std::string_view flag, const NameIndex& index,
+                     ShapeHints& hints) {
+  add_listed_shapes(before(after(command, flag), " "), index, hints);
+}
+
+void add_asked_shapes(const SourceGraph& model, const std::vector<std::string>& lists, const NameIndex& index,
+                      ShapeHints& hints) {
+  for (const std::string& list : lists) {
+    for (const std::string_view entry : split(list, ",")) {
+      ShapeHints one;
+      add_listed_shapes(entry, index, one);
+      const auto fits = [&](int tensor, const Shape& shape) {
+        const std::optional<Shape>& declared = model.tensors[tensor].shape;
+        const auto agree = [](std::int64_t own, std::int64_t given) { return own < 0 || own == given; };
+        return is_among(model.inputs, tensor) &&
+               std::ranges::all_of(shape, [](std::int64_t size) { return size > 0; }) &&
+               (!declared || std::ranges::equal(*declared, shape, agree));
+      };
+      if (one.empty() || !fits(one.begin()->first, one.begin()->second)) {
+        throw Error(model.path, "", formatted("--shapes {} fits none of its inputs", quoted_name(entry)),
+                    "Give an input's name and all of its sizes, as in images:1x3x224x224");
+      }
+      hints.merge(one);
+    }
   }
 }
 
@@ -57,11 +87,31 @@ void spread_named_dimensions(const SourceGraph& model, ShapeHints& hints) {
   }
 }
 
+// With no engine, no size is wrong.
+void assume_usual_sizes(LayerList& profile, ShapeHints& hints) {
+  std::vector<std::string> assumed;
+  for (const int id : profile.model->inputs) {
+    SourceTensor input = profile.model->tensors[id];
+    if (hints.contains(id) && input.shape && hints[id].size() == input.shape->size()) {
+      for (std::size_t axis = 0; axis < hints[id].size(); ++axis)
+        (*input.shape)[axis] = (*input.shape)[axis] < 0 ? hints[id][axis] : (*input.shape)[axis];
+    }
+    if (!input.shape || element_count(input)) continue;
+    hints[id] = typical_shape(input);
+    assumed.push_back(formatted("{} is {}", quoted_name(input.name), shape_text(hints[id])));
+  }
+  if (!assumed.empty())
+    profile.warnings.push_back(
+        formatted("{} has dynamic inputs. The figures assume that {}; --shapes sets other sizes",
+                  profile.model->path, join(assumed, " and ")));
+}
+
 }  // namespace
 
-ShapeHints engine_shapes(const LayerList& profile, const NameIndex& index) {
+ShapeHints engine_shapes(LayerList& profile, const std::vector<std::string>& asked, const NameIndex& index) {
   const std::string& command = profile.run.command;
   ShapeHints hints;
+  add_asked_shapes(*profile.model, asked, index, hints);
   add_flag_shapes(command, "--shapes=", index, hints);
   add_layer_shapes(profile, index, hints);
   add_flag_shapes(command, "--optShapes=", index, hints);
@@ -73,6 +123,7 @@ ShapeHints engine_shapes(const LayerList& profile, const NameIndex& index) {
     }
   }
   spread_named_dimensions(*profile.model, hints);
+  if (profile.layers.empty()) assume_usual_sizes(profile, hints);
   return hints;
 }
 

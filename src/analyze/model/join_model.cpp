@@ -3,18 +3,18 @@
 #include <algorithm>
 #include <map>
 
+#include "analyze/model/align/align.hpp"
 #include "analyze/model/belonging.hpp"
+#include "analyze/model/engine_rows.hpp"
 #include "analyze/model/engine_shapes.hpp"
 #include "analyze/model/model_detail.hpp"
 #include "analyze/model/node_work.hpp"
+#include "analyze/model/patterns.hpp"
 #include "analyze/model/shares.hpp"
 #include "base/error.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "base/lists.hpp"
-#include "analyze/model/align/align.hpp"
-#include "analyze/model/engine_rows.hpp"
-#include "analyze/model/patterns.hpp"
 
 namespace layerscope::onnx {
 namespace {
@@ -25,11 +25,11 @@ std::optional<double> known_number(double number) {
 
 class Joiner {
  public:
-  Joiner(LayerList& profile, ModelJoin& join)
+  Joiner(LayerList& profile, const Options& options, ModelJoin& join)
       : profile_(profile),
         model_(*profile.model),
         index_(model_),
-        hints_(engine_shapes(profile, index_)),
+        hints_(engine_shapes(profile, options.shapes, index_)),
         flow_(model_, hints_),
         join_(join) {
     join_.nodes.resize(model_.nodes.size());
@@ -39,8 +39,10 @@ class Joiner {
   }
 
   void run() {
+    if (profile_.layers.empty()) list_nodes_as_layers();
     std::map<int, std::vector<int>> engines;
-    for (int id = 0; id < std::ssize(profile_.layers); ++id) engines[profile_.layers[id].engine].push_back(id);
+    for (int id = 0; id < std::ssize(profile_.layers); ++id)
+      engines[profile_.layers[id].engine].push_back(id);
     std::map<int, std::string> objections;
     for (const auto& [engine, layers] : engines) {
       std::string objection = join_engine(layers, profile_.engines.size() <= 1 && !profile_.partial);
@@ -61,6 +63,17 @@ class Joiner {
     profile_.warnings.push_back(formatted("{}: {}", model_.path, message));
   }
 
+  void list_nodes_as_layers() {
+    profile_.model_only = joined_any_ = true;
+    profile_.engines.resize(1);
+    for (int node = 0; node < flow_.size(); ++node) {
+      if (!flow_.works(node) || flow_.is_view(node) || flow_.nodes[node].op.pattern == Pattern::kControl)
+        continue;
+      const std::string& name = model_.nodes[node].name;
+      profile_.layers.push_back({.name = name, .decode_name = false, .sources = {name}});
+    }
+  }
+
   // Work stays unknown for a size that nothing gave, but a layer can still be divided at a usual one.
   void assume_free_dimensions() {
     ShapeHints assumed = hints_;
@@ -74,7 +87,7 @@ class Joiner {
       if (!any_free) {
         warn(
             formatted("the input {} is dynamic and no file gives its size, so the work of layers is unknown. "
-                      "Add trtexec's log or detailed layer information",
+                      "Give --shapes NAME:1x3x224x224, or add trtexec's log or detailed layer information",
                       quoted_name(input.name)));
       }
       any_free = true;
@@ -87,17 +100,22 @@ class Joiner {
   std::string join_engine(const std::vector<int>& layer_ids, bool whole) {
     EngineRows closed = rows_of(profile_, layer_ids, index_, false);
     EngineRows engine = rows_of(profile_, layer_ids, index_, true);
-    const NameCount names = std::max(count_names(closed.mentions), count_names(engine.mentions),
-                                     [](const NameCount& a, const NameCount& b) { return a.known + a.missing < b.known + b.missing; });
+    const NameCount names = std::max(
+        count_names(closed.mentions), count_names(engine.mentions),
+        [](const NameCount& a, const NameCount& b) { return a.known + a.missing < b.known + b.missing; });
     if (std::string objection = object_to_names(names); !objection.empty()) return objection;
-    if (std::string objection = object_to_shapes(flow_, index_, closed.rows); !objection.empty()) return objection;
+    if (std::string objection = object_to_shapes(flow_, index_, closed.rows); !objection.empty())
+      return objection;
     const bool has_clues = std::ranges::any_of(engine.mentions, [](const LayerMentions& row) {
       return row.range_at || !row.words.empty() || !row.unnamed_types.empty();
     });
     if (names.known == 0 && !(whole && has_clues)) return "";
     // Another framework's rows are its own fused operators, which need not name every node.
-    whole = whole && std::ranges::any_of(engine.rows, [](const Layer* row) { return row->decode_name || is_generated_kernel(row->name); });
-    const std::string misfit = align_kernels(sized_flow(), join_.attention, engine.rows, engine.mentions, whole);
+    whole = whole && std::ranges::any_of(engine.rows, [](const Layer* row) {
+              return row->decode_name || is_generated_kernel(row->name);
+            });
+    const std::string misfit =
+        align_kernels(sized_flow(), join_.attention, engine.rows, engine.mentions, whole);
     if (!misfit.empty()) {
       warn(formatted("the compiled kernels do not line up with it, so only names place them: {}", misfit));
       const bool steps_have_names = count_names(engine.mentions).known > count_names(closed.mentions).known;
@@ -135,7 +153,8 @@ class Joiner {
       Layer& layer = *layers[i];
       const LayerNodes& nodes = placement.layers[i];
       for (const int node : nodes.merged) join_.nodes[node].layers.push_back(ids[i]);
-      if (mentions[i].compiled && !mentions[i].listed) layer.placed_by = evidence_for(layer, nodes, mentions[i]);
+      if (mentions[i].compiled && !mentions[i].listed)
+        layer.placed_by = evidence_for(layer, nodes, mentions[i]);
       set_sources(layer, ids[i], nodes, mentions[i]);
       if (!layer.opaque && !nodes.members.empty()) set_operations(layer, nodes.members);
     }
@@ -155,7 +174,8 @@ class Joiner {
     std::vector<std::pair<bool, double>> best(model_.nodes.size(), {false, -1});
     for (std::size_t i = 0; i < engine.rows.size(); ++i) {
       const std::vector<Word> words = generated_words(engine.rows[i]->name);
-      const std::pair rank{words.empty() || std::ranges::any_of(words, is_landmark), engine.rows[i]->mean_ms.value_or(0)};
+      const std::pair rank{words.empty() || std::ranges::any_of(words, is_landmark),
+                           engine.rows[i]->mean_ms.value_or(0)};
       for (const int node : placement.layers[i].members) {
         if (main_layer_[node] != nullptr && rank <= best[node]) continue;
         best[node] = rank;
@@ -260,7 +280,12 @@ class Joiner {
       sort_unique(join.layers);
       join.shape = flow_.site(node).out(0).shape();
       if (flow_.nodes[node].op.pattern != Pattern::kControl) {
-        join.operations = flow_.works(node) ? known_number(node_operations(flow_.site(node))) : 0;
+        const auto amount = [&](auto count) {
+          return flow_.works(node) ? known_number(count(flow_.site(node))) : 0;
+        };
+        join.operations = amount(node_operations);
+        join.weights = amount(node_weights);
+        join.bytes = amount(node_bytes);
       }
       if (source.parent == kAbsent) continue;
       pass_to_parent(join, join_.nodes[source.parent]);
@@ -286,10 +311,10 @@ class Joiner {
 
 namespace layerscope {
 
-std::shared_ptr<ModelJoin> join_model(LayerList& profile) {
-  if (!profile.model || profile.layers.empty()) return nullptr;
+std::shared_ptr<ModelJoin> join_model(LayerList& profile, const Options& options) {
+  if (!profile.model || (profile.layers.empty() && profile.trace)) return nullptr;
   auto join = std::make_shared<ModelJoin>();
-  onnx::Joiner(profile, *join).run();
+  onnx::Joiner(profile, options, *join).run();
   return join;
 }
 

@@ -57,4 +57,33 @@ double node_operations(const Site& site) {
   }
 }
 
+double node_weights(const Site& site) {
+  double count = 0;
+  for (const int input : site.node().inputs) {
+    const Facts& tensor = site.tensor(input);
+    const bool is_index = tensor.dtype == "int64" || tensor.dtype == "bool";
+    if (input != kAbsent && tensor.origin == Origin::kConstant && !is_index && tensor.elements() > 1)
+      count += tensor.elements();
+  }
+  return count;
+}
+
+double node_bytes(const Site& site) {
+  const Operator op = operator_of(site.node());
+  if (op.pattern == Pattern::kView) return 0;
+  const bool picks = op.operation == Operation::kGather || op.operation == Operation::kSlice;
+  double bytes = 0;
+  for (const auto* tensors : {&site.node().inputs, &site.node().outputs}) {
+    for (const int id : *tensors) {
+      if (id == kAbsent) continue;
+      const Facts& tensor = site.tensor(id);
+      const double elements = picks && tensors == &site.node().inputs
+                                  ? std::min(tensor.elements(), site.out(0).elements())
+                                  : tensor.elements();
+      bytes += elements * bytes_per_element(tensor.dtype).value_or(kUnknownNumber);
+    }
+  }
+  return bytes;
+}
+
 }  // namespace layerscope::onnx

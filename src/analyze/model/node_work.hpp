@@ -6,5 +6,9 @@ namespace layerscope::onnx {
 
 // In one execution of the node, with a multiply-add as two. NaN for an unknown operator or shape.
 double node_operations(const Site& site);
+// The elements of the constants that it reads, other than shapes, indices and single numbers.
+double node_weights(const Site& site);
+// What it would read and write if it ran alone.
+double node_bytes(const Site& site);
 
 }  // namespace layerscope::onnx

@@ -13,7 +13,8 @@ constexpr double kOperationsPerElement = 100;
 
 double known_or_zero(double number) { return std::isfinite(number) ? number : 0; }
 
-double node_cost(const Dataflow& flow, int node, const std::vector<int>& nodes, bool fused) {
+// `on_chip` says that a node writes only what leaves the layer.
+double node_cost(const Dataflow& flow, int node, const std::vector<int>& nodes, bool fused, bool on_chip) {
   if (!flow.works(node) || flow.is_view(node) || flow.nodes[node].op.pattern == Pattern::kControl) return 0;
   const Site site = flow.site(node);
   const Pattern kind = flow.nodes[node].op.pattern;
@@ -34,8 +35,10 @@ double node_cost(const Dataflow& flow, int node, const std::vector<int>& nodes, 
     if (!at_hand) moved += known_or_zero(site.tensor(input).elements());
   }
   if (flow.is(node, "Gather GatherND GatherElements Slice")) moved = site.out(0).elements();
+  const std::vector<int>& readers = flow.nodes[node].after;
+  const bool leaves = readers.empty() || !std::ranges::all_of(readers, inside);
   // A pointwise node changes what its producer was going to write anyway.
-  if (!follows || kind != Pattern::kPointwise) moved += site.out(0).elements();
+  if (on_chip ? leaves : !follows || kind != Pattern::kPointwise) moved += site.out(0).elements();
   return (kind == Pattern::kUnknown ? 0 : node_operations(site)) + (kOperationsPerElement * moved);
 }
 
@@ -44,8 +47,13 @@ double node_cost(const Dataflow& flow, int node, const std::vector<int>& nodes, 
 std::vector<double> node_costs(const Dataflow& flow, const std::vector<int>& nodes, bool fused) {
   std::vector<double> costs;
   double largest = 1;
+  const auto any_is = [&](auto test) {
+    return std::ranges::any_of(nodes, [&](int node) { return test(flow.nodes[node].op.pattern); });
+  };
+  const bool on_chip =
+      fused && any_is([](Pattern pattern) { return pattern == Pattern::kSweep; }) && !any_is(is_heavy);
   for (const int node : nodes) {
-    costs.push_back(std::min(node_cost(flow, node, nodes, fused), 1e30));
+    costs.push_back(std::min(node_cost(flow, node, nodes, fused, on_chip), 1e30));
     largest = std::max(largest, known_or_zero(costs.back()));
   }
   for (std::size_t i = 0; i < nodes.size(); ++i) {

@@ -34,7 +34,7 @@ std::vector<Step> waterfall(const std::vector<Change>& changes, double start_ms)
 }  // namespace
 
 Waterfalls build_waterfalls(const Diff& diff) {
-  const double before_ms = diff.runs.front().total_ms;
+  const double before_ms = diff.before_ms().value_or(0);
   Waterfalls result;
   result.groups = waterfall(diff.groups, before_ms);
   result.causes = waterfall(diff.causes, before_ms);

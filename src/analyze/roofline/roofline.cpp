@@ -119,7 +119,8 @@ Work estimate_work(const Assessment& profile, const Layer& layer, Kind kind, std
 
 // A limit must not be too high, so take the narrowest type that the builder was allowed. Where that is
 // unknown, times that FP32 could not reach show that the engine is narrower.
-std::string_view engine_float_type(Assessment& profile, const std::vector<Layer*>& layers, const std::vector<Kind>& kinds) {
+std::string_view engine_float_type(Assessment& profile, const std::vector<Layer*>& layers,
+                                   const std::vector<Kind>& kinds) {
   if (was_asked_for(profile.run, "INT8")) return "int8";
   if (was_asked_for(profile.run, "FP16") || was_asked_for(profile.run, "BF16")) return "fp16";
   if (!profile.roofline || !profile.run.precision.empty()) return {};
@@ -194,8 +195,7 @@ Assessment place_on_roofline(Breakdown breakdown, const Options& options) {
   const std::string_view engine_type = engine_float_type(profile, layers, kinds);
   for (std::size_t id = 0; id < kinds.size(); ++id) {
     Layer& layer = *layers[id];
-    const bool launches = kinds[id] != Kind::kNothing && layer.detail.layer_type != "NoOp";
-    Work work = launches ? estimate_work(profile, layer, kinds[id], engine_type) : Work{};
+    Work work = may_launch(layer, kinds[id]) ? estimate_work(profile, layer, kinds[id], engine_type) : Work{};
     const bool tells = work.operations || work.bytes || !work.math.empty() || work.tensor_cores.has_value();
     layer.work = tells ? std::optional(std::move(work)) : std::nullopt;
   }

@@ -20,12 +20,7 @@ std::string_view precision_colour(std::string_view dtype) {
   return dtype == "int4" || dtype == "fp4" ? "#e69f00" : kOtherEdge;
 }
 
-std::string shape_label(const Tensor& tensor) {
-  std::vector<std::string> sizes;
-  for (const std::int64_t size : tensor.shape.value_or(Shape{}))
-    sizes.push_back(size < 0 ? "?" : std::to_string(size));
-  return join(sizes, "x");
-}
+std::string shape_label(const Tensor& tensor) { return shape_text(tensor.shape.value_or(Shape{})); }
 
 }  // namespace
 

@@ -134,6 +134,8 @@ bool RunFactsScanner::take_summary(std::string_view message) {
       note_statistic(before(item, "="), after(item, "="), *spread);
   } else if (equals_nocase(label, "Throughput") && contains(value, "qps")) {
     latency_.throughput_qps = leading_number(value);
+  } else if (message.starts_with("Timing trace has ")) {
+    latency_.inferences = parse_integer(before(after(message, " has "), " "));
   } else if (message.starts_with("Average over ")) {  // TensorRT 5 and 6
     if (const auto gpu_ms = leading_number(after(message, " runs is "))) batch_gpu_ms_.push_back(*gpu_ms);
     if (const auto host_ms = leading_number(after(message, "host walltime is ")))

@@ -52,7 +52,13 @@ export interface Layer extends Timed {
   outputs: Tensor[];
   kernels: {name: string; calls: number; mean_ms: number; is_copy: boolean}[];
   work: Work | null;
+  placed_by: string | null;
+  source_shares: number[];
+  steps: Step[];
 }
+
+/** One kernel of a compiled region. */
+export type Step = Omit<Layer, "id" | "engine" | "steps">;
 
 export interface Finding {
   id: string;

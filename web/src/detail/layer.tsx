@@ -1,6 +1,7 @@
 import {h} from "preact";
-import type {Layer, Model, Spread, Tensor, Work} from "../data/profile";
+import type {Layer, Model, Spread, Step, Tensor, Work} from "../data/profile";
 import * as format from "../format";
+import {stepName} from "../names";
 import type {Page} from "../selection";
 import {memo} from "../ui/memo";
 import {Bar, Facts, Precision, Time} from "../ui/parts";
@@ -18,6 +19,13 @@ function sourceEntries({report}: Page, layer: Layer): Entry[] {
     const note = [node.op, format.shape(node.shape), others].filter(Boolean).join(" · ");
     return {name, note, value: node.mean_ms != null && <Time of={node} />};
   });
+}
+
+function stepEntry(step: Step): Entry {
+  const evidence = step.placed_by ? `placed by ${step.placed_by}` : "not placed";
+  const limit = step.work?.of_limit != null && `${format.percent(step.work.of_limit)} of the limit`;
+  const note = [step.type, step.precision, limit, evidence, step.sources.length > 0 && step.name];
+  return {name: stepName(step), value: <Time of={step} />, note: note.filter(Boolean).join(" · ")};
 }
 
 function tensorEntry({name, shape, dtype, format: layout}: Tensor): Entry {
@@ -98,6 +106,7 @@ export function LayerDetail({page, layer}: {page: Page; layer: Layer}) {
       {layer.reported_ms != null && format.ms(layer.reported_ms) !== format.ms(layer.mean_ms) && (
         <p class="caption">Corrected: the input had {format.ms(layer.reported_ms)} ms.</p>
       )}
+      <Entries title="Steps" entries={layer.steps.map(stepEntry)} />
       <Entries title="Source nodes" entries={sourceEntries(page, layer)} />
       {layer.work && <WorkFacts work={layer.work} />}
       <Entries title="Inputs" entries={layer.inputs.map(tensorEntry)} />

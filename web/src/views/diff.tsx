@@ -157,6 +157,7 @@ export function DiffView({page}: {page: Page}) {
         <Waterfall page={page} diff={diff} steps={diff.group_steps} label={groupLabel} />
       </Card>
       <div class="cards">
+        {diff.modules.length > 0 && <Pairs title="By module" rows={diff.modules} />}
         <Pairs title="By type" rows={diff.types} />
         <Pairs title="By precision" rows={diff.precisions} />
       </div>

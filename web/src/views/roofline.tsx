@@ -4,7 +4,7 @@ import {largest} from "../colours";
 import type {Layer, Roofline} from "../data/profile";
 import type {Report} from "../data/report";
 import * as format from "../format";
-import {fittedName} from "../names";
+import {fittedName, stepName} from "../names";
 import type {Page} from "../selection";
 import {Card, classes} from "../ui/parts";
 import type {Missing} from "../ui/parts";
@@ -24,15 +24,24 @@ interface Point {
   rate: number;
 }
 
+/** A region's steps stand in its place, and select it. */
+function rowsOf(report: Report): Layer[] {
+  return report.profile.layers.flatMap((layer) =>
+    layer.steps.some((step) => step.work?.intensity)
+      ? layer.steps.map((step) => ({...layer, ...step, name: stepName(step)}))
+      : [layer],
+  );
+}
+
 function pointsOf(report: Report): Point[] {
-  return report.profile.layers.flatMap((layer) => {
+  return rowsOf(report).flatMap((layer) => {
     const {intensity, operations_per_s: rate} = layer.work ?? {};
     return intensity && rate ? [{layer, intensity, rate}] : [];
   });
 }
 
 export function missingForRoofline(report: Report): Missing | null {
-  if (!report.profile.layers.some((layer) => layer.work?.intensity && layer.work.operations_per_s)) {
+  if (pointsOf(report).length === 0) {
     return {
       what: "No layer has both a time and a known amount of work",
       remedy: "A roofline needs each layer's shapes. Add the ONNX model, or detailed layer information:",
@@ -71,7 +80,8 @@ function pointNames(
   width: number,
 ) {
   const taken = [...points];
-  const wanted = points.filter(({layer}, rank) => rank < NAMED_POINTS || layer.id === selected);
+  const chosen = points.find(({layer}) => layer.id === selected);
+  const wanted = points.filter((point, rank) => rank < NAMED_POINTS || point === chosen);
   return wanted.map((point) => {
     const name = fittedName(point.layer.name, 28);
     const half = 3.4 * name.length;
@@ -83,7 +93,7 @@ function pointNames(
         Math.abs(other.x - x) < half + other.radius &&
         Math.abs(other.y - y) < 6 + other.radius,
     );
-    if (isCovered && point.layer.id !== selected) return null;
+    if (isCovered && point !== chosen) return null;
     taken.push(...[-1, 0, 1].map((side) => ({...point, x: x + side * half, y, radius: 8})));
     return (
       <text class="point-name" x={x} y={y} dy="0.32em" text-anchor="middle">
@@ -213,7 +223,7 @@ function drawRoofline(page: Page, gpu: Roofline, {width, height}: Size) {
 }
 
 export function RooflineView({page}: {page: Page}) {
-  const {layers} = page.report.profile;
+  const layers = rowsOf(page.report);
   const gpu = page.report.profile.roofline as Roofline;
   const limited = layers.filter((layer) => layer.work?.of_limit != null);
   limited.sort((a, b) => Number(b.mean_ms) - Number(a.mean_ms));
@@ -248,8 +258,9 @@ export function RooflineView({page}: {page: Page}) {
           items={limited}
           limit={12}
           full={1}
-          rank={({id, work}) => ({
+          rank={({id, name, work}) => ({
             ...layerRank(page, id),
+            name,
             size: work?.of_limit ?? null,
             basis: "estimated",
             colour: `var(--${work?.bound && BOUNDS.includes(work.bound) ? work.bound : "neutral"})`,

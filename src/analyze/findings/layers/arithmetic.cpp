@@ -3,19 +3,19 @@
 #include <cmath>
 
 #include "analyze/findings/layers/rules.hpp"
+#include "analyze/layers/working_kernel.hpp"
 #include "analyze/roofline/peaks.hpp"
 #include "analyze/roofline/roofline.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "base/strings.hpp"
-#include "analyze/layers/working_kernel.hpp"
 
 namespace layerscope {
 namespace {
 
 constexpr double kMissShare = 0.05;
 constexpr double kLeastArithmeticGain = 0.02;
-constexpr double kFallbackShare = 0.10;
+constexpr double kFallbackShare = 0.10, kCompiledFallbackShare = 0.03;
 constexpr double kFp32EngineShare = 0.90;
 // Fewer channels than this cannot be padded for Tensor Cores at a gain: an image, or a depthwise filter.
 constexpr double kFewChannels = 8;
@@ -61,8 +61,9 @@ class TensorCores {
                            (layer.detail.groups > 1 && channels && channels->in < kFewChannels);
     // A product with one row has nothing for them to do. A Winograd kernel won against them on time.
     return exist_for(id) && are_faster_for(layer.precision) && !depthwise &&
-           !contains_nocase(kernel, "gemv") && !contains_nocase(kernel, "winograd") &&
-           !survey_.bound_by(id, Bound::kLaunch) && !survey_.bound_by(id, Bound::kMemory);
+           !contains_nocase(kernel, "gemv") && !contains_nocase(kernel, "_smallN_") &&
+           !contains_nocase(kernel, "winograd") && !survey_.bound_by(id, Bound::kLaunch) &&
+           !survey_.bound_by(id, Bound::kMemory);
   }
 
   // Kernels seldom come nearer than twice their limit.
@@ -215,16 +216,28 @@ std::optional<Finding> find_precision_fallback(Survey& survey) {
     return std::nullopt;
   LayerIds ids = fp32_layers(survey);
   std::erase_if(ids, [&](int id) { return survey.is_priced(id); });
-  if (survey.share(ids) < kFallbackShare) return std::nullopt;
+  // The compiler chooses types kernel by kernel, and nothing else tells of a product that it left wide.
+  LayerIds products = ids;
+  std::erase_if(products,
+                [&](int id) { return !survey.layer(id).is_step || !multiplies_matrices(survey.kind(id)); });
+  if (survey.share(ids) < kFallbackShare && survey.share(products) < kCompiledFallbackShare)
+    return std::nullopt;
   const TensorCores cores(survey);
   const auto gain = [&](int id) {
     return std::max(gain_of_narrowing(survey, id), cores.missed_by(id) ? cores.gain_of_using(id) : 0);
   };
-  auto finding = survey.price("precision-fallback", ids, 0, gain,
-                              [&](int id) { return cores.missed_by(id) ? "not on Tensor Cores" : ""; });
+  auto finding = survey.price("precision-fallback", ids, 0, gain, [&](int id) {
+    return cores.missed_by(id)                         ? "not on Tensor Cores"
+           : arithmetic_of(survey.layer(id)) == "tf32" ? "TF32"
+                                                       : "";
+  });
   if (!finding) return std::nullopt;
   finding->message =
       formatted("The engine was built for lower precision, but {} in FP32.", survey.summary(ids, "layer"));
+  if (!products.empty()) {
+    finding->message += formatted(" Inside a compiled region, {} as FP32 or TF32.",
+                                  survey.summary(products, "matrix product"));
+  }
   const bool has_fp16 = was_asked_for(run, "FP16") || std::ranges::any_of(narrow, [&](int id) {
                           return working_type(survey, id) == "fp16";
                         });
@@ -247,7 +260,10 @@ std::optional<Finding> find_fp32_engine(Survey& survey) {
   const Assessment& profile = survey.profile();
   if (asked_for_narrow(profile.run) || !narrow_layers(survey).empty() || !has_fast_fp16(profile.roofline))
     return std::nullopt;
-  const LayerIds all = survey.select([&](int id) { return computes(survey, id); });
+  // A generated kernel's name does not give its type.
+  const LayerIds all = survey.select([&](int id) {
+    return computes(survey, id) && !(survey.layer(id).is_step && working_type(survey, id).empty());
+  });
   const LayerIds ids = fp32_layers(survey);
   if (ids.empty() || survey.share(ids) < kFp32EngineShare * survey.share(all)) return std::nullopt;
   auto finding =

@@ -88,15 +88,45 @@ std::string output_fix(const Survey& survey) {
                              formatted("[[with a setting such as <output-format fp16:chw>||{}]]", in_model)));
 }
 
-// The layer whose reformats cost most, as their names tell.
-std::string costliest_neighbour(const Survey& survey, const LayerIds& ids) {
-  std::map<std::string_view, double> costs;
-  for (const int id : ids) {
-    if (!survey.layer(id).neighbour.empty()) costs[survey.layer(id).neighbour] += survey.ms(id);
+// What the layer that a reformat serves computes. Its name is no help where that is a compiled region.
+Operation served_by(const Survey& survey, int id) {
+  const int step = contains(survey.layer(id).name, "Output Tensor") ||
+                           contains(survey.layer(id).name, "output reformatter")
+                       ? -1
+                       : 1;
+  constexpr int kReach = 8;
+  for (int at = id + step;
+       survey.in_execution_order() && at >= 0 && at < survey.size() && std::abs(at - id) <= kReach;
+       at += step) {
+    if (survey.kind(at) == Kind::kReformat) continue;
+    const Operation typed = operation_of(survey.layer(at));
+    return typed == Operation::kUnknown ? guessed_operation(survey.layer(at)) : typed;
   }
-  const auto top =
-      std::ranges::max_element(costs, [](const auto& a, const auto& b) { return a.second < b.second; });
-  return top == costs.end() ? "" : formatted(" Start at {}.", quoted_name(top->first));
+  return Operation::kUnknown;
+}
+
+// Where reformats cost most. Each block of a model has the same ones, so like layers count together.
+std::string costliest_neighbour(const Survey& survey, const LayerIds& ids) {
+  std::map<std::pair<Operation, std::string_view>, std::map<std::string_view, double>> costs;
+  for (const int id : ids) {
+    const std::string& neighbour = survey.layer(id).neighbour;
+    if (neighbour.empty()) continue;
+    const Operation served = served_by(survey, id);
+    costs[{served, served == Operation::kUnknown ? std::string_view(neighbour) : std::string_view()}]
+         [neighbour] += survey.ms(id);
+  }
+  const auto sum = [](const auto& alike) {
+    double ms = 0;
+    for (const auto& [name, own] : alike.second) ms += own;
+    return ms;
+  };
+  const auto top = std::ranges::max_element(costs, {}, sum);
+  if (top == costs.end()) return "";
+  const std::string worst = quoted_name(
+      std::ranges::max_element(top->second, {}, [](const auto& one) { return one.second; })->first);
+  if (top->second.size() == 1 || !survey.is_timed()) return formatted(" Start at {}.", worst);
+  return formatted(" Start with the {} ms around {} {} layers, such as {}.", format_ms(sum(*top)),
+                   top->second.size(), name_of(top->first.first), worst);
 }
 
 std::string inner_fix(const Survey& survey, const LayerIds& ids) {
@@ -113,11 +143,10 @@ std::string fix_by_place(const Survey& survey, const LayerIds& ids) {
     (survey.converts_input(id) ? inputs : survey.converts_output(id) ? outputs : inner).push_back(id);
   }
   std::vector<std::pair<double, std::string>> fixes;
-  const Assessment& profile = survey.profile();
-  const auto matters = [&](const LayerIds& part) { return profile.sum_ms(part) >= profile.sum_ms(ids) / 10; };
-  if (matters(inputs)) fixes.emplace_back(-profile.sum_ms(inputs), input_fix(survey, inputs));
-  if (matters(outputs)) fixes.emplace_back(-profile.sum_ms(outputs), output_fix(survey));
-  if (matters(inner)) fixes.emplace_back(-profile.sum_ms(inner), inner_fix(survey, inner));
+  const auto matters = [&](const LayerIds& part) { return survey.sum_ms(part) >= survey.sum_ms(ids) / 10; };
+  if (matters(inputs)) fixes.emplace_back(-survey.sum_ms(inputs), input_fix(survey, inputs));
+  if (matters(outputs)) fixes.emplace_back(-survey.sum_ms(outputs), output_fix(survey));
+  if (matters(inner)) fixes.emplace_back(-survey.sum_ms(inner), inner_fix(survey, inner));
   std::ranges::sort(fixes);
   std::string text;
   for (const auto& [cost, fix] : fixes) text += (text.empty() ? "" : " ") + fix;
@@ -136,8 +165,8 @@ std::optional<Finding> find_reformat_overhead(Survey& survey) {
   finding->severity = finding->at_stake_ms ? Severity::kWarning : Severity::kInfo;
   finding->message =
       survey.summary(all, "reformat") + ", only to copy tensors or change their type or layout.";
-  const double elsewhere = survey.profile().sum_ms(all) - finding->at_stake_ms.value_or(0);
-  if (survey.profile().share_of(elsewhere) > 1e-6) {
+  const double elsewhere = survey.sum_ms(all) - finding->at_stake_ms.value_or(0);
+  if (survey.is_timed() && survey.share_of(elsewhere) > 1e-6) {
     finding->message += formatted(" Of that, {} ms is priced under other findings.", format_ms(elsewhere));
   }
   finding->fix = fix_by_place(survey, finding->layers);

@@ -11,7 +11,6 @@
 namespace layerscope {
 namespace {
 
-constexpr double kAttentionShare = 0.03;
 constexpr double kQkvShare = 0.02;
 constexpr double kShapeShare = 0.03;
 constexpr double kActivationShare = 0.10;
@@ -19,25 +18,7 @@ constexpr double kTinyMs = 0.005;
 constexpr std::size_t kSwarmLayers = 20;
 constexpr double kSwarmShare = 0.20;
 constexpr double kLeastSwarmRemainder = 0.05;
-// Scaling, masking and reformats may lie between a softmax and its matrix products.
-constexpr int kAttentionReach = 8;
-
-// The matrix product nearest to `softmax` in the direction `step`, with only light layers on the way.
-int nearest_product(const Survey& survey, int softmax, int step) {
-  for (int id = softmax + step; id >= 0 && id < survey.size() && std::abs(id - softmax) <= kAttentionReach;
-       id += step) {
-    if (survey.kind(id) == Kind::kMatMul) return id;
-    if (survey.kind(id) < Kind::kAdd || survey.kind(id) == Kind::kRegion) break;
-  }
-  return -1;
-}
-
-// Attention's second product has no weights; a classifier or router that follows a softmax does.
-bool has_weights(const Layer& layer) {
-  return (layer.detail.weights && layer.detail.weights->count > 0) ||
-         std::ranges::any_of(layer.detail.inputs,
-                             [](const Tensor& tensor) { return contains(tensor.name, "_dconst"); });
-}
+constexpr int kMostConversions = 8;  // between a layer and the one that it reads from
 
 struct Projection {
   std::string block;  // the name before the role
@@ -71,7 +52,7 @@ std::optional<Projection> projection_of(const Layer& layer) {
 
 int true_producer(const Survey& survey, int id) {
   int from = survey.producer(id);
-  for (int hops = 0; hops < kAttentionReach && from >= 0 && survey.kind(from) >= Kind::kMovement &&
+  for (int hops = 0; hops < kMostConversions && from >= 0 && survey.kind(from) >= Kind::kMovement &&
                      survey.kind(from) != Kind::kRegion;
        ++hops) {
     from = survey.producer(from);
@@ -90,38 +71,6 @@ bool share_an_input(const Survey& survey, const std::string& block, const std::a
 }
 
 }  // namespace
-
-std::optional<Finding> find_unfused_attention(Survey& survey) {
-  if (!survey.in_execution_order()) return std::nullopt;
-  LayerIds ids;
-  std::int64_t blocks = 0;
-  for (const int softmax : survey.select([&](int id) { return survey.kind(id) == Kind::kSoftmax; })) {
-    const int scores = nearest_product(survey, softmax, -1), context = nearest_product(survey, softmax, 1);
-    if (scores < 0 || context < 0 || has_weights(survey.layer(context))) continue;
-    ++blocks;
-    for (int id = scores; id <= context; ++id) {
-      if (survey.ms(id) > 0) ids.push_back(id);
-    }
-  }
-  // A fused kernel still does both products, but the scores never leave the chip.
-  auto finding = survey.price("unfused-attention", ids, kAttentionShare,
-                              [&](int id) { return survey.kind(id) == Kind::kMatMul ? 0 : survey.ms(id); });
-  if (!finding) return std::nullopt;
-  finding->message = formatted(
-      "Attention is not fused in {}: its scores go through memory between matrix product, softmax and matrix "
-      "product. {}.",
-      counted(blocks, "block"), survey.summary(finding->layers, "layer"));
-  finding->fix = formatted(
-      "{}Fused attention needs FP16, BF16 or 8-bit types, a head size that is a multiple of 8, and only a "
-      "scale and a mask between the products. Export with opset 17 or later and do not make the attention "
-      "weights "
-      "an output.",
-      survey.setup().release().lacks(tensorrt::Feature::kFusedAttention) &&
-              survey.setup().can_have(tensorrt::Feature::kFusedAttention)
-          ? "Upgrade to TensorRT 8.6 or later, which fuses attention from ONNX. "
-          : "");
-  return finding;
-}
 
 std::optional<Finding> find_unfused_qkv(Survey& survey) {
   std::map<std::string, std::array<int, 3>> blocks;
@@ -180,10 +129,16 @@ std::optional<Finding> find_shape_work(Survey& survey) {
   auto finding = survey.price("shape-work", ids, kShapeShare, whole_time);
   if (!finding) return std::nullopt;
   finding->message = survey.summary(ids, "layer") + " only to reshape, transpose, pad, slice or cast.";
-  finding->fix =
-      "Export with fixed shapes and fold constants (polygraphy surgeon sanitize --fold-constants). Keep one "
-      "layout and one type through the model, and give padding to the convolution or pooling that follows "
-      "it.";
+  const bool all_compiled = std::ranges::all_of(ids, [&](int id) { return survey.layer(id).is_step; });
+  finding->fix = all_compiled ? "The compiler could not fold these into a product. Around attention, project "
+                                "query, key and value with "
+                                "three products or slice the merged one before any transpose; elsewhere, "
+                                "keep one layout through the model."
+                              : "Export with fixed shapes and fold constants (polygraphy surgeon sanitize "
+                                "--fold-constants). Keep one "
+                                "layout and one type through the model, and give padding to the convolution "
+                                "or pooling that follows "
+                                "it.";
   return finding;
 }
 

@@ -24,8 +24,13 @@ std::optional<Finding> find_tensor_core_misses(Survey& survey);
 std::optional<Finding> find_precision_fallback(Survey& survey);
 std::optional<Finding> find_fp32_engine(Survey& survey);
 
-// fusion.cpp
+// attention.cpp
 std::optional<Finding> find_unfused_attention(Survey& survey);
+
+// norms.cpp
+std::optional<Finding> find_split_norms(Survey& survey);
+
+// fusion.cpp
 std::optional<Finding> find_unfused_qkv(Survey& survey);
 std::optional<Finding> find_unfused_activations(Survey& survey);
 std::optional<Finding> find_shape_work(Survey& survey);

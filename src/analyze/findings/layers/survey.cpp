@@ -7,6 +7,7 @@
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "base/lists.hpp"
+#include "model/source_graph.hpp"
 #include "tensorrt/kernel_names.hpp"
 
 namespace layerscope {
@@ -19,6 +20,7 @@ constexpr double kMsWorthAWarning = 0.02;
 
 // A trace of another framework has ranges and kernels too, and advice on TensorRT would be false there.
 bool shows_tensorrt(const Assessment& profile) {
+  if (profile.model_only) return false;
   if (!profile.trace || !profile.run.tensorrt.empty()) return true;
   std::unordered_set<std::string_view> seen;
   for (const Layer& layer : profile.layers) {
@@ -40,7 +42,7 @@ bool is_sorted_by_time(const std::vector<Layer>& layers) {
 
 double whole_time(int /*id*/) { return std::numeric_limits<double>::infinity(); }
 
-Survey::Survey(const Assessment& profile, const std::vector<Finding>& earlier)
+Survey::Survey(const Assessment& profile)
     : profile_(profile),
       setup_(profile.run),
       facts_(profile.layers.size()),
@@ -52,10 +54,10 @@ Survey::Survey(const Assessment& profile, const std::vector<Finding>& earlier)
     facts(id).kind = kind_of(layer(id));
     facts(id).is_tensorrt = tensorrt && layer(id).device != Device::kCpu &&
                             (layer(id).decode_name || (!has_named_layers && layer(id).role != Role::kOther));
-  }
-  for (const Finding& finding : earlier) {
-    if (!finding.at_stake_ms) continue;
-    for (const int id : finding.layers) facts(id).priced = true;
+    const bool launches = may_launch(layer(id), kind(id)) && (!profile.names_only || kind(id) < Kind::kSlice);
+    total_ms_ += facts(id).ms = is_timed() ? layer(id).mean_ms.value_or(0) : launches ? 1 : 0;
+    if (!profile.model_join || layer(id).opaque) continue;
+    for (const std::string& source : layer(id).sources) holders_[source].push_back(id);
   }
   link_producers();
   if (!profile.edges.empty() && !profile.bindings.empty() && !profile.names_only) {
@@ -109,6 +111,17 @@ void Survey::mark_ends_by_order() {
   }
 }
 
+double Survey::sum_ms(const LayerIds& ids) const {
+  double sum = 0;
+  for (const int id : ids) sum += ms(id);
+  return sum;
+}
+
+LayerIds Survey::holders_of(int node) const {
+  const auto found = holders_.find(profile_.model->nodes[node].name);
+  return found == holders_.end() ? LayerIds{} : found->second;
+}
+
 bool Survey::bound_by(int id, Bound bound) const {
   const std::optional<Work>& work = layer(id).work;
   return work && work->bound == bound;
@@ -144,14 +157,14 @@ std::optional<Finding> Survey::price(std::string_view id, LayerIds ids, double l
   std::erase_if(ids, [this](int one) { return is_priced(one); });
   double total = 0;
   for (const int one : ids) total += gain_within(one, gain);
-  if (total <= 0 || profile_.share_of(total) < least_share) return std::nullopt;
+  if (total <= 0 || share_of(total) < least_share) return std::nullopt;
   for (const int one : ids) facts(one).priced = true;
-  const bool matters = profile_.share_of(total) >= kShareWorthAWarning && total >= kMsWorthAWarning;
+  const bool matters = is_timed() && share_of(total) >= kShareWorthAWarning && total >= kMsWorthAWarning;
   return Finding{.id = std::string(id),
                  .severity = matters ? Severity::kWarning : Severity::kInfo,
                  .evidence = evidence(ids, remark, gain),
                  .layers = ids,
-                 .at_stake_ms = total};
+                 .at_stake_ms = is_timed() ? std::optional(total) : std::nullopt};
 }
 
 double Survey::gain_within(int id, const std::function<double(int)>& gain) const {
@@ -168,13 +181,15 @@ std::vector<std::string> Survey::evidence(const LayerIds& ids, const std::functi
   std::vector<std::string> lines;
   for (const auto& [rank, id] : ranked) {
     const std::string words = remark ? remark(id) : "";
-    lines.push_back(formatted("{} ms {}{}", format_ms(ms(id)), quoted_name(layer(id).name),
-                              words.empty() ? "" : ": " + words));
+    lines.push_back(formatted("{}{}{}", is_timed() ? format_ms(ms(id)) + " ms " : "",
+                              quoted_name(label_of(layer(id))), words.empty() ? "" : ": " + words));
   }
   return lines;
 }
 
 std::string Survey::summary(const LayerIds& ids, std::string_view noun) const {
+  if (!is_timed())
+    return formatted("{} {}", counted(std::ssize(ids), noun), ids.size() == 1 ? "runs" : "run");
   return formatted("{} {} {} ms ({})", counted(static_cast<std::int64_t>(ids.size()), noun),
                    ids.size() == 1 ? "takes" : "take", format_ms(profile_.sum_ms(ids)),
                    format_percent(share(ids)));

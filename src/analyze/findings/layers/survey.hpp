@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "analyze/layers/layer_kinds.hpp"
@@ -18,17 +19,23 @@ using LayerIds = std::vector<int>;
 // A layer's time in full, for findings whose fix removes the layer.
 double whole_time(int id);
 
-// What the rules know of a profile, and the account of which time has been priced.
+// What the rules know of a profile, and the account of which time has been priced. With no times,
+// each layer that launches something counts as one, and findings have no price.
 class Survey {
  public:
-  Survey(const Assessment& profile, const std::vector<Finding>& earlier);
+  explicit Survey(const Assessment& profile);
 
   [[nodiscard]] const Assessment& profile() const { return profile_; }
   [[nodiscard]] int size() const { return static_cast<int>(facts_.size()); }
   [[nodiscard]] const Layer& layer(int id) const { return profile_.layers[static_cast<std::size_t>(id)]; }
   [[nodiscard]] Kind kind(int id) const { return facts(id).kind; }
-  [[nodiscard]] double ms(int id) const { return layer(id).mean_ms.value_or(0); }
-  [[nodiscard]] double share(const LayerIds& ids) const { return profile_.share_of(profile_.sum_ms(ids)); }
+  [[nodiscard]] bool is_timed() const { return profile_.total_ms.has_value(); }
+  [[nodiscard]] double ms(int id) const { return facts(id).ms; }
+  [[nodiscard]] double sum_ms(const LayerIds& ids) const;
+  [[nodiscard]] double share_of(double ms) const { return total_ms_ > 0 ? ms / total_ms_ : 0; }
+  [[nodiscard]] double share(const LayerIds& ids) const { return share_of(sum_ms(ids)); }
+  // The layers that hold a node of the model, in order.
+  [[nodiscard]] LayerIds holders_of(int node) const;
   [[nodiscard]] bool bound_by(int id, Bound bound) const;
   // The engine's own types; empty where only the source model's are known.
   [[nodiscard]] std::string_view input_type(int id, std::size_t index = 0) const;
@@ -46,6 +53,7 @@ class Survey {
 
   // Whether a finding already holds the layer. No second one can, so no time is counted twice.
   [[nodiscard]] bool is_priced(int id) const { return facts(id).priced; }
+  void mark_priced(int id) { facts(id).priced = true; }
   // A finding on those of `ids` that are not yet priced, with `gain` of each at stake. Null if that comes to
   // less than `least_share` of the total. The evidence is the layers that gain most, each with its `remark`.
   std::optional<Finding> price(std::string_view id, LayerIds ids, double least_share,
@@ -66,6 +74,7 @@ class Survey {
  private:
   struct Facts {
     Kind kind = Kind::kUnknown;
+    double ms = 0;
     bool is_tensorrt = true;
     bool converts_input = false, converts_output = false;
     bool priced = false;
@@ -82,6 +91,8 @@ class Survey {
   const Assessment& profile_;
   tensorrt::Setup setup_;
   std::vector<Facts> facts_;
+  std::unordered_map<std::string_view, LayerIds> holders_;  // by the name of a node
+  double total_ms_ = 0;
   bool in_execution_order_ = true;
 };
 

@@ -32,7 +32,8 @@ bool multiplies(Word word) { return word <= Word::kConvolution; }
 
 class Aligner {
  public:
-  Aligner(const Dataflow& flow, const std::vector<Layer*>& rows, std::vector<LayerMentions>& mentions, bool whole)
+  Aligner(const Dataflow& flow, const std::vector<Layer*>& rows, std::vector<LayerMentions>& mentions,
+          bool whole)
       : flow_(flow),
         rows_(rows),
         mentions_(mentions),
@@ -45,7 +46,8 @@ class Aligner {
     read_names();
     for (const AttentionBlock& block : attention) {
       const int row = named_in_[block.scores];
-      if (row != kAbsent && is_among(mentions_[row].words, Word::kAttention)) bounds_[block.softmax].is_elsewhere = true;
+      if (row != kAbsent && is_among(mentions_[row].words, Word::kAttention))
+        bounds_[block.softmax].is_elsewhere = true;
     }
     link_nodes();
     if (!narrow_spans()) return "the rows are not in the order in which they ran";
@@ -113,10 +115,12 @@ class Aligner {
       NodeBounds& bounds = bounds_[node];
       for (const int producer : bounds.before) {
         Span& earlier = bounds_[producer].span;
-        if (named_in_[producer] == kAbsent) earlier.last = std::max(earlier.first, std::min(earlier.last, bounds.span.last));
+        if (named_in_[producer] == kAbsent)
+          earlier.last = std::max(earlier.first, std::min(earlier.last, bounds.span.last));
       }
-      bounds.may_be_unseen = !flow_.works(node) || flow_.nodes[node].conditional ||
-                             silent_before[std::min(bounds.span.last, row_count() - 1) + 1] > silent_before[bounds.span.first];
+      bounds.may_be_unseen =
+          !flow_.works(node) || flow_.nodes[node].conditional ||
+          silent_before[std::min(bounds.span.last, row_count() - 1) + 1] > silent_before[bounds.span.first];
     }
     return reversed <= named / kNamedPerException;
   }
@@ -134,7 +138,8 @@ class Aligner {
   std::vector<Clue> find_landmarks(const Lowered& lowered) {
     std::vector<Clue> clues;
     for_each_word([&](int row, Word word) {
-      if (is_landmark(word)) clues.push_back({row, word, multiplies(word) ? kStrayProduct : kStrayLandmark, {}});
+      if (is_landmark(word))
+        clues.push_back({row, word, multiplies(word) ? kStrayProduct : kStrayLandmark, {}});
     });
     // A product takes a launch, and then time in proportion to its work.
     std::vector<double> work(lowered.pieces.size());
@@ -158,7 +163,12 @@ class Aligner {
       return std::isfinite(distance) ? std::min(kCostOfMisfit * distance, kMostForMisfit) : 0;
     };
     align::search(lowered.pieces, clues,
-                  {.width = 48, .most_unseen = 7, .cost_per_place = 0.02, .most_for_jump = 0.3, .whole = whole_, .extra_cost = misfit});
+                  {.width = 48,
+                   .most_unseen = 7,
+                   .cost_per_place = 0.02,
+                   .most_for_jump = 0.3,
+                   .whole = whole_,
+                   .extra_cost = misfit});
     return clues;
   }
 
@@ -181,7 +191,8 @@ class Aligner {
       return part > 1 && static_cast<double>(part) > kMostUnexplained * static_cast<double>(all);
     };
     if (too_many(strays, std::ssize(clues)))
-      return formatted("{} of the {} products and reductions in the kernels have no node", strays, clues.size());
+      return formatted("{} of the {} products and reductions in the kernels have no node", strays,
+                       clues.size());
     if (too_many(unseen, expected))
       return formatted("{} of its {} products and reductions have no kernel", unseen, expected);
     return "";
@@ -205,7 +216,12 @@ class Aligner {
     });
     align::tighten_spans(all.pieces);
     align::search(all.pieces, clues,
-                  {.width = 8, .most_unseen = 1.5, .cost_per_place = 0.02, .most_for_jump = 0.2, .whole = whole_, .extra_cost = {}});
+                  {.width = 8,
+                   .most_unseen = 1.5,
+                   .cost_per_place = 0.02,
+                   .most_for_jump = 0.2,
+                   .whole = whole_,
+                   .extra_cost = {}});
     for (const Clue& clue : clues) {
       for (const int piece : clue.pieces) {
         const int node = all.origins[piece].node;
@@ -234,7 +250,8 @@ class Aligner {
     std::vector<int> after_row = host_;  // by node: the row after which its result is at hand
     for (int node = 0; node < flow_.size(); ++node) {
       if (host_[node] != kAbsent || !flow_.works(node)) continue;
-      for (const int producer : flow_.nodes[node].before) after_row[node] = std::max(after_row[node], after_row[producer]);
+      for (const int producer : flow_.nodes[node].before)
+        after_row[node] = std::max(after_row[node], after_row[producer]);
       const int row = after_row[node];
       if (row == kAbsent || !mentions_[row].compiled || flow_.nodes[node].op.pattern != Pattern::kPointwise ||
           flow_.is(node, "Cast CastLike"))
@@ -244,8 +261,8 @@ class Aligner {
     }
   }
 
-  // A kernel that only moves data, and for which the model has no node, was added for the product that follows
-  // it, or else for what came before.
+  // A kernel that only moves data, and for which the model has no node, was added for the product that
+  // follows it, or else for what came before.
   void lend_to_moves() {
     std::vector<int> product_in(rows_.size(), kAbsent), last_in(rows_.size(), kAbsent);
     for (int node = 0; node < flow_.size(); ++node) {
@@ -255,7 +272,8 @@ class Aligner {
     }
     const auto is_bare_move = [&](int row) {
       const LayerMentions& mentions = mentions_[row];
-      return !mentions.words.empty() && std::ranges::all_of(mentions.words, only_moves) && mentions.aligned.empty() &&
+      return !mentions.words.empty() && std::ranges::all_of(mentions.words, only_moves) &&
+             mentions.aligned.empty() &&
              std::ranges::none_of(mentions.items, [](const Mention& item) { return item.nodes != nullptr; });
     };
     for (int row = 0; row < row_count();) {
@@ -263,7 +281,13 @@ class Aligner {
       while (end < row_count() && is_bare_move(end)) ++end;
       int served = end < row_count() ? product_in[end] : kAbsent;
       if (served == kAbsent && row > 0) served = last_in[row - 1];
-      for (; row < end; ++row) mentions_[row].lent = served;
+      const int operand =
+          served == kAbsent ? kAbsent : flow_.model.origin_of(flow_.model.nodes[served].input(0));
+      const bool is_reshaped =
+          operand != kAbsent && is_product(served) && host_[operand] == kAbsent && flow_.is_view(operand);
+      for (; row < end; ++row)
+        mentions_[row].lent =
+            is_reshaped && is_among(mentions_[row].words, Word::kReshape) ? operand : served;
       ++row;
     }
   }

@@ -1,0 +1,168 @@
+// Attention whose scores go through memory, and why.
+#include <algorithm>
+#include <map>
+
+#include "analyze/findings/layers/rules.hpp"
+#include "base/escape.hpp"
+#include "base/format.hpp"
+#include "base/lists.hpp"
+#include "base/strings.hpp"
+#include "model/source_graph.hpp"
+
+namespace layerscope {
+namespace {
+
+constexpr double kAttentionShare = 0.03;
+// Scaling, masking and reformats may lie between a softmax and its matrix products.
+constexpr int kAttentionReach = 8;
+// The head sizes of TensorRT's fused kernels, from its guide's table of multi-head attention fusion.
+constexpr std::int64_t kLeastHead = 16, kMostHead = 256, kHeadStep = 8;
+
+struct UnfusedBlock {
+  LayerIds layers;
+  int softmax = 0, scores = 0;  // layers
+  const AttentionBlock* nodes = nullptr;
+};
+
+// The matrix product nearest to `softmax` in the direction `step`, with only light layers on the way.
+int nearest_product(const Survey& survey, int softmax, int step) {
+  for (int id = softmax + step; id >= 0 && id < survey.size() && std::abs(id - softmax) <= kAttentionReach;
+       id += step) {
+    if (survey.kind(id) == Kind::kMatMul) return id;
+    if ((survey.kind(id) < Kind::kAdd && survey.kind(id) != Kind::kSoftmax) ||
+        survey.kind(id) == Kind::kRegion)
+      break;
+  }
+  return -1;
+}
+
+// Attention's second product has no weights; a classifier or router that follows a softmax does.
+bool has_weights(const Layer& layer) {
+  return (layer.detail.weights && layer.detail.weights->count > 0) ||
+         std::ranges::any_of(layer.detail.inputs,
+                             [](const Tensor& tensor) { return contains(tensor.name, "_dconst"); });
+}
+
+std::vector<UnfusedBlock> blocks_by_order(const Survey& survey) {
+  std::vector<UnfusedBlock> blocks;
+  if (!survey.in_execution_order()) return blocks;
+  for (const int softmax : survey.select([&](int id) { return survey.kind(id) == Kind::kSoftmax; })) {
+    const int scores = nearest_product(survey, softmax, -1), context = nearest_product(survey, softmax, 1);
+    const bool is_new = blocks.empty() || blocks.back().scores != scores;  // a softmax may take two kernels
+    if (scores < 0 || context < 0 || !is_new || has_weights(survey.layer(context))) continue;
+    UnfusedBlock& block = blocks.emplace_back(UnfusedBlock{{}, softmax, scores});
+    for (int id = scores; id <= context; ++id) block.layers.push_back(id);
+  }
+  return blocks;
+}
+
+std::vector<UnfusedBlock> blocks_by_model(const Survey& survey) {
+  const auto holder = [&](int node, auto is_kind) {
+    const LayerIds ids = survey.holders_of(node);
+    const auto found = std::ranges::find_if(ids, [&](int id) { return is_kind(survey.kind(id)); });
+    return found == ids.end() ? -1 : *found;
+  };
+  const auto multiplies = [](Kind kind) { return multiplies_matrices(kind) && kind != Kind::kAttention; };
+  std::vector<UnfusedBlock> blocks;
+  for (const AttentionBlock& nodes : survey.profile().model_join->attention) {
+    const int softmax =
+        holder(nodes.softmax, [](Kind kind) { return kind != Kind::kAttention && kind != Kind::kRegion; });
+    const int scores = holder(nodes.scores, multiplies), context = holder(nodes.context, multiplies);
+    if (softmax < 0 || scores < 0 || context < 0 || scores == context) continue;
+    UnfusedBlock block{survey.holders_of(nodes.softmax), softmax, scores, &nodes};
+    extend(block.layers, std::array{scores, context});
+    for (const int node : nodes.between) extend(block.layers, survey.holders_of(node));
+    for (int id = scores; id < std::min(context, scores + (2 * kAttentionReach)); ++id) {
+      if (survey.kind(id) == Kind::kReformat) block.layers.push_back(id);
+    }
+    blocks.push_back(std::move(block));
+  }
+  return blocks;
+}
+
+std::string reason_in_model(const SourceGraph& model, const AttentionBlock& block) {
+  if (block.gives_weights) return "its weights are an output of the model";
+  if (const std::int64_t head = block.head_size.value_or(kLeastHead);
+      head < kLeastHead || head > kMostHead || head % kHeadStep != 0)
+    return formatted("its head size, {}, is not a multiple of {} from {} to {}", head, kHeadStep, kLeastHead,
+                     kMostHead);
+  int masks = 0;
+  for (const int node : block.between) {
+    const std::string& op = model.nodes[node].op;
+    if (is_one_of(op, "Cast Identity Dropout Reshape Squeeze Unsqueeze QuantizeLinear DequantizeLinear"))
+      continue;
+    if (node > block.softmax) return formatted("a {} node follows the softmax", op);
+    if (!is_one_of(op, "Mul Div Add Sub Where")) return formatted("a {} node lies before the softmax", op);
+    masks += is_one_of(op, "Mul Div") ? 0 : 1;
+  }
+  if (masks > 1) return "more than one mask or bias is added to the scores";
+  return block.queries == 1 ? "it has one query, as a step of decoding does" : "";
+}
+
+std::string likely_reason(const Survey& survey, const UnfusedBlock& block) {
+  if (survey.setup().release().lacks(tensorrt::Feature::kFusedAttention))
+    return "this TensorRT fuses little attention from ONNX";
+  std::string reason = block.nodes == nullptr ? "" : reason_in_model(*survey.profile().model, *block.nodes);
+  const std::string& precision = survey.layer(block.scores).precision;
+  if (reason.empty() && (precision == "fp32" || precision == "tf32")) return "it runs in FP32";
+  return reason.empty() && block.nodes != nullptr
+             ? "the builder has no fused kernel for its sizes and mask, or timed that slower"
+             : reason;
+}
+
+std::string how_to_fuse(const Survey& survey) {
+  const bool should_upgrade = survey.setup().release().lacks(tensorrt::Feature::kFusedAttention) &&
+                              survey.setup().can_have(tensorrt::Feature::kFusedAttention);
+  return formatted(
+      "{}Fused attention needs FP16, BF16 or 8-bit types, a head size that is a multiple of 8, and only a "
+      "scale and a mask between the products. Export with opset 17 or later and do not make the attention "
+      "weights an output.",
+      should_upgrade ? "Upgrade to TensorRT 8.6 or later, which fuses attention from ONNX. " : "");
+}
+
+}  // namespace
+
+std::optional<Finding> find_unfused_attention(Survey& survey) {
+  if (survey.profile().model_only) return std::nullopt;
+  std::vector<UnfusedBlock> blocks = blocks_by_order(survey);
+  if (survey.profile().model_join) {
+    if (auto known = blocks_by_model(survey); known.size() >= blocks.size()) blocks = std::move(known);
+  }
+  LayerIds ids;
+  for (const UnfusedBlock& block : blocks) extend(ids, block.layers);
+  std::erase_if(ids, [&](int id) { return survey.ms(id) <= 0; });
+  // A fused kernel still does both products, but the scores never leave the chip.
+  const auto gain = [&](int id) { return multiplies_matrices(survey.kind(id)) ? 0 : survey.ms(id); };
+  auto finding = survey.price("unfused-attention", ids, survey.is_timed() ? kAttentionShare : 0, gain);
+  if (!finding) return std::nullopt;
+
+  std::map<std::string, std::int64_t> reasons;
+  std::vector<std::pair<double, std::string>> lines;
+  for (UnfusedBlock& block : blocks) {
+    sort_unique(block.layers);
+    const std::string reason = likely_reason(survey, block);
+    if (!reason.empty()) ++reasons[reason];
+    const double ms = survey.sum_ms(block.layers);
+    lines.emplace_back(
+        -ms, formatted(
+                 "{}{}{}", survey.is_timed() ? format_ms(ms) + " ms around " : "",
+                 quoted_name(block.nodes != nullptr ? survey.profile().model->nodes[block.nodes->softmax].name
+                                                    : label_of(survey.layer(block.softmax))),
+                 reason.empty() ? "" : ": " + reason));
+  }
+  std::ranges::stable_sort(lines, {}, &std::pair<double, std::string>::first);
+  finding->evidence.clear();
+  for (auto& [ms, line] : lines) finding->evidence.push_back(std::move(line));
+  finding->message = formatted(
+      "Attention is not fused in {}: its scores go through memory between matrix product, softmax and matrix "
+      "product. {}.",
+      counted(std::ssize(blocks), "block"), survey.summary(finding->layers, "layer"));
+  for (const auto& [reason, count] : reasons)
+    finding->message += formatted(" The likely reason{}: {}.",
+                                  count < std::ssize(blocks) ? formatted(" in {}", count) : "", reason);
+  if (reasons.empty() && blocks.front().nodes == nullptr) finding->message += " The ONNX model may tell why.";
+  finding->fix = how_to_fuse(survey);
+  return finding;
+}
+
+}  // namespace layerscope
