@@ -1,5 +1,4 @@
-"""TensorRT 8.6 names the nodes of each compiled kernel in a range. With those ranges taken out, a recording is
-an exact test of alignment."""
+"""TensorRT 8.6 names each compiled kernel's nodes in a range. Without those, a recording tests alignment."""
 
 from __future__ import annotations
 
@@ -60,10 +59,10 @@ class Score:
 
 
 def score(with_ranges: dict[str, Any], aligned: dict[str, Any], parts_of_blocks: bool = False) -> Score:
-    """A kernel is right if its costliest aligned node is in a module that its range names. Some ranges name no
-    node, or not the norm that is most of the kernel. There the truth is the placement between the named kernels
-    on either side, and the time is also counted under `between_names`. With `parts_of_blocks`, modules count down to
-    one below the last numbered one: `layers.3/self_attn`, not its `q_proj`."""
+    """A kernel is right if its costliest aligned node is in a module that its range names. Some ranges name
+    no node, or not the norm that is most of the kernel. There the truth is the placement between the named
+    kernels on either side, and the time also counts under `between_names`. With `parts_of_blocks`, modules
+    count down to one below the last numbered one: `layers.3/self_attn`, not its `q_proj`."""
     modules = {
         node["name"].replace(".", "_"): node["module"] or node["name"].rpartition("/")[0]
         for node in with_ranges["model"]["nodes"]

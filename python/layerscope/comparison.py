@@ -46,8 +46,8 @@ class Gate(Record):
 class Diff:
     """What changed from the first run to the last.
 
-    `delta_ms` is the change in the layer sum, which the groups' deltas add up to; without layer times it is the
-    gate's. `gate.delta_ms` is always the change that `tripped` judges.
+    `delta_ms` is the change in the layer sum, which the groups' deltas add up to; without layer times it
+    is the gate's. `gate.delta_ms` is always the change that `tripped` judges.
     """
 
     def __init__(self, native: _core.Diff) -> None:

@@ -6,7 +6,7 @@ import type {Report} from "../data/report";
 import * as format from "../format";
 import {fittedName, stepName} from "../names";
 import type {Page} from "../selection";
-import {Card, classes} from "../ui/parts";
+import {Card, classes, Time} from "../ui/parts";
 import type {Missing} from "../ui/parts";
 import {layerRank, Ranking} from "../ui/ranking";
 import {Sized} from "../ui/sized";
@@ -258,9 +258,10 @@ export function RooflineView({page}: {page: Page}) {
           items={limited}
           limit={12}
           full={1}
-          rank={({id, name, work}) => ({
+          rank={({id, name, work, ...row}) => ({
             ...layerRank(page, id),
             name,
+            value: <Time of={row} />,
             size: work?.of_limit ?? null,
             basis: "estimated",
             colour: `var(--${work?.bound && BOUNDS.includes(work.bound) ? work.bound : "neutral"})`,

@@ -146,7 +146,11 @@ bool asked_for_narrow(const RunFacts& run) {
 }
 
 double gain_of_narrowing(const Survey& survey, int id) {
-  return survey.bound_by(id, Bound::kLaunch) ? 0 : survey.ms(id) * kGainOfNarrowing;
+  if (!survey.bound_by(id, Bound::kLaunch)) return survey.ms(id) * kGainOfNarrowing;
+  // A trace's time for a product holds no gap, so what is beyond a launch is its own.
+  const std::optional<Roofline>& gpu = survey.profile().roofline;
+  const bool is_traced_product = survey.layer(id).is_step && multiplies_matrices(survey.kind(id));
+  return is_traced_product && gpu ? (survey.ms(id) - gpu->launch_ms) * kGainOfNarrowing : 0;
 }
 
 }  // namespace

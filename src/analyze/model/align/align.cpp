@@ -228,6 +228,24 @@ class Aligner {
         if (named_in_[node] == kAbsent) put(node, clue.row);
       }
     }
+    for (LayerMentions& row : mentions_) drop_stray_biases(row.aligned);
+  }
+
+  // A bias that is not in its product's kernel is in its reader's. Any other addition is not it.
+  void drop_stray_biases(std::vector<int>& nodes) {
+    constexpr int kMostHops = 8;  // through nodes that no kernel shows
+    if (nodes.size() < 2) return;
+    std::erase_if(nodes, [&](int node) {
+      if (!align::is_bias(flow_, node) || host_[flow_.nodes[node].before[0]] == host_[node]) return false;
+      int reader = node;
+      for (int hop = 0; hop < kMostHops && (reader == node || host_[reader] == kAbsent); ++hop) {
+        if (flow_.nodes[reader].after.empty()) return false;
+        reader = flow_.nodes[reader].after[0];
+      }
+      if (host_[reader] == host_[node]) return false;
+      host_[node] = kAbsent;
+      return true;
+    });
   }
 
   void put(int node, int row) {

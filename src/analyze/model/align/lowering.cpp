@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/lists.hpp"
 
@@ -55,7 +56,8 @@ class Lowering {
       if (!can_show(node)) continue;
       const std::vector<Spelt>& words = spelling_of(node);
       for (int word = 0; word < std::ssize(words); ++word) {
-        if (!only_landmarks_ || is_landmark(words[word].usual)) before = {add_piece(node, word, words, before)};
+        if (!only_landmarks_ || is_landmark(words[word].usual))
+          before = {add_piece(node, word, words, before)};
       }
     }
     result_.starts.push_back(static_cast<int>(result_.pieces.size()));
@@ -82,17 +84,12 @@ class Lowering {
     return entry->second;
   }
 
-  [[nodiscard]] bool is_bias(int node) const {
-    const std::vector<int>& before = flow_.nodes[node].before;
-    return flow_.is(node, "Add") && before.size() == 1 && is_heavy(flow_.nodes[before[0]].op.pattern);
-  }
-
   [[nodiscard]] double unseen_cost(int node, const Spelt& spelt, bool is_part) const {
     const Pattern pattern = flow_.nodes[node].op.pattern;
     if (bounds_[node].may_be_unseen || spelt.repeats) return 0;
     if (!is_landmark(spelt.usual)) {
       if (only_moves(spelt.usual)) return kUnseenMove;
-      return is_part || is_bias(node) ? kUnseenPart : kUnseenArithmetic;
+      return is_part || is_bias(flow_, node) ? kUnseenPart : kUnseenArithmetic;
     }
     if (!only_landmarks_) return 0;
     if (spelt.usual <= Word::kConvolution) return kUnseenProduct;
@@ -127,7 +124,8 @@ void add_reading(Lowered& lowered, Word word, const std::vector<int>& nodes) {
   Reading reading{set_of(word), {}};
   for (const int node : nodes) {
     if (!lowered.has_pieces(node)) return;
-    for (int piece = lowered.starts[node]; piece < lowered.starts[node + 1]; ++piece) reading.pieces.push_back(piece);
+    for (int piece = lowered.starts[node]; piece < lowered.starts[node + 1]; ++piece)
+      reading.pieces.push_back(piece);
   }
   lowered.pieces[reading.pieces.front()].readings.push_back(std::move(reading));
 }
@@ -137,32 +135,49 @@ int first_operand(const Dataflow& flow, int node) {
   int tensor = flow.model.nodes[node].input(0);
   for (int hop = 0; hop < kMostHops && tensor != kAbsent; ++hop) {
     const int producer = flow.model.origin_of(tensor);
-    if (producer == kAbsent || !(flow.is_view(producer) || flow.is(producer, "Cast QuantizeLinear DequantizeLinear")))
+    if (producer == kAbsent ||
+        !(flow.is_view(producer) || flow.is(producer, "Cast QuantizeLinear DequantizeLinear")))
       break;
     tensor = flow.model.nodes[producer].input(0);
   }
   return tensor;
 }
 
-// Products of one tensor with several weights may run as one: all of them, or those of one size.
+// Products of one tensor with several weights may run as one: all of them, or those that are alike in size,
+// in having a bias, or in both.
 void add_merged_products(const Dataflow& flow, Lowered& lowered) {
   std::map<int, std::vector<int>> by_operand;
   for (int node = 0; node < flow.size(); ++node) {
-    if (lowered.has_pieces(node) && flow.is(node, "MatMul Gemm") && !flow.is_data(flow.model.nodes[node].input(1)))
+    if (lowered.has_pieces(node) && flow.is(node, "MatMul Gemm") &&
+        !flow.is_data(flow.model.nodes[node].input(1)))
       by_operand[first_operand(flow, node)].push_back(node);
   }
   for (const auto& [operand, nodes] : by_operand) {
     if (nodes.size() < 2 || nodes.size() > kMostMerged) continue;
     add_reading(lowered, Word::kProduct, nodes);
-    std::map<std::optional<Shape>, std::vector<int>> by_size;
-    for (const int node : nodes) by_size[flow.site(node).out(0).shape()].push_back(node);
-    for (const auto& [size, alike] : by_size) {
-      if (alike.size() > 1 && alike.size() < nodes.size()) add_reading(lowered, Word::kProduct, alike);
+    std::set<std::vector<int>> groups;
+    for (const auto& [by_size, by_bias] :
+         {std::pair(true, false), std::pair(false, true), std::pair(true, true)}) {
+      std::map<std::pair<std::optional<Shape>, bool>, std::vector<int>> alike;
+      for (const int node : nodes) {
+        const std::vector<int>& after = flow.nodes[node].after;
+        const bool has_bias = flow.site(node).has(2) || (after.size() == 1 && is_bias(flow, after[0]));
+        alike[{by_size ? flow.site(node).out(0).shape() : std::nullopt, by_bias && has_bias}].push_back(node);
+      }
+      for (const auto& [kind, group] : alike) groups.insert(group);
+    }
+    for (const std::vector<int>& group : groups) {
+      if (group.size() > 1 && group.size() < nodes.size()) add_reading(lowered, Word::kProduct, group);
     }
   }
 }
 
 }  // namespace
+
+bool is_bias(const Dataflow& flow, int node) {
+  const std::vector<int>& before = flow.nodes[node].before;
+  return flow.is(node, "Add") && before.size() == 1 && is_heavy(flow.nodes[before[0]].op.pattern);
+}
 
 Lowered lower_landmarks(const Dataflow& flow, const std::vector<NodeBounds>& bounds,
                         const std::vector<AttentionBlock>& attention) {
@@ -171,7 +186,8 @@ Lowered lower_landmarks(const Dataflow& flow, const std::vector<NodeBounds>& bou
   for (const AttentionBlock& block : attention)
     add_reading(lowered, Word::kAttention, {block.scores, block.softmax, block.context});
   for (int node = 0; node < flow.size(); ++node) {
-    if (flow.nodes[node].op.operation == Operation::kAttention) add_reading(lowered, Word::kAttention, {node});
+    if (flow.nodes[node].op.operation == Operation::kAttention)
+      add_reading(lowered, Word::kAttention, {node});
   }
   return lowered;
 }

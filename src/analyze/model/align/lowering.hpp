@@ -29,6 +29,9 @@ struct Lowered {
   [[nodiscard]] bool has_pieces(int node) const { return starts[node] != starts[node + 1]; }
 };
 
+// The addition of a constant to a product.
+bool is_bias(const onnx::Dataflow& flow, int node);
+
 // Only the landmarks, with the readings of merged products and fused attention.
 Lowered lower_landmarks(const onnx::Dataflow& flow, const std::vector<NodeBounds>& bounds,
                         const std::vector<AttentionBlock>& attention);
