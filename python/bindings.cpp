@@ -6,8 +6,11 @@
 #include <nanobind/stl/vector.h>
 
 #include <csignal>
+#include <future>
+#include <thread>
 
 #include "api/views.hpp"
+#include "base/cancel.hpp"
 #include "base/error.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
@@ -48,6 +51,25 @@ auto unlocked(Work&& work) {
   return std::forward<Work>(work)();
 }
 
+// The same for work that owns its inputs, which Ctrl-C leaves behind in a thread that never touches Python.
+template <typename Work>
+auto interruptible(Work work) {
+  const auto given_up = std::make_shared<std::atomic<bool>>();
+  std::packaged_task<decltype(work())()> task([given_up, work = std::move(work)]() mutable {
+    cancelled = given_up.get();
+    return work();
+  });
+  auto result = task.get_future();
+  std::thread(std::move(task)).detach();
+  while (unlocked([&] { return result.wait_for(std::chrono::milliseconds(50)); }) !=
+         std::future_status::ready) {
+    if (PyErr_CheckSignals() == 0) continue;
+    *given_up = true;
+    throw nb::python_error();
+  }
+  return result.get();
+}
+
 void bind_profile(nb::module_& module) {
   const auto view = [](auto show) {
     return [show](const Profile& profile, const std::string& by, int depth, std::optional<int> top,
@@ -62,6 +84,9 @@ void bind_profile(nb::module_& module) {
   const auto top = nb::arg("top").none(), baseline = nb::arg("baseline").none();
   nb::class_<Profile>(module, "Profile")
       .def("json", view(show_json), by, depth, top, nb::arg("fold") = false)
+      .def("groups", view(groups_json), by, depth, top, nb::arg("fold"))
+      .def("summary", [](const Profile& profile) { return text_of(summary_json(profile)); })
+      .def("modules", layer_modules)
       .def("csv", view(show_csv), by, depth, top, nb::arg("fold") = false)
       .def("text", view(plain_text), by, depth, top, nb::arg("fold") = false)
       .def(
@@ -91,7 +116,7 @@ void bind_profile(nb::module_& module) {
         LoadRequest request{strings_of(paths),
                             {run, profile, engine, chosen<PhaseKind>("phase", phase), gpu, false, shapes},
                             strings_of(contents)};
-        return unlocked([&] { return load(std::move(request)); });
+        return interruptible([request = std::move(request)]() mutable { return load(std::move(request)); });
       },
       nb::arg("paths"), nb::arg("contents"), nb::arg("run").none(), nb::arg("profile").none(),
       nb::arg("engine").none(), nb::arg("phase"), nb::arg("gpu"), nb::arg("shapes"));
@@ -115,7 +140,8 @@ void bind_doctor(nb::module_& module) {
       .def("json", [](const Checkup& checkup) { return text_of(checkup_json(checkup)); })
       .def("text", [](const Checkup& checkup) { return text_of(checkup_text(checkup, {})); });
   module.def("doctor", [](const std::vector<nb::bytes>& paths, const std::string& tensorrt, bool dla) {
-    return unlocked([&, names = strings_of(paths)] { return diagnose(names, {tensorrt, dla}); });
+    return interruptible(
+        [tensorrt, dla, names = strings_of(paths)] { return diagnose(names, {tensorrt, dla}); });
   });
 }
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Union
 from layerscope import _core
 from layerscope.profile import FilePath, Profile, load
 from layerscope.records import Record, data_frame
+from layerscope.snapshot import Snapshot
 
 if TYPE_CHECKING:
     import pandas
@@ -62,6 +63,10 @@ class Diff:
         self.tripped: bool = members["gate"]["tripped"]
         self.warnings: list[str] = members["warnings"]
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        views = [(view, top) for view in ("text", "markdown") for top in (0, _TOP)]
+        return Diff, (Snapshot(self._native, [("json",), *views]),)
+
     def to_dict(self) -> dict[str, Any]:
         """The same as `layerscope diff --json`."""
         members: dict[str, Any] = json.loads(self._native.json())
@@ -103,4 +108,4 @@ def diff(
     if fail_above is not None and not fail_above >= 0:
         raise _core.Error(f"fail_above is a percentage, 0 or more, not {fail_above}.")
     profiles = [_profile_of(run) for run in (before, after, *later)]
-    return Diff(_core.diff([profile._native for profile in profiles], fail_above, allow_unlike))
+    return Diff(_core.diff([profile._live() for profile in profiles], fail_above, allow_unlike))

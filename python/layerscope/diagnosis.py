@@ -9,6 +9,7 @@ from typing import Any
 from layerscope import _core
 from layerscope.profile import FilePath
 from layerscope.records import Finding
+from layerscope.snapshot import Snapshot
 
 
 class Diagnosis:
@@ -17,6 +18,9 @@ class Diagnosis:
     def __init__(self, native: _core.Checkup) -> None:
         self._native = native
         self.findings = [Finding(finding) for finding in self.to_dict()["findings"]]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Diagnosis, (Snapshot(self._native, [("json",), ("text",)]),)
 
     @property
     def cause(self) -> Finding | None:

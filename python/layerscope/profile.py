@@ -6,11 +6,12 @@ import html
 import json
 import os
 from collections.abc import Mapping, Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Union
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Callable, Union
 
 from layerscope import _core
-from layerscope.records import Finding, Group, Layer, data_frame
+from layerscope.records import Finding, Group, Layer, data_frame, with_plain_columns
+from layerscope.snapshot import Call, Snapshot
 
 if TYPE_CHECKING:
     import pandas
@@ -34,17 +35,36 @@ def _grouping(by: str | None, depth: int | None, fold: bool) -> tuple[str, int]:
 class Profile:
     """One run, explained: what `layerscope show` knows. Made by `layerscope.load`."""
 
-    def __init__(self, native: _core.Profile) -> None:
+    def __init__(self, native: _core.Profile, reopen: Callable[[], _core.Profile] | None = None) -> None:
         self._native = native
+        self._reopen = reopen
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        calls: list[Call] = [
+            ("summary",),
+            ("modules",),
+            ("json", "", 1, None, False),
+            ("text", "", 1, None, False),
+        ]
+        calls += [
+            ("groups", by, 1, None, False)
+            for by in ("source", "module", "type", "precision", "tactic", "kernel")
+        ]
+        return Profile, (Snapshot(self._native, calls, self._reopen), self._reopen)
+
+    def _live(self) -> _core.Profile:
+        native: _core.Profile = self._native.live() if isinstance(self._native, Snapshot) else self._native
+        return native
 
     @cached_property
     def _members(self) -> dict[str, Any]:
-        return self.to_dict()
+        members: dict[str, Any] = json.loads(self._native.summary())
+        return members
 
     @cached_property
     def layers(self) -> list[Layer]:
         """In execution order."""
-        return [Layer(layer) for layer in self._members["layers"]]
+        return [Layer(layer) for layer in self.to_dict()["layers"]]
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -73,7 +93,10 @@ class Profile:
 
     def groups(self, by: str | None, depth: int | None = None, *, fold: bool = False) -> list[Group]:
         """The times added up by source, module, type, precision, tactic or kernel."""
-        return [Group(group) for group in self.to_dict(by, depth, fold=fold)["groups"]]
+        return [
+            Group(group)
+            for group in json.loads(self._native.groups(*_grouping(by, depth, fold), None, fold))["groups"]
+        ]
 
     def to_dict(
         self, by: str | None = None, depth: int | None = None, *, fold: bool = False
@@ -86,7 +109,9 @@ class Profile:
         self, by: str | None = None, depth: int | None = None, *, fold: bool = False
     ) -> pandas.DataFrame:
         """A row for each layer or, with `by`, for each group. An unknown time is NaN."""
-        return data_frame(self.groups(by, depth, fold=fold) if by or fold else self.layers)
+        if by or fold:
+            return data_frame(self.groups(by, depth, fold=fold))
+        return data_frame(list(map(with_plain_columns, self.layers, self._native.modules())))
 
     def to_text(
         self, by: str | None = None, depth: int | None = None, top: int | None = None, *, fold: bool = False
@@ -105,10 +130,10 @@ class Profile:
 
     def to_html(self, baseline: Profile | None = None) -> str:
         """The page that `layerscope report` writes."""
-        return self._native.html(baseline._native if baseline else None)
+        return self._native.html(baseline._live() if baseline else None)
 
     def save_html(self, path: FilePath, baseline: Profile | None = None) -> None:
-        self._native.save_html(os.fsencode(path), baseline._native if baseline else None)
+        self._native.save_html(os.fsencode(path), baseline._live() if baseline else None)
 
     def _repr_html_(self) -> str:
         # The frame keeps the page's styles and scripts apart from the notebook's.
@@ -122,7 +147,11 @@ class Profile:
         return self.to_text()
 
     def __repr__(self) -> str:
-        return f"<layerscope.Profile: {len(self.layers)} layers, total_ms={self.total_ms}>"
+        return f"<layerscope.Profile: {self._members['layer_count']} layers, total_ms={self.total_ms}>"
+
+
+def _open(*arguments: Any) -> _core.Profile:
+    return _core.load(*arguments)
 
 
 def load(
@@ -145,4 +174,6 @@ def load(
     paths = [os.fsencode(file) for file in files if not isinstance(file, bytes)]
     contents = [file for file in files if isinstance(file, bytes)]
     sizes = [f"{name}:{'x'.join(map(str, shape))}" for name, shape in (shapes or {}).items()]
-    return Profile(_core.load(paths, contents, run, profile, engine, phase or "", gpu or "", sizes))
+    arguments = (paths, contents, run, profile, engine, phase or "", gpu or "", sizes)
+    reopen = partial(_open, *arguments)
+    return Profile(reopen(), reopen)

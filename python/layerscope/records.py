@@ -86,6 +86,26 @@ class Group(Record):
     layers: list[int]
 
 
+def with_plain_columns(layer: Layer, module: str) -> Layer:
+    """Adds what a table can sort and group by, from the keys that hold lists and objects."""
+
+    def first_shape(tensors: list[dict[str, Any]]) -> str | None:
+        return "x".join(map(str, tensors[0]["shape"])) if tensors and tensors[0]["shape"] else None
+
+    spread, work = layer["spread"] or {}, layer["work"] or {}
+    return Layer(
+        {
+            **layer,
+            "module": module or None,
+            "source_names": " + ".join(layer.sources),
+            "input_shape": first_shape(layer["inputs"]),
+            "output_shape": first_shape(layer["outputs"]),
+            **{key: spread.get(key) for key in ("median_ms", "min_ms", "max_ms", "p99_ms", "stddev_ms")},
+            **{key: work.get(key) for key in ("operations", "bytes", "bound", "of_limit")},
+        }
+    )
+
+
 def data_frame(records: Sequence[Record]) -> pandas.DataFrame:
     try:
         import pandas

@@ -113,6 +113,19 @@ void require_layers(const Profile& profile) {
   }
   // Whole-inference times alone are still worth showing.
   if (profile.model_only || profile.latency.gpu.typical() || profile.latency.host.typical()) return;
+  if (any_is(kStageReport)) {
+    throw Error(files, "", "these times are by stage of a program, and not by layer",
+                "`layerscope record -- PROGRAM` measures the layers inside its inference stage");
+  }
+  if (any_is(kNamedNumbers)) {
+    throw Error(
+        files, "", "nothing shows that these names and numbers are layers and their times",
+        "If they are, save them as CSV under the header layer,ms. Or measure with `layerscope record`");
+  }
+  if (any_is(kOwnOutput)) {
+    throw Error(files, "", "this is a result of Layerscope's, which it does not read back",
+                "Give the files that it was made from");
+  }
   if (any_is("trtexec-log")) {
     throw Error(files, "", "this trtexec log has no profile table",
                 tensorrt::Setup(profile.run)
@@ -121,7 +134,8 @@ void require_layers(const Profile& profile) {
   throw Error(
       files, "",
       any_is("text") ? "this text is of no known format, and holds no layer times" : "no layers are listed",
-      "Give the output of trtexec with --dumpProfile or --exportProfile, a profiler's times or a GPU trace");
+      "Give the output of trtexec with --dumpProfile or --exportProfile, a profiler's times or a GPU trace; "
+      "`layerscope record` measures a program");
 }
 
 }  // namespace layerscope

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <filesystem>
 
 #include "api/api.hpp"
 #include "api/original_layers.hpp"
@@ -9,16 +10,44 @@
 #include "base/strings.hpp"
 #include "model/trace_summary.hpp"
 #include "present/export/exports.hpp"
+#include "present/export/trex.hpp"
+#include "read/input.hpp"
 
 namespace layerscope {
 namespace {
+
+// An earlier export's files that this one would not replace, and that TREx would take for its own.
+std::vector<std::string> stale_trex_files(const std::string& folder,
+                                          const std::vector<std::pair<std::string, std::string>>& files) {
+  const auto content_of = [&](std::string_view name) {
+    const std::string path = formatted("{}/{}", folder, name);
+    std::error_code ignored;
+    return std::filesystem::is_regular_file(path, ignored) ? std::optional(Input::open(path).read_all())
+                                                           : std::nullopt;
+  };
+  std::vector<std::string> stale;
+  for (const std::string_view name : kOptionalTrexFiles) {
+    if (std::ranges::any_of(files, [&](const auto& file) { return file.first == name; })) continue;
+    const std::optional<std::string> content = content_of(name);
+    if (!content) continue;
+    stale.push_back(formatted("{}/{}", folder, name));
+    if (!contains(content_of("build.metadata.json").value_or(""), trex_fingerprint(*content))) {
+      throw Error(stale.back(), "",
+                  "it would be left beside another run's files, and nothing shows that an export wrote it",
+                  "Remove it, or choose another folder");
+    }
+  }
+  return stale;
+}
 
 std::vector<std::string> export_trex(const Profile& profile, const std::string& folder) {
   if (folder == "-") throw Error("--to trex writes several files. Give -o a folder.");
   const auto files = trex_files(profile, original_layers(profile));
   for (const auto& [name, content] : files)
     refuse_overwriting(formatted("{}/{}", folder, name), profile.input_paths());
+  const std::vector<std::string> stale = stale_trex_files(folder, files);
   write_files(folder, files);
+  for (const std::string& path : stale) std::filesystem::remove(path);
   std::vector<std::string> warnings;
   const auto has_detail = [](const Layer& layer) { return !layer.detail.layer_type.empty(); };
   if (std::ranges::none_of(profile.layers, has_detail)) {

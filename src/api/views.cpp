@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include "analyze/groups/groups.hpp"
+#include "analyze/groups/module_paths.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
+#include "base/strings.hpp"
 #include "measure/failure_log.hpp"
 #include "model/source_graph.hpp"
 #include "present/profile_views.hpp"
@@ -22,6 +24,35 @@ std::string show_json(const Profile& profile, const ShowChoices& choices) {
                 choices.by == GroupBy::kModule ? module_tree(profile, choices.fold) : std::vector<Module>{});
   json.end_object();
   return json.take() + '\n';
+}
+
+std::string summary_json(const Profile& profile) {
+  JsonWriter json;
+  json.begin_object();
+  write_summary(json, profile);
+  json.end_object();
+  return json.take();
+}
+
+std::string groups_json(const Profile& profile, const ShowChoices& choices) {
+  JsonWriter json;
+  json.begin_object();
+  write_groups(json, "groups",
+               choices.by ? group_layers(profile, *choices.by, choices.depth, choices.fold) : Grouping{});
+  json.end_object();
+  return json.take();
+}
+
+std::vector<std::string> layer_modules(const Profile& profile) {
+  const ModulePaths finder(profile);
+  std::vector<std::string> modules;
+  for (const Layer& layer : profile.layers) {
+    const bool has_one = !layer.sources.empty() && !layer.name.starts_with('{');
+    const ModulePath path =
+        has_one ? finder.of(layer)[&main_source(layer) - layer.sources.data()] : ModulePath{};
+    modules.push_back(valid_utf8(join(path.parts, {&path.separator, 1})));
+  }
+  return modules;
 }
 
 std::string show_csv(const Profile& profile, const ShowChoices& choices) {

@@ -20,6 +20,11 @@ struct ShowChoices {
 };
 
 std::string show_json(const Profile& profile, const ShowChoices& choices);
+// Parts of that, which are quick to make and to parse.
+std::string summary_json(const Profile& profile);
+std::string groups_json(const Profile& profile, const ShowChoices& choices);
+// For each layer, the module of its main source; empty if that is unknown.
+std::vector<std::string> layer_modules(const Profile& profile);
 std::string show_csv(const Profile& profile, const ShowChoices& choices);
 std::string show_text(const Profile& profile, ShowChoices choices, TerminalStyle style);
 std::string warnings_text(const Profile& profile, TerminalStyle style);

@@ -15,7 +15,8 @@ std::string formatted_from(fmt::string_view pattern, fmt::format_args arguments)
 std::string format_ms(double ms) {
   const double size = std::abs(ms);
   if (size >= 1e9) return formatted("{:.3g}", ms);
-  if (size > 0 && size < 0.00005) return formatted("{:.1g}", ms);
+  if (size < 1e-12) return "0.0000";  // what a subtraction leaves of 0
+  if (size < 0.00005) return formatted("{:.1g}", ms);
   const int decimals = size >= 100 ? 1 : size >= 10 ? 2 : size >= 1 ? 3 : 4;
   return formatted("{:.{}f}", ms, decimals);
 }

@@ -6,6 +6,12 @@
 
 namespace layerscope {
 
+double change_between(double before, double after) {
+  constexpr double kRounding = 1e-12;
+  return std::abs(after - before) <= kRounding * std::max(std::abs(before), std::abs(after)) ? 0
+                                                                                             : after - before;
+}
+
 Spread spread_of(std::vector<double> samples) {
   if (samples.empty()) return {};
   std::ranges::sort(samples);

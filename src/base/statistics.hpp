@@ -14,6 +14,9 @@ struct Spread {
   [[nodiscard]] std::optional<double> central() const { return mean ? mean : median; }
 };
 
+// Exactly 0 where the two differ only as the same times added in another order do.
+double change_between(double before, double after);
+
 Spread spread_of(std::vector<double> samples);
 
 }  // namespace layerscope

@@ -10,7 +10,8 @@ namespace layerscope {
 int print_checkup(const Checkup& checkup, const Arguments& arguments) {
   write_stdout(arguments.has("--json") ? checkup_json(checkup)
                                        : checkup_text(checkup, TerminalStyle::of_descriptor(STDOUT_FILENO)));
-  return has_error(checkup.findings) ? kExitFound : kExitDone;
+  if (has_error(checkup.findings)) return kExitFound;
+  return checkup.unread ? kExitBadInput : kExitDone;
 }
 
 namespace {

@@ -16,6 +16,7 @@ struct Checkup {
   std::vector<std::string> warnings;
   std::vector<EngineHeader> engines;
   std::optional<Machine> machine;
+  bool unread = false;  // some input could not be understood, so finding no error proves nothing
   std::vector<Finding> findings;
 };
 

@@ -33,6 +33,8 @@ inline constexpr std::string_view kPartition = "partition";           // how a f
 inline constexpr std::string_view kNativeSegment = "native-segment";  // TF-TRT gave an engine up
 inline constexpr std::string_view kLateBuild = "late-build";          // TF-TRT built during a call
 inline constexpr std::string_view kProviderFallback = "provider-fallback";
+inline constexpr std::string_view kOtherProvider = "other-provider";  // ONNX Runtime put nodes on the CPU
+inline constexpr std::string_view kSkippedTactic = "skipped-tactic";
 inline constexpr std::string_view kUnknownError = "unknown-error";
 }  // namespace topic
 
@@ -53,6 +55,9 @@ struct TopicMessages {
   std::vector<LogLine> lines{};  // the first few
   Details details{};
 };
+
+// In a command that was typed, this comes before a variable or a ~ that the shell would expand.
+inline constexpr char kExpands = '\x01';
 
 // The output of one command, or of a whole log that marks no commands.
 struct LogRun {

@@ -103,7 +103,9 @@ struct Diff {
   [[nodiscard]] std::optional<double> after_ms() const {
     return timed ? runs.back().total_ms : if_measured(gate.after_ms);
   }
-  [[nodiscard]] double delta_ms() const { return after_ms().value_or(0) - before_ms().value_or(0); }
+  [[nodiscard]] double delta_ms() const {
+    return change_between(before_ms().value_or(0), after_ms().value_or(0));
+  }
 
  private:
   [[nodiscard]] std::optional<double> if_measured(double ms) const {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/deployed_files.hpp"
@@ -23,6 +24,10 @@ struct InputFile {
   std::string format;
 };
 
+// Formats that are known, and hold no layers.
+inline constexpr std::string_view kStageReport = "stage-report", kNamedNumbers = "named-numbers",
+                                  kOwnOutput = "layerscope-output";
+
 // One file's list of an engine's layers.
 struct LayerTable {
   std::vector<Layer> layers;
@@ -32,6 +37,7 @@ struct LayerTable {
   bool partial = false;                     // rows are missing: the input was cut
   bool names_only = false;                  // layer information of an engine built without detail
   bool omits_zeros = false;                 // a printed table, which leaves out layers that took no time
+  bool loose = false;                       // home-made, with no name that only TensorRT would give
   std::vector<std::size_t> profile_starts;  // where each optimisation profile after the first begins
 };
 
@@ -39,6 +45,7 @@ struct LayerTable {
 struct Evidence {
   InputFile file;
   std::vector<std::string> warnings;  // whatever was skipped, repaired or assumed
+  bool unread = false;                // for a diagnosis: it, or part of it, could not be understood
   RunFacts run;
   Latency latency;
   std::optional<LayerTable> times;

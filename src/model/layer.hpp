@@ -75,6 +75,7 @@ struct Layer {
   std::optional<double> mean_ms;      // per inference, after any correction
   std::optional<double> reported_ms;  // as the input had it
   Spread spread;                      // of the reported time
+  std::optional<double> ran_in;       // the share of the inferences in which it had work
   Basis basis = Basis::kMeasured;
   Role role = Role::kCompute;
   Device device = Device::kGpu;

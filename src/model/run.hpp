@@ -64,9 +64,10 @@ inline constexpr double kUnstableVariation = 0.025;
 struct Latency {
   Spread host, gpu, enqueue, h2d, d2h;
   std::optional<double> throughput_qps;
-  std::optional<std::int64_t> inferences;  // that a summary covers
-  std::optional<double> gpu_variation;     // standard deviation over mean
-  bool includes_profiler = false;          // measured while layers were being timed, and so too high
+  std::optional<double> server_ms, queue_ms;  // of a request in an inference server, and its wait there
+  std::optional<std::int64_t> inferences;     // that a summary covers
+  std::optional<double> gpu_variation;        // standard deviation over mean
+  bool includes_profiler = false;             // measured while layers were being timed, and so too high
   std::vector<double> gpu_samples_ms, host_samples_ms;  // per inference, in order, where the input has them
 };
 

@@ -23,7 +23,7 @@ void write_diff_run(JsonWriter& json, const DiffRun& run) {
 void write_diff_gate(JsonWriter& json, const DiffGate& gate) {
   json.key("gate").begin_object();
   const bool known = !gate.measure.empty();
-  const double change = gate.after_ms - gate.before_ms;
+  const double change = change_between(gate.before_ms, gate.after_ms);
   json.field_or_null("measure", gate.measure);
   json.field("before_ms", if_known(known, gate.before_ms));
   json.field("after_ms", if_known(known, gate.after_ms));

@@ -25,9 +25,10 @@ void add_run_columns(const Diff& diff, DiffTable& table) {
 }
 
 std::string from_to(double before, double after) {
-  const std::string share = before > 0 ? formatted(", {:+.1f}%", (after - before) / before * 100) : "";
-  return formatted("{} to {} ms ({} ms{})", format_ms(before), format_ms(after), signed_ms(after - before),
-                   share);
+  const std::string share =
+      before > 0 ? formatted(", {:+.1f}%", change_between(before, after) / before * 100) : "";
+  return formatted("{} to {} ms ({} ms{})", format_ms(before), format_ms(after),
+                   signed_ms(change_between(before, after)), share);
 }
 
 void write_verdict(const Diff& diff, DiffView& view) {
@@ -163,7 +164,7 @@ DiffTable table_of_groups(const Diff& diff, std::size_t top) {
   }
   if (table.rows.empty() || rest_count == 0) return table;
   std::vector<Cell>& row = table.rows.emplace_back();
-  row = {change_cell(rest.back() - rest.front()), {}};
+  row = {change_cell(change_between(rest.front(), rest.back())), {}};
   for (const double ms : rest) row.push_back(time_cell(ms));
   row.emplace_back();
   row.push_back({"(" + counted(rest_count, "other group") + ")", Ink::kDim});
@@ -193,7 +194,7 @@ DiffTable table_of_rows(const Diff& diff, std::string title, std::string noun,
   if (std::ranges::none_of(rows, varies) || (rows.size() == 1 && rows[0].name == "(unknown)")) return table;
   for (const DiffRow& one : rows) {
     std::vector<Cell>& row = table.rows.emplace_back();
-    row.push_back(change_cell(one.ms.back().value_or(0) - one.ms.front().value_or(0)));
+    row.push_back(change_cell(change_between(one.ms.front().value_or(0), one.ms.back().value_or(0))));
     for (const std::optional<double>& ms : one.ms) row.push_back(time_cell(ms));
     row.push_back({one.name});
   }

@@ -103,7 +103,8 @@ std::string checkup_text(const Checkup& checkup, TerminalStyle style) {
   } else if (checkup.machine) {
     print_section(terminal, "To mend", findings);
   } else {
-    terminal.heading("No error found");
+    terminal.heading(checkup.unread ? "Not all could be read, so a failure is not ruled out"
+                                    : "No error found");
     print_findings(terminal, findings, kDoctorEvidenceLines);
   }
   print_warnings(terminal, checkup.warnings);

@@ -35,6 +35,7 @@ void write_latency_facts(JsonWriter& json, const Latency& latency) {
   json.field("enqueue_ms", latency.enqueue.central());
   json.field("h2d_ms", latency.h2d.central());
   json.field("d2h_ms", latency.d2h.central());
+  json.field("queue_ms", latency.queue_ms);
   json.field("throughput_qps", latency.throughput_qps);
   json.field("includes_profiler", latency.includes_profiler);
   json.key("spread").begin_object();
@@ -63,6 +64,7 @@ void write_layer_members(JsonWriter& json, const Profile& profile, const Layer& 
   json.field_or_null("basis", layer.mean_ms ? name_of(layer.basis) : "");
   const bool has_share = layer.mean_ms && profile.total_ms.value_or(0) > 0;
   json.field("share", has_share ? std::optional(profile.share_of(*layer.mean_ms)) : std::nullopt);
+  json.field("ran_in", layer.ran_in);
   json.field("sources", layer.sources);
   json.field("source_shares", layer.source_shares);
   json.field("role", name_of(layer.role));
@@ -157,6 +159,15 @@ void write_modules(JsonWriter& json, const std::vector<Module>& modules) {
     json.field("layers", module.layers);
     write_group_work(json, module.work, module.repeats);
   });
+}
+
+void write_summary(JsonWriter& json, const Profile& profile) {
+  json.field("warnings", profile.warnings);
+  json.field("iterations", profile.iterations);
+  json.field("total_ms", profile.total_ms);
+  json.field("layer_count", std::ssize(profile.layers));
+  write_latency_facts(json, profile.latency);
+  write_findings(json, profile.findings);
 }
 
 void write_profile(JsonWriter& json, const Profile& profile) {

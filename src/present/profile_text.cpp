@@ -17,6 +17,8 @@ void print_run_line(Terminal& terminal, const Profile& profile) {
   if (!profile.run.gpu.name.empty()) facts.push_back(profile.run.gpu.name);
   if (!profile.run.tensorrt.empty()) facts.push_back("TensorRT " + profile.run.tensorrt);
   if (!profile.run.precision.empty()) facts.push_back(profile.run.precision);
+  if (const auto load = profile.run.options.find("Load"); load != profile.run.options.end())
+    facts.push_back(load->second);
   if (!profile.run.gpu.throttling.empty())
     facts.push_back("throttled: " + join(profile.run.gpu.throttling, ", "));
   terminal.paragraph(join(facts, ", "), 0, headline_label("Run"));
@@ -33,8 +35,10 @@ void print_latency_lines(Terminal& terminal, const Profile& profile) {
     }
     return;
   }
-  std::string text =
-      formatted("{} ms {}", format_ms(*main.central()), &main == &latency.gpu ? "on the GPU" : "on the host");
+  std::string text = formatted("{} ms {}", format_ms(*main.central()),
+                               &main != &latency.gpu ? "on the host"
+                               : latency.server_ms   ? "in the model"
+                                                     : "on the GPU");
   if (&main == &latency.gpu && latency.host.central().value_or(0) > *main.central() * 1.001) {
     text += formatted(", {} ms end to end", format_ms(*latency.host.central()));
   }
@@ -42,6 +46,7 @@ void print_latency_lines(Terminal& terminal, const Profile& profile) {
   std::vector<std::string> more{latency.includes_profiler ? "measured with the profiler on" : "measured"};
   if (main.median) more.push_back(formatted("median {}", format_ms(*main.median)));
   if (main.p99) more.push_back(formatted("99th percentile {}", format_ms(*main.p99)));
+  if (latency.queue_ms) more.push_back(formatted("{} in the server's queue", format_ms(*latency.queue_ms)));
   if (latency.throughput_qps) more.push_back(formatted("{:.1f} inferences/s", *latency.throughput_qps));
   terminal.paragraph(join(more, ", "), 0, headline_label(""), Ink::kDim);
 }
@@ -68,7 +73,7 @@ void print_sum_line(Terminal& terminal, const Profile& profile) {
   if (profile.layers.empty() || profile.model_only) {
     if (!profile.trace) {
       terminal.paragraph(profile.latency.gpu.central() || profile.latency.host.central()
-                             ? "not in the input (add trtexec's --dumpProfile output or --exportProfile file)"
+                             ? "not in the input"
                              : "not timed (`layerscope run` on the model does that)",
                          0, headline_label("Layers"), Ink::kDim);
     }

@@ -15,6 +15,7 @@ namespace layerscope {
 
 // Each writes members into an object that the caller has opened.
 void write_profile(JsonWriter& json, const Profile& profile);  // all but "groups" and "modules"
+void write_summary(JsonWriter& json, const Profile& profile);  // those that do not grow with the layers
 void write_groups(JsonWriter& json, std::string_view key, const Grouping& grouping);
 void write_modules(JsonWriter& json, const std::vector<Module>& modules);
 void write_inputs(JsonWriter& json, const std::vector<InputFile>& inputs);

@@ -151,6 +151,7 @@ void print_layer_table(Terminal& terminal, const Profile& profile, const TextVie
                     {brief_name(layer)},
                     {{engine, Ink::kDim},
                      {device, Ink::kMagenta},
+                     {layer.ran_in.value_or(1) < 1 ? format_percent(layer.ran_in.value_or(1)) : ""},
                      {layer.precision, Ink::kDim},
                      {describe_work(layer), Ink::kDim},
                      {layer.type, Ink::kDim}},
@@ -160,8 +161,9 @@ void print_layer_table(Terminal& terminal, const Profile& profile, const TextVie
   terminal.heading(profile.total_ms ? "Slowest layers (measured, per inference)"
                                     : "Layers, in execution order (the input has no times)");
   const auto fact = [](const char* title) { return Column{title, Column::Kind::kText, true}; };
-  print_time_rows(terminal, profile, "layer",
-                  {fact("engine"), fact("on"), fact("precision"), fact("bound"), fact("type")}, rows);
+  print_time_rows(
+      terminal, profile, "layer",
+      {fact("engine"), fact("on"), fact("ran in"), fact("precision"), fact("bound"), fact("type")}, rows);
 }
 
 // Without times, the model's work is what there is to show.

@@ -159,4 +159,15 @@ std::unique_ptr<ByteStream> as_utf8(std::unique_ptr<ByteStream> source) {
   return std::make_unique<Utf8Stream>(std::move(source));
 }
 
+bool looks_like_text(std::string_view head) {
+  const auto odd = std::ranges::count_if(head, [](char c) {
+    const bool usual = is_space(c) || c == '\b' || c == '\x1b' || c == '\x1e' || c == '\x1f';
+    return static_cast<unsigned char>(c) < ' ' && !usual;
+  });
+  // A short paste may hold a stray bell or two, but no zero byte.
+  constexpr std::ptrdiff_t kStray = 2;
+  return static_cast<std::size_t>(odd) * 50 <= head.size() ||
+         (odd <= kStray && head.find('\0') == std::string_view::npos);
+}
+
 }  // namespace layerscope

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "read/byte_stream.hpp"
 
@@ -14,5 +15,7 @@ std::unique_ptr<ByteStream> gunzip(std::unique_ptr<ByteStream> source, std::stri
 
 // Drops a byte order mark and turns what it marks as UTF-16 into UTF-8. Other bytes pass unchanged.
 std::unique_ptr<ByteStream> as_utf8(std::unique_ptr<ByteStream> source);
+
+bool looks_like_text(std::string_view head);
 
 }  // namespace layerscope

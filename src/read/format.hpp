@@ -20,6 +20,6 @@ struct Format {
 extern const Format kEngine, kRecording, kNsysReport, kNsysSqlite, kNvprofSqlite, kXPlane, kOnnxModel;
 extern const Format kSavedProfile, kKinetoTrace, kOnnxRuntimeProfile, kTensorFlowTrace, kPerfettoExport;
 extern const Format kLayerInfo, kExportedTimes, kTrexMetadata, kExportedProfile, kProfilerJson;
-extern const Format kNsysStats, kNvprofText, kProfilerCsv, kLog;
+extern const Format kNsysStats, kNvprofText, kPerfAnalyzer, kProfilerCsv, kLog, kOwnResult, kStageJson;
 
 }  // namespace layerscope

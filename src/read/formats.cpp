@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <span>
+#include <unordered_set>
 #include <utility>
 
 #include "base/error.hpp"
 #include "base/format.hpp"
 #include "base/lists.hpp"
 #include "base/strings.hpp"
+#include "model/source_graph.hpp"
 #include "model/validate.hpp"
 #include "read/doctor/read_for_diagnosis.hpp"
 #include "read/json.hpp"
@@ -19,13 +22,30 @@ namespace {
 
 // Asked in this order: those with a signature first, and last the log, which takes any text.
 const std::array kFormats{
-    &kEngine,          &kRecording,          &kNsysReport,
-    &kNsysSqlite,      &kNvprofSqlite,       &kXPlane,
-    &kOnnxModel,       &kSavedProfile,       &kPerfettoExport,
-    &kKinetoTrace,     &kOnnxRuntimeProfile, &kTensorFlowTrace,
-    &kLayerInfo,       &kExportedTimes,      &kTrexMetadata,
-    &kExportedProfile, &kProfilerJson,       &kNsysStats,
-    &kNvprofText,      &kProfilerCsv,        &kLog,
+    &kEngine,
+    &kRecording,
+    &kNsysReport,
+    &kNsysSqlite,
+    &kNvprofSqlite,
+    &kXPlane,
+    &kOnnxModel,
+    &kOwnResult,
+    &kStageJson,
+    &kSavedProfile,
+    &kPerfettoExport,
+    &kKinetoTrace,
+    &kOnnxRuntimeProfile,
+    &kTensorFlowTrace,
+    &kLayerInfo,
+    &kExportedTimes,
+    &kTrexMetadata,
+    &kExportedProfile,
+    &kProfilerJson,
+    &kNsysStats,
+    &kNvprofText,
+    &kPerfAnalyzer,
+    &kProfilerCsv,
+    &kLog,
 };
 
 struct UnreadFormat {
@@ -34,14 +54,28 @@ struct UnreadFormat {
 
 constexpr std::string_view kUnpack = "Unpack it first; of the packed forms only gzip is read";
 constexpr auto kUnreadFormats = std::to_array<UnreadFormat>({
-    {"PK\x03\x04", "this is a zip archive or a spreadsheet", "Unpack it, or save the sheet as CSV"},
+    {"PK\x03\x04", "this is a zip archive or a spreadsheet",
+     "Unpack it and give the folder, or save the sheet as CSV"},
     {"\xFD"
      "7zXZ",
      "this is xz data", kUnpack},
     {"\x28\xB5\x2F\xFD", "this is zstd data", kUnpack},
+    {"7z\xBC\xAF", "this is a 7-Zip archive", "Unpack it, and give the folder"},
     {"BZh", "this is bzip2 data", kUnpack},
     {"\x89PNG", "this is a picture", "Give the text that it shows"},
 });
+
+bool is_tar(const Input& input) {
+  constexpr std::size_t kMarkAt = 257;
+  return input.head().size() > kMarkAt && input.head().substr(kMarkAt).starts_with("ustar");
+}
+
+// An archive's first bytes may be those of a file in it.
+bool is_packed(const Input& input) {
+  return is_tar(input) || std::ranges::any_of(kUnreadFormats, [&](const UnreadFormat& format) {
+           return input.head().starts_with(format.magic);
+         });
+}
 
 [[noreturn]] void refuse_unknown(const Input& input) {
   if (trim(input.head()).empty()) {
@@ -50,14 +84,48 @@ constexpr auto kUnreadFormats = std::to_array<UnreadFormat>({
   for (const UnreadFormat& format : kUnreadFormats) {
     if (input.head().starts_with(format.magic)) input.fail("", format.cause, format.remedy);
   }
+  if (is_tar(input)) input.fail("", "this is a tar archive", "Unpack it (tar xf), and give the folder");
   const bool json = !json_head(input).empty();
   if (json) static_cast<void>(JsonDocument(input));  // broken JSON has a better message of its own
   input.fail("", json ? "this JSON is of no known format" : "this is of no known format",
-             "Give trtexec's output or exports, a profiler's times, a GPU trace or an ONNX model");
+             "Give trtexec's output or exports, a profiler's times, a GPU trace or an ONNX model; "
+             "`layerscope record` measures a program");
 }
 
 bool says_nothing(const Evidence& file) {
-  return file.file.format == "text" && !file.has_latency() && !file.log;
+  const std::string& format = file.file.format;
+  return (format == "text" || format == kNamedNumbers || format == kStageReport || format == kOwnOutput) &&
+         !file.has_measurements() && !file.log;
+}
+
+// Whether most of a table's names are those of layers or nodes in another file.
+bool is_confirmed(const LayerTable& table, std::span<const Evidence> others) {
+  std::unordered_set<std::string_view> known;
+  for (const Evidence& other : others) {
+    for (const auto* list : {&other.graph, &other.build_graph}) {
+      if (!*list) continue;
+      for (const Layer& layer : (*list)->layers) known.insert(layer.name);
+    }
+    if (!other.model) continue;
+    for (const SourceNode& node : other.model->nodes) known.insert(node.name);
+  }
+  return 2 * std::ranges::count_if(table.layers,
+                                   [&](const Layer& layer) { return known.contains(layer.name); }) >
+         std::ssize(table.layers);
+}
+
+// A folder holds all sorts of names with numbers. Gives the files whose times were not taken.
+std::vector<std::string> drop_loose_tables(std::vector<Evidence>& files, std::size_t first) {
+  std::vector<std::string> dropped;
+  for (Evidence& file : std::span(files).subspan(first)) {
+    if (!file.times || !file.times->loose || is_confirmed(*file.times, std::span(files).subspan(first)))
+      continue;
+    dropped.push_back(std::filesystem::path(file.file.path).filename().string());
+    file = {.file = {file.file.path, "text"}, .log = file.log};
+  }
+  files.erase(std::remove_if(files.begin() + static_cast<std::ptrdiff_t>(first), files.end(), says_nothing),
+              files.end());
+  return dropped;
 }
 
 // TensorFlow's profiler writes LOGDIR/plugins/profile/DATE/HOST.xplane.pb. Gives the latest of those folders.
@@ -122,29 +190,50 @@ void read_file(const Input& input, const Options& options, bool in_folder, std::
   if (config) read_named_engines(*config, files);
 }
 
+bool may_be_log(std::string_view path) {
+  const std::string_view name = path.substr(path.rfind('/') + 1);
+  return contains(name, "log") || is_one_of(name.substr(name.rfind('.') + 1), "txt out err");
+}
+
 void read_folder(std::string folder, const Options& options, std::vector<Evidence>& files) {
   std::vector<std::string> warnings, unknown;
   folder = latest_tensorflow_profile(folder, warnings).value_or(folder);
   const std::size_t first = files.size();
+  bool lost_a_log = false;
   for (const std::string& path : files_in_folder(folder)) {
+    const Format* format = nullptr;
     try {
       const Input input = Input::open(path);
       const std::size_t earlier = files.size();
-      if (options.diagnosing || recognise(input) != nullptr) read_file(input, options, true, files);
-      // Engines and quiet logs belong in a run's folder.
-      const bool expected = input.head().size() < 4 || kEngine.recognise(input) || path.ends_with(".log");
+      format = recognise(input);
+      const bool is_own = format == &kOwnResult || input.head().starts_with("id,engine,name,mean_ms,");
+      if (!is_own && (options.diagnosing || format != nullptr)) read_file(input, options, true, files);
+      // Engines, quiet logs and our own results belong in a run's folder.
+      const bool expected = input.head().size() < 4 || format == &kEngine || is_own || path.ends_with(".log");
       if (files.size() == earlier && !expected && !options.diagnosing)
         unknown.push_back(path.substr(path.rfind('/') + 1));
     } catch (const Error& refusal) {
-      if (!options.diagnosing) throw;
+      const bool is_loose = format == &kProfilerJson || format == &kProfilerCsv;
+      if (!options.diagnosing && !is_loose) throw;
       warnings.push_back(formatted("skipped {}", refusal.what()));
+      // What cannot be opened, or inflated, may be the log with the cause.
+      lost_a_log =
+          lost_a_log || (format == nullptr && may_be_log(path) && !contains(refusal.what(), "it is empty"));
     }
+  }
+  const std::vector<std::string> loose = drop_loose_tables(files, first);
+  if (!loose.empty()) {
+    warnings.push_back(
+        formatted("{}: nothing proves that these hold layer times, so give them by name if they do: {}",
+                  folder, join(loose, ", ")));
   }
   if (files.size() == first) {
     throw Error(folder, "", "the folder holds no file of a known format",
                 options.diagnosing ? "Give a log, an engine, a model or a DeepStream config"
-                                   : "Give trtexec's output or exports, a profiler's times or a GPU trace");
+                : loose.empty()    ? "Give trtexec's output or exports, a profiler's times or a GPU trace"
+                                   : formatted("If {} holds layer times, give it by name", loose.front()));
   }
+  files[first].unread = files[first].unread || (lost_a_log && options.diagnosing);
   if (!unknown.empty())
     warnings.push_back(formatted("{}: not recognised, so skipped: {}", folder, join(unknown, ", ")));
   extend(files[first].warnings, warnings);
@@ -153,7 +242,7 @@ void read_folder(std::string folder, const Options& options, std::vector<Evidenc
 }  // namespace
 
 const Format* recognise(const Input& input) {
-  if (trim(input.head()).empty()) return nullptr;
+  if (trim(input.head()).empty() || is_packed(input)) return nullptr;
   for (const Format* format : kFormats) {
     if (format->recognise(input)) return format;
   }

@@ -9,6 +9,7 @@
 #include <optional>
 #include <utility>
 
+#include "base/cancel.hpp"
 #include "base/error.hpp"
 #include "base/format.hpp"
 #include "base/limits.hpp"
@@ -18,22 +19,12 @@
 #include "base/temp_file.hpp"
 #include "read/decoding.hpp"
 #include "read/lines.hpp"
+#include "read/pipe_limits.hpp"
 
 namespace layerscope {
 namespace {
 
 constexpr std::size_t kInputBlock = 256U << 10U;
-
-bool looks_like_text(std::string_view head) {
-  const auto odd = std::ranges::count_if(head, [](char c) {
-    const bool usual = is_space(c) || c == '\b' || c == '\x1b' || c == '\x1e' || c == '\x1f';
-    return static_cast<unsigned char>(c) < ' ' && !usual;
-  });
-  // A short paste may hold a stray bell or two, but no zero byte.
-  constexpr std::ptrdiff_t kStray = 2;
-  return static_cast<std::size_t>(odd) * 50 <= head.size() ||
-         (odd <= kStray && head.find('\0') == std::string_view::npos);
-}
 
 std::string cleaned(std::string_view head) {
   std::string clean;
@@ -72,12 +63,13 @@ struct Input::Storage {
   void spool(const std::string& name) {
     constexpr std::size_t kMostInMemory = 8U << 20U;
     std::string block(kInputBlock, 0);
+    PipeLimits watch(name);
     for (ssize_t got = 0; (got = ::read(descriptor, block.data(), block.size())) != 0;) {
       if (got < 0 && errno == EINTR) continue;
       if (got < 0) throw Error(name, "", "cannot read: " + last_system_error(), "Save it to a file first");
       bytes.append(block, 0, static_cast<std::size_t>(got));
       size += static_cast<std::uint64_t>(got);
-      if (size > limits::kInflatedBytes) throw Error(name, "", "it does not end", "Give a file");
+      watch.take(std::string_view(block).substr(0, static_cast<std::size_t>(got)));
       if (!spooled && size > kMostInMemory) spooled.emplace();
       if (spooled) spooled->write(std::exchange(bytes, {}));
     }
@@ -103,6 +95,7 @@ class Input::Storage::Stream final : public ByteStream {
     const std::size_t filled = storage_->descriptor < 0 ? storage_->bytes.copy(buffer, capacity, offset_)
                                                         : read_file(buffer, capacity);
     offset_ += filled;
+    stop_if_cancelled();
     if (filled > 0) progress_.update(static_cast<double>(offset_) / static_cast<double>(storage_->size));
     return filled;
   }

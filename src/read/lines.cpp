@@ -18,11 +18,21 @@ bool is_framed(std::string_view raw) {
 
 // A table's rows are all of one length, so its last row is full without having been wrapped.
 bool may_continue(std::string_view raw, std::size_t width) {
-  return raw.size() == width && !raw.ends_with("  ") && !raw.ends_with(" 100.0") && !raw.ends_with(" Total");
+  if (raw.size() != width || raw.ends_with("  ") || raw.ends_with(" Total")) return false;
+  // A table's rows are all as wide as the widest, and one that ends in its percentage is whole.
+  const std::vector<std::string_view> words = split_words(raw);
+  const auto has_decimals = [&](std::size_t from_end, std::size_t count) {
+    const std::string_view word = words[words.size() - from_end];
+    return word.size() > count + 1 && contains(".,", word.substr(word.size() - count - 1, 1)) &&
+           is_digit(word.back());
+  };
+  return words.size() < 4 || !has_decimals(1, 1) ||
+         !(has_decimals(2, 4) || (has_decimals(2, 2) && has_decimals(3, 2)));
 }
 
 bool may_be_continuation(std::string_view raw) {
-  return !trim(raw).empty() && !raw.starts_with("```") && !is_framed(raw);
+  const bool marks_a_gap = raw.starts_with("...") || raw.starts_with("\u2026") || raw.starts_with("[...]");
+  return !trim(raw).empty() && !raw.starts_with("```") && !marks_a_gap && !is_framed(raw);
 }
 
 // The width of the terminal from which a log was copied, or 0. No line is longer than that, and more

@@ -12,6 +12,7 @@
 #include "base/limits.hpp"
 #include "base/strings.hpp"
 #include "tensorrt/compiled_kernels.hpp"
+#include "tensorrt/operators.hpp"
 
 namespace layerscope {
 namespace {
@@ -266,6 +267,15 @@ bool is_internal_name(std::string_view piece) {
   return piece.empty() || all_digits(piece) || contains(piece, "(Unnamed") ||
          std::ranges::any_of(kInternalBeginnings,
                              [&](std::string_view beginning) { return piece.starts_with(beginning); });
+}
+
+bool has_tensorrt_mark(std::string_view name) {
+  for (const std::string_view mark :
+       {"Reformatting CopyNode", "put reformatter ", "PWN(", "{ForeignNode[", "(Unnamed Layer* ", "__myl_"}) {
+    if (contains(name, mark)) return true;
+  }
+  const std::string_view first = before(before(name, " + "), " || ");
+  return first.size() < name.size() && !contains(first, " ") && guess_operation(first) != Operation::kUnknown;
 }
 
 bool is_pointwise_fusion(std::string_view name) {

@@ -32,7 +32,8 @@ bool consume_compiler_step(std::string_view& name);                    // "_myl4
 std::string without_profile_mark(std::string_view name);               // " [profile 1]", wherever it stands
 std::string compiler_spelling(std::string_view name);                  // it keeps letters, digits and slashes
 bool is_internal_name(std::string_view piece);                         // one that TensorRT made up
-bool is_pointwise_fusion(std::string_view name);                       // PWN(...) and nothing more
+bool has_tensorrt_mark(std::string_view name);    // a form of name that nothing but TensorRT writes
+bool is_pointwise_fusion(std::string_view name);  // PWN(...) and nothing more
 
 // What the name tells with no model at hand.
 struct DecodedName {

@@ -58,8 +58,9 @@ constexpr auto kArrivals = std::to_array<Arrival>({
 constexpr std::string_view kOnlyInRtx =
     "GroupQueryAttention MatMulNBits MultiHeadAttention SimplifiedLayerNormalization "
     "SkipSimplifiedLayerNormalization";
-// Their importers call a plugin of NVIDIA's, and TensorRT-RTX 1.7 has none.
-constexpr std::string_view kNotInRtx = "DeformConv RoiAlign";
+// Their importers call a plugin of NVIDIA's, and TensorRT-RTX 1.7 has none. It parses NonZero, and
+// then has no kernel for it (NVIDIA/TensorRT-RTX#36).
+constexpr std::string_view kNotInRtx = "DeformConv RoiAlign NonZero";
 // The plugins in NVIDIA/TensorRT, release/10.3, apart from those whose names end in _TRT.
 constexpr std::string_view kBundledPlugins =
     "CoordConvAC CropAndResize CropAndResizeDynamic CustomEmbLayerNormPluginDynamic CustomFCPluginDynamic "

@@ -6,6 +6,47 @@ Each row is the id, the message, and what the diagnosis must take from it.
 # ruff: noqa: E501 - log lines are kept whole
 
 ERRORS = [
+    (
+        "mixed-install",
+        "Error Code 2: Internal Error (Assertion validateCaskKLibSize(buffer.size) failed. )",
+        "one release",
+    ),
+    (
+        "profiler-crash",
+        "TypeError: report_layer_time() takes 2 positional arguments but 3 were given",
+        "self",
+    ),
+    ("profiler-crash", "TypeError: MyProfiler: No constructor defined!", "__init__"),
+    (
+        "profiler-crash",
+        "what():  SWIG director method error. Error detected when calling 'Profiler.report_layer_time'",
+        "self",
+    ),
+    (
+        "strong-typing-conflict",
+        "Parameter check failed at: builder.cpp::485, condition: !config.getFlag(BuilderFlag::kFP16) )",
+        "cast",
+    ),
+    (
+        "accuracy-mismatch",
+        "FAILED | Output: 'boxes' | Difference exceeds tolerance (rel=1e-05, abs=1e-05)",
+        "'boxes'",
+    ),
+    (
+        "out-of-memory",
+        "cuBLAS Error in initializeCommonContext: 3 (Could not initialize cublas, please check cuda installation.)",
+        "another framework",
+    ),
+    (
+        "unsupported-op",
+        "In node 3 with name: /Mod and operator: Mod (importMod): UNSUPPORTED_NODE: not on this platform",
+        "'Mod'",
+    ),
+    (
+        "unsupported-op",
+        "(Assertion !layerImpls.empty() failed. /head/NonZero has no runners that implement it)",
+        "'/head/NonZero'",
+    ),
     ("layerscope-bug", "Layerscope's own code failed: TypeError: no such overload", "report it"),
     (
         "version-mismatch",

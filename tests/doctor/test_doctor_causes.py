@@ -6,6 +6,7 @@ import gzip
 import json
 import random
 import shlex
+import subprocess
 
 import pytest
 from doctor_messages import ERRORS, MILD
@@ -56,7 +57,25 @@ CHAINS = {
         ["unknown-error"],
     ),
     "memory outranks no kernel": ([TIGHT_MEMORY, NO_KERNEL], ["out-of-memory"]),
-    "so does the workspace": ([TIGHT_WORKSPACE, NO_KERNEL], ["workspace-too-small"]),
+    "a routine note on the workspace does not": ([TIGHT_WORKSPACE, NO_KERNEL], ["no-implementation"]),
+    "a null engine only follows": (
+        [
+            "ERROR: Deserialize engine failed because file path: a.engine open error",
+            "AttributeError: 'NoneType' object has no attribute 'num_bindings'",
+        ],
+        ["engine-not-found"],
+    ),
+    "an exception in a profiler": (
+        [
+            "Traceback (most recent call last):",
+            '  File "time.py", line 9, in report_layer_time',
+            "    self.times[name] += ms",
+            "KeyError: 'conv'",
+        ],
+        ["profiler-crash"],
+    ),
+    "a traceback that is cut": (["Traceback (most recent call last):"], ["unknown-error"]),
+    "a failed make": (["make[2]: *** [build.make:90: main.o] Error 1"], ["unknown-error"]),
     "old advice on the workspace": (
         [
             "ERROR: could not find any implementation for node fc, try increasing the workspace size",
@@ -482,3 +501,38 @@ def test_a_timing_cache_that_is_partly_empty_is_no_cause(diagnose):
         " kOPT values are not self-consistent. Assertion profile != nullptr failed. need profile)",
     )
     assert found.ids == ["data-dependent-shape"]
+
+
+PLACED = "[V:onnxruntime:, session_state.cc:1155 VerifyEachNodeIsAssignedToAnEp] Node(s) placed on [{}ExecutionProvider]. Number of nodes: {}"
+
+
+def test_nodes_that_onnx_runtime_leaves_on_the_cpu(diagnose):
+    some = diagnose(PLACED.format("Tensorrt", 2), PLACED.format("CPU", 3))
+    assert some.ids == ["low-tensorrt-coverage"]
+    assert "3 nodes on the CPU" in some.findings[0]["message"]
+    assert diagnose(PLACED.format("CPU", 30)).ids == ["tensorrt-not-used"]
+    assert diagnose(PLACED.format("Tensorrt", 1)).ids == []
+
+
+def test_a_skipped_tactics_error_is_quoted(diagnose):
+    skipped = "[W] Skipping tactic 0 due to Myelin error: autotuning: CUDA error 3 allocating 0-byte buffer:"
+    assert any(
+        "Myelin error" in line for line in diagnose(skipped, NO_KERNEL)["no-implementation"]["evidence"]
+    )
+
+
+def test_a_corrected_command_keeps_its_variables_and_runs_nothing_else(diagnose):
+    typed = """$ trtexec --loadEngine=$HOME/a.plan --a="${X}/b c" --b='$HOME' --c=$(id)"""
+    command = diagnose(typed, NO_PLUGIN)["missing-plugin"]["command"]
+    words = subprocess.check_output(
+        ["sh", "-c", f"printf '%s\\n' {command}"], env={"HOME": "/h h", "X": "x"}, text=True
+    )
+    assert words.split("\n")[1:5] == ["--loadEngine=/h h/a.plan", "--a=x/b c", "--b=$HOME", "--c=$(id)"]
+
+
+def test_a_log_that_cannot_be_read_is_not_called_clean(cli, write, tmp_path):
+    whole = gzip.compress("".join(f"[I] [TRT] step {n}\n" for n in range(9000)).encode())
+    assert "No error found" not in cli("doctor", write(whole[:-500], "cut.log.gz"), check=2).stdout
+    write(bytes(range(256)), "cut.log.gz")
+    write("[W] [TRT] Using default stream in enqueueV3() may lead to performance issues\n", "run.log")
+    assert "No error found" not in cli("doctor", tmp_path, check=2).stdout

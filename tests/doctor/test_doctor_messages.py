@@ -71,10 +71,14 @@ def test_every_id_is_tried_and_documented(root):
 
     catalogue = ids_in("src/analyze/doctor/catalogue.cpp", r'^ +\{"([a-z0-9-]+)",') - {
         "legacy-op",
+        "unsupported-node",
         "unknown-cause",
     }
     assert catalogue == {row[0] for row in ERRORS + MILD}
-    assert ids_in("src/read/doctor/signs.cpp", r'^ +\{"([a-z0-9-]+)",') - {"legacy-op"} <= catalogue
+    assert (
+        ids_in("src/read/doctor/signs.cpp", r'^ +\{"([a-z0-9-]+)",') - {"legacy-op", "unsupported-node"}
+        <= catalogue
+    )
     checks = set()
     for name in ("deepstream", "machine", "engine"):
         checks |= ids_in(f"src/analyze/doctor/check_{name}.cpp", r'(?:report\(\s*|\.id = )"([a-z-]+)"')

@@ -1,7 +1,9 @@
 """Bad input exits 2, and names the file, the cause and what to do."""
 
 import gzip
+import json
 import random
+import subprocess
 
 import pytest
 from trtexec_files import exported_profile, layer_info, log, table
@@ -59,3 +61,26 @@ def test_a_file_cut_anywhere_never_gives_a_wrong_time(cli, show, content):
         times = [layer["mean_ms"] for layer in result["layers"]]
         assert times == whole[: len(times)], length
         assert len(result["layers"]) == len(whole) or result["warnings"], length
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"), [("cat /dev/zero", "zero bytes"), ("tr '\\0' a < /dev/zero", "a line is longer")]
+)
+def test_an_endless_pipe_is_refused(command, source, cause):
+    done = subprocess.run(
+        f"{source} | '{command}' show -", shell=True, capture_output=True, text=True, timeout=60
+    )
+    assert (done.returncode, cause in done.stderr) == (2, True)
+
+
+def test_a_deep_name_is_not_echoed(cli, write):
+    assert len(cli(write(exported_profile([("PWN(" * 100_000, 1)])), check=2).stderr) < 1500
+
+
+def test_a_tensor_name_that_is_used_again_has_one_writer(show, write):
+    tensor = [{"Name": "t", "Dimensions": [1, 8], "Format/Datatype": "Float"}]
+    layers = [
+        {"Name": f"l{n}", "LayerType": "Scale", "Inputs": tensor, "Outputs": tensor} for n in range(200)
+    ]
+    edges = show(write(json.dumps({"Layers": layers})))["edges"]
+    assert [(edge["from"], edge["to"]) for edge in edges] == [(n, n + 1) for n in range(199)]

@@ -5,13 +5,18 @@ from pathlib import Path
 
 import pytest
 
-CASES = Path(__file__).parent.parent / "data" / "cases"
+OWN = Path(__file__).parent.parent / "data" / "cases"
+BESIDE = OWN.parents[3] / "shared" / "cases"
+CASES = {path.name: path for folder in (BESIDE, OWN) for path in sorted(folder.glob("*.expect.json"))}
 
 
-@pytest.mark.parametrize("expectation", sorted(CASES.glob("*.expect.json")), ids=lambda path: path.name)
+@pytest.mark.parametrize("expectation", CASES.values(), ids=list(CASES))
 def test_case(cli, expectation):
     expected = json.loads(expectation.read_text())
-    (path,) = set(CASES.glob(expectation.name.replace(".expect.json", ".*"))) - {expectation}
+    (path,) = set(expectation.parent.glob(expectation.name.replace(".expect.json", ".*"))) - {expectation}
+    if "refusal" in expected:
+        assert expected["refusal"] in cli(expected["command"], path, check=2).stderr
+        return
     result = json.loads(cli(expected["command"], path, "--json", check=None).stdout)
 
     found = [finding["id"] for finding in result["findings"]]
@@ -22,12 +27,12 @@ def test_case(cli, expectation):
     if expected["command"] != "show":
         return
     layers = result["layers"]
-    assert len(layers) == expected["layer_count"]
+    assert len(layers) == expected.get("layer_count", len(layers))
     for key in {"total_ms", "iterations"} & set(expected):
         assert result[key] == pytest.approx(expected[key], abs=1e-4)
     if "top_layer" in expected:
         assert max(layers, key=lambda layer: layer["mean_ms"])["name"] == expected["top_layer"]
-    for name, members in expected["layers"].items():
+    for name, members in expected.get("layers", {}).items():
         layer = next(layer for layer in layers if layer["name"] == name)
         for key, value in members.items():
             assert layer[key] == (pytest.approx(value, abs=1e-4) if isinstance(value, float) else value)

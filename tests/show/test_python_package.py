@@ -3,7 +3,11 @@
 import html
 import json
 import math
+import os
 import pickle
+import signal
+import subprocess
+import sys
 
 import layerscope
 import pytest
@@ -95,3 +99,39 @@ def test_a_notebook_shows_the_report(cli, files, tmp_path):
     assert (tmp_path / "report.html").read_text() == page
     with pytest.raises(layerscope.Error, match="also an input"):
         profile.save_html(files[0])
+
+
+def test_results_can_be_pickled(files, data):
+    profile = layerscope.load(*files)
+    copy = pickle.loads(pickle.dumps(profile))
+    assert copy.to_csv() == profile.to_csv()
+    assert layerscope.diff(copy, profile).delta_ms == 0
+    for result in (
+        layerscope.diff(profile, profile),
+        layerscope.doctor(data / "cases/unsupported-op-trt80.log"),
+    ):
+        again = pickle.loads(pickle.dumps(result))
+        assert (again.to_dict(), str(again)) == (result.to_dict(), str(result))
+    files[0].unlink()
+    copy = pickle.loads(pickle.dumps(copy))
+    assert (copy.to_dict(), str(copy), copy.groups("type")) == (
+        profile.to_dict(),
+        str(profile),
+        profile.groups("type"),
+    )
+
+
+def test_to_pandas_has_plain_columns():
+    frame = layerscope.load(b"/layer1/conv/Conv + /layer1/Relu: 1.5ms\n/fc/Gemm: 0.5ms\n").to_pandas()
+    assert frame.groupby("module")["mean_ms"].sum().to_dict() == {"fc": 0.5, "layer1.conv": 1.5}
+    assert {"sources", "spread", "median_ms", "bound", "output_shape"} <= set(frame.columns)
+
+
+def test_ctrl_c_ends_a_load(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    program = "import layerscope\ntry: layerscope.load('pipe')\nexcept KeyboardInterrupt: print('stopped')"
+    program = "import signal; signal.signal(2, signal.default_int_handler)\n" + program
+    child = subprocess.Popen([sys.executable, "-c", program], cwd=tmp_path, stdout=subprocess.PIPE, text=True)
+    with (tmp_path / "pipe").open("w"):
+        child.send_signal(signal.SIGINT)
+        assert child.communicate(timeout=60)[0] == "stopped\n"

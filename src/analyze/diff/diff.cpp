@@ -105,7 +105,7 @@ std::vector<DiffCause> sum_by_cause(const std::vector<DiffGroup>& groups) {
   for (const DiffGroup& group : groups) {
     auto sum = std::ranges::find_if(causes, [&](const DiffCause& one) { return one.cause == group.cause; });
     if (sum == causes.end()) sum = causes.insert(sum, {group.cause, 0, 0});
-    sum->delta_ms += group.delta_ms;
+    sum->delta_ms = change_between(-sum->delta_ms, group.delta_ms);
     ++sum->groups;
   }
   std::ranges::stable_sort(causes, [](const DiffCause& a, const DiffCause& b) {
@@ -139,7 +139,7 @@ std::vector<DiffGroup> compare_layers(const std::vector<const Profile*>& profile
   for (DiffGroup& group : groups) {
     group.name = name_group(group, outlines);
     for (DiffSide& side : group.sides) side.ms = diff.timed ? side.ms : 0;
-    group.delta_ms = group.sides.back().ms - group.sides.front().ms;
+    group.delta_ms = change_between(group.sides.front().ms, group.sides.back().ms);
     explain_group(group, before, after, diff.timed);
   }
   std::ranges::stable_sort(groups, std::greater{}, range_of);

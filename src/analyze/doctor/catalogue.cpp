@@ -71,6 +71,28 @@ const std::vector<Failure>& failures() {
        "Check the spelling against `trtexec --help`, and write values as --name=value."},
       {"removed-api", "The program was written for another major version of TensorRT.",
        "Port it with NVIDIA's migration guide, or install the version that it was written for."},
+      {"mixed-install",
+       "TensorRT's libraries come from different releases, such as a builder resource that another install "
+       "left.",
+       "Keep one release on LD_LIBRARY_PATH, or on PATH in Windows, and remove the others' libraries. "
+       "`layerscope doctor` with no file lists what is installed."},
+      {"profiler-crash", "A Python subclass of IProfiler failed when TensorRT made or called it.",
+       "Call trt.IProfiler.__init__(self), define report_layer_time(self, layer_name, ms), let it raise "
+       "nothing, and keep the object alive as long as the context. Or use layerscope.Profiler, or "
+       "`layerscope record`, which needs no profiler.",
+       "A Python subclass of IProfiler raised an error, so some layers' times are lost."},
+      {"strong-typing-conflict",
+       "A precision was set on a strongly typed network, which takes its types from the model.",
+       "Drop the precision flag or call, and cast the model instead; or drop --stronglyTyped.",
+       "A precision flag was ignored, since a strongly typed network takes its types from the model."},
+      {"unsupported-node", "The parser refuses a node: its operator, or the way in which it is used.",
+       "Rewrite that part of the model, or fold constants. TensorRT-RTX takes fewer operators than TensorRT.",
+       "", "unsupported-op"},
+      {"accuracy-mismatch",
+       "The outputs differ by more than the tolerance. Polygraphy's default, 1e-5, is too strict for FP16 or "
+       "TF32.",
+       "Set --atol and --rtol to suit the precision, about 1e-3 for FP16 or TF32. For a large difference or "
+       "NaN, keep the layers that overflow in FP32."},
       {"unsupported-op",
        "The parser has no code for an operator of the model. It looks for a plugin only as a last resort, so "
        "\"plugin not found\" misleads.",

@@ -87,6 +87,7 @@ Checkup check_files(std::vector<Evidence> files, const DoctorOptions& options) {
   for (const Evidence& file : files) {
     checkup.inputs.push_back(file.file);
     extend(checkup.warnings, file.warnings);
+    checkup.unread = checkup.unread || file.unread;
     if (file.engine) checkup.engines.push_back(*file.engine);
     if (file.log) logs.push_back({.file = file.file, .run = file.run, .log = file.log});
     for (Finding& finding : check_alone(file, options)) checkup.findings.push_back(std::move(finding));

@@ -55,6 +55,13 @@ constexpr auto kSequels = std::to_array<Sequel>({
     {"unreadable-onnx", "unsupported-dtype"},
     {"unreadable-onnx", "non-constant-input"},
     {"unreadable-onnx", "asymmetric-quantization"},
+    {"unsupported-node", "unsupported-op", true},  // the parser's general word for all that it refuses
+    {"unsupported-node", "unsupported-dtype", true},
+    {"unsupported-node", "non-constant-input", true},
+    {"unsupported-node", "asymmetric-quantization", true},
+    {"unsupported-node", "shape-conflict", true},
+    {"unsupported-node", "unreadable-onnx"},
+    {"unreadable-onnx", "unsupported-node"},
     {"legacy-model", "legacy-op"},
     {"config-mismatch", "batch-mismatch"},
 });
@@ -129,12 +136,21 @@ void excuse_recoveries(const LogRun& run, Charges& charges) {
   }
 }
 
-// Kernels that were skipped for want of memory explain why none was left.
-void blame_skipped_kernels(Charges& charges) {
-  const Charge* no_kernel = find_charge(charges, "no-implementation");
+// Kernels that were skipped for want of memory, or for an error, explain why none was left. That some lacked
+// workspace is said in many a build that goes well.
+void blame_skipped_kernels(const LogRun& run, Charges& charges) {
+  Charge* no_kernel = find_charge(charges, "no-implementation");
   if (no_kernel == nullptr || !no_kernel->is_error()) return;
   Charge* memory = find_charge(charges, "out-of-memory");
   Charge* workspace = find_charge(charges, "workspace-too-small");
+  if (workspace != nullptr && workspace->weight == Weight::kWarning) workspace = nullptr;
+  const TopicMessages* skipped = run.find(topic::kSkippedTactic);
+  const bool has_error = skipped != nullptr && skipped->details.contains("skipped");
+  if (memory != nullptr && !memory->is_error() && memory->verdict.value("bytes") == "0") memory = nullptr;
+  if (has_error && memory == nullptr && workspace == nullptr) {
+    no_kernel->verdict.add({.lines = skipped->lines, .details = skipped->details});
+    return;
+  }
   Charge* cause = memory != nullptr ? memory : workspace;
   if (workspace != nullptr && workspace->is_error() && !cause->is_error()) cause = workspace;
   if (cause == nullptr) return;
@@ -158,6 +174,18 @@ void drop_sequels(Charges& charges) {
                     std::ranges::any_of(all, [&](const Charge& cause) { return explains(sequel, cause); });
            });
   });
+}
+
+// An unknown exception whose traceback goes through a profiler is the profiler's.
+void blame_profiler(Charges& charges) {
+  constexpr std::int64_t kTracebackLines = 12;
+  const Charge* unknown = find_charge(charges, topic::kUnknownError);
+  Charge* profiler = find_charge(charges, "profiler-crash");
+  if (unknown == nullptr || profiler == nullptr || !unknown->is_error() ||
+      std::abs(unknown->verdict.line - profiler->verdict.line) > kTracebackLines)
+    return;
+  profiler->weight = Weight::kFatal;
+  profiler->verdict.add({.lines = unknown->verdict.lines});
 }
 
 // An unknown error near or after a known one is almost always that one in other words.
@@ -209,7 +237,8 @@ Severity severity_of(Weight weight) {
 std::vector<Verdict> judge_run(const LogRun& run) {
   Charges charges = gather_charges(run);
   excuse_recoveries(run, charges);
-  blame_skipped_kernels(charges);
+  blame_skipped_kernels(run, charges);
+  blame_profiler(charges);
   drop_sequels(charges);
   settle_unknown_error(charges);
   explain_bare_failure(run, charges);

@@ -94,9 +94,29 @@ void find_transfer_bound(const Assessment& profile, std::vector<Finding>& findin
                            "raise the throughput.",
                            in_ms >= out_ms ? "inputs to the GPU" : "outputs from the GPU",
                            format_ms(slower_ms), format_ms(*gpu_ms)),
-      .fix = "Use pinned memory and narrower types, overlap copies with compute, and keep pre- and "
-             "post-processing on the GPU.",
+      .fix = profile.latency.server_ms
+                 ? "Send narrower types, such as 8-bit images, or pass tensors in CUDA shared memory; keep "
+                   "pre- and post-processing on the GPU."
+                 : "Use pinned memory and narrower types, overlap copies with compute, and keep pre- and "
+                   "post-processing on the GPU.",
       .at_stake_ms = slower_ms,
+  });
+}
+
+void find_queue_bound(const Assessment& profile, std::vector<Finding>& findings) {
+  const Latency& latency = profile.latency;
+  if (!latency.queue_ms || !latency.server_ms || 2 * *latency.queue_ms <= *latency.server_ms) return;
+  const auto load = profile.run.options.find("Load");
+  findings.push_back({
+      .id = "queue-bound",
+      .message = formatted("A request waits {} ms of its {} ms in the server for the model to be free. The "
+                           "model is not what is slow.",
+                           format_ms(*latency.queue_ms), format_ms(*latency.server_ms)),
+      .evidence =
+          load == profile.run.options.end() ? std::vector<std::string>{} : std::vector{"At " + load->second},
+      .fix = "In config.pbtxt, raise instance_group's count or add dynamic_batching; or send fewer requests "
+             "at once.",
+      .at_stake_ms = latency.queue_ms,
   });
 }
 
@@ -132,7 +152,7 @@ bool has_untraced_latency(const Assessment& profile) {
 void find_measurement_problems(const Assessment& profile, std::vector<Finding>& findings) {
   // A timeline shows these directly, unless the latency was measured apart from it.
   if (profile.trace && !has_untraced_latency(profile)) return;
-  for (const auto find : {find_enqueue_bound, find_transfer_bound, find_unstable_timing,
+  for (const auto find : {find_queue_bound, find_enqueue_bound, find_transfer_bound, find_unstable_timing,
                           find_profiler_overhead, find_extra_iterations}) {
     find(profile, findings);
   }

@@ -7,6 +7,7 @@
 #include "base/strings.hpp"
 #include "model/trace_summary.hpp"
 #include "tensorrt/operators.hpp"
+#include "tensorrt/setup.hpp"
 
 namespace layerscope {
 namespace {
@@ -67,6 +68,15 @@ double unplaced_ms(const Assessment& profile) {
 void add_measurement_notes(const Assessment& profile, const std::vector<Finding>& findings,
                            std::vector<Note>& notes) {
   constexpr std::int64_t kFewest = 5;
+  if (!profile.total_ms && !profile.trace &&
+      (profile.latency.gpu.typical() || profile.latency.host.typical())) {
+    notes.push_back({"no-layer-times", profile.run.host == Host::kTrtexec
+                                           ? tensorrt::Setup(profile.run)
+                                                 .advise("For each layer's time, run trtexec again with "
+                                                         "--dumpProfile[[ <separate-profile-run>]].")
+                                           : "For each layer's time, use `layerscope run` on the engine, or "
+                                             "`layerscope record` on the program."});
+  }
   if (!profile.total_ms) return;
   if (profile.iterations && *profile.iterations < kFewest) {
     notes.push_back(

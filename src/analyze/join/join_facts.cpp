@@ -110,6 +110,8 @@ void fill(Latency& kept, const Latency& other) {
   }
   fill(kept.throughput_qps, other.throughput_qps);
   fill(kept.inferences, other.inferences);
+  fill(kept.server_ms, other.server_ms);
+  fill(kept.queue_ms, other.queue_ms);
   fill(kept.gpu_variation, other.gpu_variation);
   fill(kept.gpu_samples_ms, other.gpu_samples_ms);
   fill(kept.host_samples_ms, other.host_samples_ms);

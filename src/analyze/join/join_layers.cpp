@@ -182,7 +182,9 @@ void join_layers(std::vector<Evidence>& files, const Options& options, LayerList
   if (base == nullptr) return;
   profile.engines = {
       {engine_name(profile.run), timed != nullptr ? timed->times->iterations : std::nullopt, {}}};
-  if (timed != nullptr && !profile.run.method) profile.run.method = TimingMethod::kIProfiler;
+  // A home-made file does not say what timed it.
+  if (timed != nullptr && !profile.run.method && !timed->file.format.starts_with("profiler"))
+    profile.run.method = TimingMethod::kIProfiler;
 }
 
 }  // namespace layerscope

@@ -37,6 +37,10 @@ class TraceAnalysis {
     summary_.phase = choose_phase(asked_phase);
     for (Run& run : runs_)
       run.inference.reported = run.inference.complete && run.inference.phase == summary_.phase;
+    unbounded_ = std::ranges::any_of(
+                     runs_, [](const Run& run) { return run.inference.reported && run.may_be_many; }) &&
+                 std::ranges::all_of(runs_, [](const Run& run) { return run.bounds == Bounds::kAlone; });
+    for (Run& run : runs_) run.inference.reported = run.inference.reported && !unbounded_;
     put_reported_engines_first();
     if (std::ranges::any_of(runs_, [](const Run& run) { return run.inference.reported; })) {
       add_engines();
@@ -151,8 +155,11 @@ class TraceAnalysis {
     profile_.engines.resize(std::max<std::size_t>(engines_, 1));
     add_totals_as_layers(timeline_, ops, profile_.layers, op_layers_);
     profile_.warnings.push_back(
-        formatted("The {} phase holds no inference, so each row is a total over the whole phase.",
-                  name_of(summary_.phase)));
+        unbounded_
+            ? "Where one inference ends and the next begins could not be found, so each row is a total over "
+              "the whole run, and not per inference. Put an NVTX range around each."
+            : formatted("The {} phase holds no inference, so each row is a total over the whole phase.",
+                        name_of(summary_.phase)));
   }
 
   void add_kernel_totals() {
@@ -188,6 +195,12 @@ class TraceAnalysis {
       warnings.emplace_back(
           "No range marks an inference and no sequence of kernels repeats, so the work is shown as one "
           "inference.");
+    }
+    if (std::ranges::any_of(runs_, [](const Run& run) { return run.inference.reported && run.varies; })) {
+      warnings.emplace_back(
+          "Inferences that begin and end alike but run different work were taken as one engine with loops or "
+          "branches. A "
+          "layer's time is its mean over all of them, those that skip it too.");
     }
     if (timeline_.on_host)
       warnings.emplace_back("The trace has no kernels: its times are the operators' wall times on the host.");
@@ -225,6 +238,7 @@ class TraceAnalysis {
   std::vector<Run> runs_;
   std::size_t engines_;
   std::vector<std::int32_t> op_layers_;
+  bool unbounded_ = false;
 };
 
 // A range of no known domain is one of TensorRT's layers if the engine's layer information lists it.

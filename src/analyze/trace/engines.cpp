@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "analyze/trace/control_flow.hpp"
 #include "analyze/trace/lanes.hpp"
 #include "analyze/trace/repeats.hpp"
 
@@ -227,6 +228,7 @@ std::size_t sort_into_engines(LaunchTimeline& timeline, std::vector<Run>& runs) 
     for (Run* run : variant.runs) run->inference.engine = static_cast<std::int32_t>(best);
   }
   for (const auto& [run, whole] : cut) run->inference.engine = whole != nullptr ? whole->inference.engine : 0;
+  merge_varying_engines(timeline, runs);
   drop_doubtful_engines(runs);
 
   std::map<std::int32_t, std::int32_t> in_order;

@@ -1,17 +1,17 @@
 #include "analyze/trace/layer_rows.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <optional>
-#include <map>
 
 #include "analyze/layers/working_kernel.hpp"
+#include "analyze/trace/region_steps.hpp"
 #include "base/error.hpp"
 #include "base/format.hpp"
 #include "base/limits.hpp"
 #include "base/strings.hpp"
 #include "tensorrt/kernel_names.hpp"
-#include "analyze/trace/region_steps.hpp"
 
 namespace layerscope {
 namespace {
@@ -225,17 +225,20 @@ std::map<std::int32_t, std::vector<OpId>> work_of_regions(const LaunchTimeline& 
   });
   for (auto& [row, ops] : regions) {
     // A graph's nodes share one launch, and then go by their start.
-    std::ranges::sort(ops, {}, [&](OpId id) { return std::pair(timeline.launches[id].time, timeline.ops[id].start); });
+    std::ranges::sort(ops, {},
+                      [&](OpId id) { return std::pair(timeline.launches[id].time, timeline.ops[id].start); });
   }
   return regions;
 }
 
-void add_steps(const LaunchTimeline& timeline, std::span<const Run* const> runs, const Run& typical,
+void add_steps(const LaunchTimeline& timeline, std::span<const Run* const> runs, const Run& longest,
                std::vector<Layer>& layers, const std::vector<std::int32_t>& op_layers) {
   RegionSteps steps(timeline, runs.size());
-  for (const auto& [row, ops] : work_of_regions(timeline, typical, layers, op_layers)) steps.lay_out(row, ops);
+  for (const auto& [row, ops] : work_of_regions(timeline, longest, layers, op_layers))
+    steps.lay_out(row, ops);
   for (const Run* run : runs) {
-    for (const auto& [row, ops] : work_of_regions(timeline, *run, layers, op_layers)) steps.add(row, *run, ops);
+    for (const auto& [row, ops] : work_of_regions(timeline, *run, layers, op_layers))
+      steps.add(row, *run, ops);
   }
   steps.give_to(layers);
 }
@@ -247,6 +250,12 @@ void LayerSamples::add(std::int32_t layer, const Run& run, Nanoseconds time) {
   if (series.latest != &run) series.values.emplace_back();
   series.latest = &run;
   series.values.back() += to_ms(time);
+}
+
+std::optional<double> LayerSamples::share_of_runs(std::int32_t layer) const {
+  const auto series = series_.find(layer);
+  if (series == series_.end()) return std::nullopt;
+  return static_cast<double>(series->second.values.size()) / static_cast<double>(runs_);
 }
 
 Spread LayerSamples::spread(std::int32_t layer) const {
@@ -268,7 +277,9 @@ Spread LayerSamples::spread(std::int32_t layer) const {
 void add_layers(const LaunchTimeline& timeline, std::span<const Run* const> runs,
                 std::span<const Run* const> others, std::vector<Layer>& layers,
                 std::vector<std::int32_t>& op_layers) {
-  const Run& typical = *runs[runs.size() / 2];
+  const auto length = [](const Run* run) { return run->kernels.size(); };
+  const Run& longest = **std::ranges::max_element(runs, {}, length);
+  const Run& typical = runs.front()->varies ? longest : *runs[runs.size() / 2];
   const bool layered = is_layered(timeline, typical);
   const std::size_t first = layers.size();
   RowBuilder rows(timeline, typical.inference.engine, layers);
@@ -283,9 +294,10 @@ void add_layers(const LaunchTimeline& timeline, std::span<const Run* const> runs
     });
   }
   rows.finish(runs.size());
-  if (layered && !timeline.on_host) add_steps(timeline, runs, typical, layers, op_layers);
+  if (layered && !timeline.on_host) add_steps(timeline, runs, longest, layers, op_layers);
   for (std::size_t id = first; id < layers.size() && runs.size() > 1; ++id) {
     layers[id].spread = samples.spread(static_cast<std::int32_t>(id));
+    layers[id].ran_in = samples.share_of_runs(static_cast<std::int32_t>(id));
   }
   for (const Run* run : others) {
     RowKeys(timeline, *run, layered).for_each([&](OpId id, RowKey key) { op_layers[id] = rows.find(key); });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <unordered_map>
 #include <vector>
@@ -27,6 +28,7 @@ class LayerSamples {
 
   // A run's values must be added together.
   void add(std::int32_t layer, const Run& run, Nanoseconds time);
+  [[nodiscard]] std::optional<double> share_of_runs(std::int32_t layer) const;  // in which it had work
   // A run in which the layer had no work counts as 0.
   [[nodiscard]] Spread spread(std::int32_t layer) const;
 

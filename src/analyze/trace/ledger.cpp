@@ -89,22 +89,38 @@ Nanoseconds LedgerBuilder::latency_of(const Run& run) const {
   return run.inference.end - begin + done.within(0, begin);
 }
 
+Nanoseconds LedgerBuilder::idle_in(const TimeSet& busy, Nanoseconds start, Nanoseconds end) const {
+  return end - start - std::max(busy.within(start, end), busy_or_on_cpu_.within(start, end));
+}
+
+// By running sums, since all the other engines' waits may lie between two inferences of one.
+Nanoseconds LedgerBuilder::idle_while_waiting(const Inference& inference, Nanoseconds start,
+                                              Nanoseconds end) {
+  const TimeSet& busy = busy_[{inference.process, inference.device}];
+  const auto& waits = waits_[{inference.process, inference.thread}];
+  std::vector<Nanoseconds>& sums = idle_in_waits_[{{inference.process, inference.thread}, inference.device}];
+  if (sums.empty()) {
+    sums.push_back(0);
+    for (const auto& [from, to] : waits) sums.push_back(sums.back() + idle_in(busy, from, to));
+  }
+  const auto until = [&](Nanoseconds time) {
+    const auto wait =
+        std::ranges::partition_point(waits, [&](const auto& one) { return one.second <= time; });
+    const bool is_inside = wait != waits.end() && wait->first < time;
+    return sums[static_cast<std::size_t>(wait - waits.begin())] +
+           (is_inside ? idle_in(busy, wait->first, time) : 0);
+  };
+  return until(end) - until(start);
+}
+
 Nanoseconds LedgerBuilder::charge_idle(const Run& run, Nanoseconds start, Nanoseconds end, Ledger& ledger,
                                        double Ledger::* rest) {
   if (end <= start) return 0;
   const TimeSet& busy = busy_[{run.inference.process, run.inference.device}];
-  const auto idle_in = [&](Nanoseconds from, Nanoseconds to) {
-    return to - from - std::max(busy.within(from, to), busy_or_on_cpu_.within(from, to));
-  };
-  const Nanoseconds idle = idle_in(start, end);
+  const Nanoseconds idle = idle_in(busy, start, end);
   const Nanoseconds other_work = busy.within(start, end);
-  Nanoseconds waiting = 0;
-  const auto& waits = waits_[{run.inference.process, run.inference.thread}];
-  auto wait = std::ranges::partition_point(waits, [&](const auto& w) { return w.second <= start; });
   // With its work already queued, the GPU is not idle because the host waits.
-  for (; rest != &Ledger::gaps_ms && wait != waits.end() && wait->first < end; ++wait) {
-    waiting += idle_in(std::max(start, wait->first), std::min(end, wait->second));
-  }
+  const Nanoseconds waiting = rest == &Ledger::gaps_ms ? 0 : idle_while_waiting(run.inference, start, end);
   ledger.other_work_ms += to_ms(other_work);
   ledger.operators_ms += to_ms(end - start - idle - other_work);
   ledger.sync_ms += to_ms(waiting);

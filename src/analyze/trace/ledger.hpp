@@ -59,14 +59,17 @@ class LedgerBuilder {
     return static_cast<std::size_t>(&run - runs_.data());
   }
   void account_inside(const Run& run, Ledger& ledger);
+  [[nodiscard]] Nanoseconds idle_in(const TimeSet& busy, Nanoseconds start, Nanoseconds end) const;
+  Nanoseconds idle_while_waiting(const Inference& inference, Nanoseconds start, Nanoseconds end);
   // Charges [start, end) to other work, synchronisation and `rest`, and returns the last two's share.
   Nanoseconds charge_idle(const Run& run, Nanoseconds start, Nanoseconds end, Ledger& ledger,
                           double Ledger::* rest);
 
   const LaunchTimeline& timeline_;
   const std::vector<Run>& runs_;
-  std::map<Place, TimeSet> busy_;                                            // by GPU
-  std::map<Place, std::vector<std::pair<Nanoseconds, Nanoseconds>>> waits_;  // by thread
+  std::map<Place, TimeSet> busy_;                                                      // by GPU
+  std::map<Place, std::vector<std::pair<Nanoseconds, Nanoseconds>>> waits_;            // by thread
+  std::map<std::pair<Place, std::uint32_t>, std::vector<Nanoseconds>> idle_in_waits_;  // by thread and GPU
   TimeSet busy_or_on_cpu_;  // empty unless operators ran on the CPU
   std::vector<Waits> run_waits_;
   std::vector<Nanoseconds> begins_;

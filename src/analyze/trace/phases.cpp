@@ -188,6 +188,8 @@ std::string describe_bounds(const LaunchTimeline& timeline, const Run& run) {
       return formatted("one repeat of a sequence of {}", work);
     case Bounds::kSynchronisation:
       return "the work between two waits, which starts and ends like the others";
+    case Bounds::kSameEnds:
+      return "the work from one first kernel to one last, which differs in between";
     case Bounds::kAlone:
       break;
   }

@@ -28,9 +28,10 @@ void RegionSteps::for_each(std::int32_t row, std::span<const OpId> ops, Visit vi
         ids_.try_emplace({row, name, range, occurrences[std::uint64_t{name} << 32U | range]++},
                          static_cast<std::int32_t>(steps_.size()));
     if (is_new) {
-      Layer& step = steps_.emplace_back(Found{row, {.name = strings[name], .mean_ms = 0, .is_step = true}}).step;
+      Layer& step =
+          steps_.emplace_back(Found{row, {.name = strings[name], .mean_ms = 0, .is_step = true}}).step;
       step.detail.range = strings[range];
-      if (step.name.empty()) step.name = "(unnamed)";
+      if (step.name.empty()) step.name = "(copy)";
     }
     visit(entry->second, ops.first(end));
     ops = ops.subspan(end);
@@ -49,7 +50,8 @@ void RegionSteps::add(std::int32_t row, const Run& run, std::span<const OpId> op
       const GpuOp& op = timeline_.ops[one];
       const std::string& name = timeline_.trace.strings[op.name];
       auto kernel = std::ranges::find(step.kernels, name, &LayerKernel::name);
-      if (kernel == step.kernels.end()) kernel = step.kernels.insert(kernel, {.name = name, .is_copy = !is_compute(op)});
+      if (kernel == step.kernels.end())
+        kernel = step.kernels.insert(kernel, {.name = name, .is_copy = !is_compute(op)});
       kernel->calls += 1 / runs;
       kernel->mean_ms += to_ms(op.end - op.start) / runs;
       *step.mean_ms += to_ms(op.end - op.start) / runs;
@@ -64,6 +66,7 @@ void RegionSteps::give_to(std::vector<Layer>& layers) {
     Layer& region = layers[static_cast<std::size_t>(row)];
     step.engine = region.engine;
     step.reported_ms = step.mean_ms;
+    step.ran_in = samples_.share_of_runs(id);
     if (runs_ > 1) step.spread = samples_.spread(id);
     region.steps.push_back(std::move(step));
   }

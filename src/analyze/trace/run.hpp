@@ -17,6 +17,7 @@ enum class Bounds : std::uint8_t {
   kSynchronisedRepeat,
   kRepeat,
   kSynchronisation,  // between two waits, and like other such stretches
+  kSameEnds,         // it begins and ends as others do
   kAlone,
 };
 
@@ -27,7 +28,9 @@ struct Run {
   std::vector<OpId> attached;  // recurring work just outside it, such as the copies of its input and output
   std::int32_t range = kNoId;  // the one that bounds it
   Bounds bounds = Bounds::kAlone;
-  bool weak = false;  // perhaps no inference at all; kept only when there is nothing better
+  bool weak = false;         // perhaps no inference at all; kept only when there is nothing better
+  bool may_be_many = false;  // inferences, whose boundaries do not show
+  bool varies = false;       // its engine has loops or branches
   Inference inference;
 };
 

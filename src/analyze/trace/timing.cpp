@@ -192,7 +192,11 @@ class EngineTimer {
                  std::tuple(earlier.process, earlier.thread, time);
         });
       };
-      for (auto event = from(start), last = from(end); event < last; ++event) {
+      // Where thousands of engines take turns, all the others' work lies between.
+      constexpr std::ptrdiff_t kEventsPerKernel = 256;
+      const auto first = from(start), last = from(end);
+      if (last - first > kEventsPerKernel * std::ssize(runs_) * std::ssize(runs_.back()->kernels)) return;
+      for (auto event = first; event < last; ++event) {
         if (event->end <= end) times[event->name] += event->end - event->start;
       }
     };

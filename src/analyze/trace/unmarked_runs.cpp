@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "analyze/trace/control_flow.hpp"
 #include "analyze/trace/lanes.hpp"
 #include "analyze/trace/tuning.hpp"
 #include "base/lists.hpp"
@@ -54,6 +55,16 @@ class StretchSearch {
         sequence_(make_sequence(timeline, ops, is_step)),
         runs_(runs),
         taken_(sequence_.steps.size()) {}
+
+  bool add_varying() {
+    const std::vector<Span> spans = find_varying_spans(sequence_.steps);
+    if (spans.empty()) return false;
+    const Tuning all =
+        find_tuning(timeline_, run_of({spans.front().begin, spans.back().end}, Bounds::kAlone).kernels);
+    if (all.builders > 0 || all.is_only_timing() || all.variety < kLeastVariety) return false;
+    for (const Span span : spans) add(span, run_of(span, Bounds::kSameEnds));
+    return true;
+  }
 
   void add_repeats() {
     for (const Repeats& repeats : find_repeats(sequence_.steps)) {
@@ -109,6 +120,7 @@ class StretchSearch {
     if (span.size() == 0) return;
     Run run = run_of(span, Bounds::kAlone);
     run.weak = true;
+    run.may_be_many = may_be_many(std::span(sequence_.steps).subspan(span.begin, span.size()));
     add(span, std::move(run));
   }
 
@@ -237,7 +249,7 @@ std::vector<Run> find_unmarked_runs(const LaunchTimeline& timeline, const std::v
       first = std::find_if(first, lane.end(), [&](OpId id) { return owners[id] == nullptr; });
       const auto last = std::find_if(first, lane.end(), [&](OpId id) { return owners[id] != nullptr; });
       StretchSearch search(timeline, {first, last}, is_step, runs);
-      search.add_repeats();
+      if (!search.add_varying()) search.add_repeats();
       search.add_similar();
       if (first == lane.begin()) search.add_lone();
       first = last;

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "base/format.hpp"
 #include "base/json_writer.hpp"
+#include "base/lists.hpp"
 #include "base/strings.hpp"
 
 namespace layerscope {
@@ -196,7 +198,7 @@ std::string trex_profile_metadata(const Profile& profile) {
   return json.take() + "\n";
 }
 
-std::string trex_build_metadata(const RunFacts& run) {
+std::string trex_build_metadata(const RunFacts& run, const std::vector<std::string>& fingerprints) {
   JsonWriter json(JsonWriter::Layout::kIndented);
   json.begin_object();
   json.key("model_options").begin_object();
@@ -205,6 +207,7 @@ std::string trex_build_metadata(const RunFacts& run) {
   json.key("build_options").begin_object();
   if (!run.precision.empty()) json.field("Precision", run.precision);
   json.end_object();
+  json.field("exported_with", fingerprints);
   json.end_object();
   return json.take() + "\n";
 }
@@ -229,12 +232,20 @@ std::vector<std::pair<std::string, std::string>> trex_files(const Profile& profi
   const std::vector<std::string> names = trex_names(profile.layers);
   std::vector<std::pair<std::string, std::string>> files{
       {"graph.json", trex_graph(profile, names, originals)},
-      {"profile.metadata.json", trex_profile_metadata(profile)},
-      {"build.metadata.json", trex_build_metadata(profile.run)}};
+      {"profile.metadata.json", trex_profile_metadata(profile)}};
   if (profile.total_ms) files.emplace_back("profile.json", trex_profile(profile, names));
   if (!profile.latency.host_samples_ms.empty())
     files.emplace_back("timing.json", trex_timing(profile.latency));
+  std::vector<std::string> fingerprints;
+  for (const auto& [name, content] : files) {
+    if (is_among(kOptionalTrexFiles, name)) fingerprints.push_back(trex_fingerprint(content));
+  }
+  files.emplace_back("build.metadata.json", trex_build_metadata(profile.run, fingerprints));
   return files;
+}
+
+std::string trex_fingerprint(std::string_view content) {
+  return formatted("{}:{:016x}", content.size(), std::hash<std::string_view>{}(content));
 }
 
 }  // namespace layerscope

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <string>
 #include <utility>
@@ -16,5 +17,9 @@ using LayerMembers = std::map<std::string, std::string>;
 // none at all: what Layerscope does not model, such as padding, is passed on from there.
 std::vector<std::pair<std::string, std::string>> trex_files(const Profile& profile,
                                                             const std::vector<LayerMembers>& originals);
+
+// Not every export has these. Its build.metadata.json holds the fingerprints of those that it has.
+inline constexpr std::array<std::string_view, 2> kOptionalTrexFiles{"profile.json", "timing.json"};
+std::string trex_fingerprint(std::string_view content);
 
 }  // namespace layerscope

@@ -10,7 +10,7 @@ void write_timed(JsonWriter& json, const std::optional<double>& mean_ms, Basis b
   json.field("basis", name_of(basis));
 }
 
-void write_summary(JsonWriter& json, const Report& report) {
+void write_report_summary(JsonWriter& json, const Report& report) {
   json.field("title", report.title);
   json.key("headline").begin_object();
   json.field("label", report.headline.label);
@@ -62,7 +62,7 @@ void write_series(JsonWriter& json, const LatencySeries& series) {
 }  // namespace
 
 void write_report(JsonWriter& json, const Profile& profile, const Report& report) {
-  write_summary(json, report);
+  write_report_summary(json, report);
   json.key("groupings").begin_object();
   for (const Grouping& grouping : report.groupings) write_groups(json, grouping.by, grouping);
   write_groups(json, report.reformats.by, report.reformats);

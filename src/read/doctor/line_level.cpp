@@ -90,8 +90,8 @@ bool sounds_like_an_error(std::string_view text) {
   return text.starts_with("[!] ") || is_python_exception(text) || contains(text, "Assertion failed") ||
          contains(text, " Error in ") || contains_nocase(text, "cuda failure") ||
          contains_nocase(text, "cuda error") || contains(text, "CUDA initialization failure") ||
-         text.starts_with("terminate called") ||
-         (contains(text, ": Assertion `") && text.ends_with("failed."));
+         text.starts_with("terminate called") || contains(text, ": error: ") ||
+         contains(text, ": fatal error: ") || (contains(text, ": Assertion `") && text.ends_with("failed."));
 }
 
 Level marked_level(std::string_view text) {

@@ -27,11 +27,13 @@ Evidence read_text(const Input& input) {
   scan_log(input, scanned);
   const bool huge = scanned.log && input.stored_size() > kHugeLogBytes;
   scanned.warnings = input.warnings();
+  scanned.unread = !scanned.warnings.empty();  // a gzip stream that ends early
   if (huge && !mentions_times(*scanned.log)) return scanned;
   try {
     Evidence file = read_input(huge ? ends_of_log(input) : input, {});
     // Another tool's report may quote its program's output, whose errors are not the report's.
     if (file.log) file.log = scanned.log;
+    file.unread = scanned.unread;
     return file;
   } catch (const Error& error) {
     if (!scanned.log) throw;

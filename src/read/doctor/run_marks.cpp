@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/strings.hpp"
+#include "model/diagnosis.hpp"
 #include "read/doctor/secrets.hpp"
 #include "tensorrt/release.hpp"
 
@@ -26,6 +27,7 @@ std::vector<std::string> typed_words(std::string_view text) {
       if (word == "2" || word == "1") word.clear();
       break;
     } else if (quote != 0 || !is_space(c)) {
+      if ((c == '$' && quote != '\'') || (c == '~' && quote == 0 && word.empty())) word += kExpands;
       word += c;
     } else if (!word.empty()) {
       words.push_back(word);

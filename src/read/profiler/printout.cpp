@@ -5,6 +5,7 @@
 
 #include "base/format.hpp"
 #include "base/strings.hpp"
+#include "read/profiler/likeness.hpp"
 
 namespace layerscope {
 namespace {
@@ -86,10 +87,16 @@ std::optional<PrintedReading> time_then_name(std::string_view text) {
 void PrintoutScanner::take(const Line& line) {
   if (line.message.empty() || line.message.starts_with("```")) return;
   ++lines_;
+  // jetson-inference and Ultralytics.
+  by_stage_ = by_stage_ || line.message.starts_with("Timing Report ") ||
+              contains(line.text, "]    Timing Report ") || contains(line.message, "ms preprocess, ") ||
+              contains(line.message, "ms pre-process, ");
   if (line.severity != 0 && line.severity != 'I') return;
   auto reading = time_then_name(line.message);
   if (!reading) reading = name_then_time(line.message);
-  if (!reading || reading->name.empty() || names_a_total(reading->name)) return;
+  if (!reading || reading->name.empty() || names_a_total(reading->name) ||
+      contains(reading->name, "ms  CUDA"))
+    return;
   // Programs print all sorts of bare numbers: only a fraction after a colon or the like may be a time.
   const std::string_view last_word = line.message.substr(line.message.find_last_of(" \t:=") + 1);
   const bool fraction = last_word.find_first_of(".,") != std::string_view::npos || reading->ms == 0;
@@ -101,6 +108,7 @@ bool PrintoutScanner::finish(const Options& options, Evidence& evidence) const {
   const auto best = std::ranges::max_element(forms_, [](const auto& a, const auto& b) {
     return a.second.distinct_names() < b.second.distinct_names();
   });
+  if (by_stage_) evidence.file.format = kStageReport;
   if (best == forms_.end()) return false;
   const auto& [form, readings] = *best;
   // A few stray times in a long log are no profile, and bare numbers are one only if they fill the file.
@@ -108,7 +116,8 @@ bool PrintoutScanner::finish(const Options& options, Evidence& evidence) const {
   const bool fills_file = readings.size() * 2 > lines_;
   const std::size_t fewest = unitless ? 2 : (readings.size() == lines_ ? 1 : (fills_file ? 2 : 4));
   if (readings.distinct_names() < fewest || (unitless && !fills_file)) return false;
-  evidence.times = readings.table(options);
+  accept_if_layers(*input_, readings.table(options), {contains(form, "layer"), !unitless}, evidence);
+  if (!evidence.times) return false;
   if (unitless) evidence.warnings.emplace_back("the times have no unit, and were taken as milliseconds");
   std::size_t others = 0;
   for (const auto& [other_form, other] : forms_)

@@ -20,6 +20,7 @@ class PrintoutScanner {
   const Input* input_;
   std::map<std::string, Readings> forms_;
   std::size_t lines_ = 0;
+  bool by_stage_ = false;
 };
 
 }  // namespace layerscope

@@ -3,11 +3,13 @@
 
 #include "base/escape.hpp"
 #include "base/format.hpp"
+#include "base/lists.hpp"
 #include "base/strings.hpp"
 #include "read/csv.hpp"
 #include "read/format.hpp"
 #include "read/layer_rows.hpp"
 #include "read/lines.hpp"
+#include "read/profiler/likeness.hpp"
 #include "read/profiler/readings.hpp"
 
 namespace layerscope {
@@ -20,6 +22,7 @@ struct CsvLayout {
   std::optional<double> ms_per_unit;
   bool per_inference = true;    // false for a column of totals
   bool decimal_points = false;  // a comma in a number then groups digits
+  bool says_layer = false;
 };
 
 template <typename Rank>
@@ -58,7 +61,9 @@ std::optional<CsvLayout> layout_from_header(std::string_view line) {
                    *name,
                    *time,
                    ms_per_unit_in(titles[*time]),
-                   rank_as_time_title(titles[*time]) > 1};
+                   rank_as_time_title(titles[*time]) > 1,
+                   false,
+                   contains_nocase(titles[*name], "layer") || is_among(titles, "tactic")};
 }
 
 // With no header, every line from here on must be a name and a time.
@@ -84,14 +89,15 @@ std::optional<CsvLayout> find_csv_layout(const Input& input) {
   constexpr std::size_t kMostTitleLines = 12;
   const std::string_view head = input.clean_head();
   if (contains(head, "[I] ") || contains(head, "=== Profile (")) return std::nullopt;
-  const std::vector<std::string_view> lines = split(head, "\n");
+  const std::vector<std::string_view> lines = csv_rows(head);
   const std::size_t searched = std::min(lines.size(), kMostTitleLines);
   std::optional<CsvLayout> layout;
   std::size_t first = 0;
   while (!layout && first < searched) layout = layout_from_header(lines[first++]);
   for (std::size_t row = 0; !layout && row < searched; ++row) layout = layout_from_rows(lines, first = row);
   if (!layout) return std::nullopt;
-  layout->first_line = static_cast<std::int64_t>(first) + 1;
+  layout->first_line =
+      first < lines.size() ? std::count(head.data(), lines[first].data(), '\n') + 1 : std::ssize(lines) + 1;
   for (std::size_t i = first; i < lines.size() && !layout->decimal_points; ++i) {
     const std::vector<std::string> cells = csv_cells(lines[i], layout->separator);
     layout->decimal_points = layout->time < cells.size() && contains(cells[layout->time], ".") &&
@@ -127,8 +133,9 @@ void read_profiler_csv(const Input& input, const Options& options, Evidence& evi
   CsvLayout layout = find_csv_layout(input).value();
   Readings readings(input);
   std::vector<std::string> skipped;
-  LineReader lines(input);
-  for (Line line; lines.next(line);) {
+  CsvLines lines(input);
+  bool has_unit = false;
+  for (Line line; lines.next(line, layout.separator);) {
     // Rules and fences of Markdown, and a spreadsheet's empty rows, have neither letter nor digit.
     const bool blank = std::ranges::none_of(line.text, [](char c) { return is_digit(c) || is_letter(c); });
     if (line.number < layout.first_line || blank || layout_from_header(line.text)) continue;
@@ -154,12 +161,14 @@ void read_profiler_csv(const Input& input, const Options& options, Evidence& evi
                               : formatted("{} is not a time", quoted_name(cells[layout.time])),
                  "Mend that row, or remove it");
     }
+    has_unit = has_unit || !is_digit(cells[layout.time].back());
     readings.add(name, checked_time(input, line_place(line.number), *ms));
   }
   if (readings.size() == 0)
     input.fail(line_place(layout.first_line), "the table has a header but no rows", "Copy the whole table");
-  evidence.times = readings.table(options);
-  if (evidence.times->iterations == 1) evidence.times->iterations.reset();  // each may be a mean over many
+  LayerTable table = readings.table(options);
+  if (table.iterations == 1) table.iterations.reset();  // each may be a mean over many
+  accept_if_layers(input, std::move(table), {layout.says_layer, has_unit || layout.ms_per_unit}, evidence);
   if (!layout.per_inference)
     input.warn("its only time column is a total, which was taken as one inference's");
   if (!skipped.empty())

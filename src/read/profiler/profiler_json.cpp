@@ -9,6 +9,7 @@
 #include "read/format.hpp"
 #include "read/json.hpp"
 #include "read/layer_rows.hpp"
+#include "read/profiler/likeness.hpp"
 #include "read/profiler/readings.hpp"
 
 namespace layerscope {
@@ -135,15 +136,28 @@ void read_profiler_json(const Input& input, const Options& options, Evidence& ev
   std::vector<NamedTimes> entries = find_entries(document.root());
   if (std::erase_if(entries, [](const NamedTimes& entry) { return names_a_total(entry.name); }) > 0)
     input.warn("a total beside the layers was left out");
-  if (!look_like_times(entries)) input.fail("", "it holds totals but no layers", "Save each layer's time");
+  if (!look_like_times(entries))
+    input.fail("", "it holds totals but no layers",
+               "Save each layer's time, or measure them with `layerscope record`");
+  const std::string_view head = json_head(input);
+  const auto has_any_key = [&](std::string_view keys) {
+    return std::ranges::any_of(split_words(keys), [&](std::string_view key) {
+      return contains_nocase(head, formatted("{}\"", key));
+    });
+  };
+  const bool has_unit = has_any_key("_ms \"ms _us (ms) (us) timeMs");
+  const TableClues clues{has_any_key("\"layer \"layers layer_name layerName layer_times") &&
+                             (has_unit || has_any_key("time times latency")),
+                         has_unit};
   if (std::ranges::any_of(entries, [](const NamedTimes& entry) { return entry.times.is_array(); })) {
-    evidence.times = table_of_lists(input, entries);
+    accept_if_layers(input, table_of_lists(input, entries), clues, evidence);
     return;
   }
   Readings readings(input);
   for (const NamedTimes& entry : entries) readings.add(entry.name, samples_of(input, entry).front());
-  evidence.times = readings.table(options);
-  if (evidence.times->iterations == 1) evidence.times->iterations.reset();  // each may be a mean over many
+  LayerTable table = readings.table(options);
+  if (table.iterations == 1) table.iterations.reset();  // each may be a mean over many
+  accept_if_layers(input, std::move(table), clues, evidence);
 }
 
 }  // namespace

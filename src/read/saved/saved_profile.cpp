@@ -54,6 +54,7 @@ LayerTable saved_layers(const Input& input, Json root) {
     // A layer under a condition costs nothing in the inferences that skip it.
     const double share_run = static_cast<double>(runs) / static_cast<double>(inferences);
     layer.mean_ms = layer.reported_ms = layer.spread.mean.value_or(0) * share_run;
+    layer.ran_in = share_run;
   }
   return table;
 }

@@ -5,6 +5,7 @@
 
 #include "base/statistics.hpp"
 #include "base/strings.hpp"
+#include "read/csv.hpp"
 #include "read/format.hpp"
 #include "read/trace/report_run.hpp"
 
@@ -63,8 +64,8 @@ class NsysStatsReader {
   explicit NsysStatsReader(const Input& input) : input_(input) { runs_.emplace_back(input); }
 
   void read(const Options& options, Evidence& evidence) {
-    LineReader lines(input_);
-    for (Line line; lines.next(line);) {
+    CsvLines lines(input_);
+    for (Line line; lines.next(line, report_ == NsysReport::kUnknown ? '\0' : layout_.separator());) {
       const std::string_view text = trim(line.text);
       if (std::optional<ReportLayout> layout = ReportLayout::of_header(line.text)) {
         begin_table(std::move(*layout));

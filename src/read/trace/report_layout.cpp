@@ -118,6 +118,37 @@ class LooseRow {
   std::size_t at_ = 0;
 };
 
+bool holds_fraction(const ReportColumn& column) {
+  const std::string& key = column.key;
+  if (key.ends_with('%') || contains(key, "avg") || key.ends_with("med") || key.ends_with("stddev"))
+    return true;
+  const std::optional<double> unit = ms_per_unit(column.unit);
+  return unit ? *unit > 1e-5 : contains(column.unit, "B");
+}
+
+// Unquoted commas cut a row into more cells than there are columns: decimal commas do, and those in a name,
+// which comes last. A row that fits neither way gives no cells.
+std::vector<std::string> fit_cells(const std::vector<ReportColumn>& columns, std::vector<std::string> cells,
+                                   char separator) {
+  if (cells.size() <= columns.size() || separator != ',') return cells;
+  const bool has_decimal_commas =
+      all_digits(cells[columns.size() - 1]) || std::ranges::none_of(cells, [](const std::string& cell) {
+        return contains(cell, ".") && parse_number(cell);
+      });
+  std::vector<std::string> fitted;
+  std::size_t at = 0;
+  for (const ReportColumn& column : columns) {
+    if (at == cells.size()) return {};
+    fitted.push_back(cells[at++]);
+    if (has_decimal_commas && holds_fraction(column) && at < cells.size() && all_digits(fitted.back()) &&
+        all_digits(cells[at]))
+      fitted.back() += "." + cells[at++];
+  }
+  if (all_digits(fitted.back()) && at < cells.size()) return {};
+  for (; at < cells.size(); ++at) fitted.back() += ", " + cells[at];
+  return fitted;
+}
+
 }  // namespace
 
 std::optional<ReportLayout> ReportLayout::of_header(std::string_view line) {
@@ -161,7 +192,7 @@ bool ReportLayout::absorb(std::string_view line) {
 }
 
 ReportRow ReportLayout::row(std::string_view line) const {
-  if (is_csv()) return {columns_, csv_cells(line, separator_)};
+  if (is_csv()) return {columns_, fit_cells(columns_, csv_cells(line, separator_), separator_)};
   std::optional<std::vector<std::string>> cells = aligned_cells(line);
   return {columns_, cells ? std::move(*cells) : LooseRow(columns_, line).cells()};
 }

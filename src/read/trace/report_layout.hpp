@@ -17,6 +17,7 @@ class ReportLayout {
   static std::optional<ReportLayout> of_header(std::string_view line);
 
   [[nodiscard]] bool has(std::string_view key) const { return has_column(columns_, key); }
+  [[nodiscard]] char separator() const { return separator_; }
   [[nodiscard]] bool is_csv() const { return separator_ != 0; }
   [[nodiscard]] std::string signature() const;  // equal for two tables of one kind
 

@@ -13,15 +13,38 @@
 namespace layerscope {
 namespace {
 
-// The number after `"key" :` in a record's text.
-std::optional<double> number_after(std::string_view record, std::string_view quoted_key) {
+// The digits and marks after `"key" :` in a record's text. Empty if the text may be cut there.
+std::string_view digits_after(std::string_view record, std::string_view quoted_key) {
   std::string_view value = trim(after(record, quoted_key));
-  if (!consume(value, ":")) return std::nullopt;
+  if (!consume(value, ":")) return {};
   value = trim(value);
   consume(value, "\"");
-  const std::size_t end = value.find_first_of(",}\" \t\n");
-  return end == std::string_view::npos ? std::nullopt
-                                       : parse_number(value.substr(0, end));  // else it may be cut
+  const std::size_t end = value.find_first_of("}\" \t\n");
+  if (end == std::string_view::npos && !value.ends_with(',')) return {};
+  value = value.substr(0, end);
+  consume_suffix(value, ",");
+  return value;
+}
+
+// trtexec writes numbers in the user's locale: 1,25 or 1.234,5 or 1,234.5. A mark before exactly three digits
+// may be either kind, so the first number that is not like that decides for the file.
+char decimal_mark_of(std::string_view text) {
+  for (constexpr std::string_view kKey = "Ms\""; contains(text, kKey); text = after(text, kKey)) {
+    const std::string_view digits = before(digits_after(text, kKey), "e");
+    const std::size_t last = digits.find_last_of(".,");
+    if (last == std::string_view::npos) continue;
+    const std::size_t first = digits.find_first_of(".,");
+    if (digits.size() - last != 4 || digits.starts_with('0') || digits[first] != digits[last] || first > 3)
+      return digits[last];
+  }
+  return '.';
+}
+
+std::optional<double> number_after(std::string_view record, std::string_view quoted_key, char decimal_mark) {
+  std::string digits(digits_after(record, quoted_key));
+  std::erase(digits, decimal_mark == '.' ? ',' : '.');
+  std::ranges::replace(digits, ',', '.');
+  return parse_number(digits);
 }
 
 template <typename NumberOf>
@@ -96,7 +119,8 @@ void read_exported_profile(const Input& input, const Options& /*options*/, Evide
 bool read_profile_records(const Input& input, std::string_view text, Evidence& evidence) {
   constexpr std::string_view kName = "\"name\"";
   constexpr std::string_view kSum = "\"timeMs\"";
-  const std::optional<double> count = number_after(before(text, kName), "\"count\"");
+  const char mark = decimal_mark_of(text);
+  const std::optional<double> count = number_after(before(text, kName), "\"count\"", mark);
   std::vector<ProfileRow> rows;
   bool cut = false;
   while (contains(text, kName)) {
@@ -105,19 +129,25 @@ bool read_profile_records(const Input& input, std::string_view text, Evidence& e
     const std::size_t sum = text.find(kSum);
     const std::size_t open = text.substr(0, sum).find('"');
     const std::size_t close = text.substr(0, sum).rfind('"');
-    cut = sum == std::string_view::npos || open == close;
-    if (cut) break;
+    if (sum == std::string_view::npos || open == close) {
+      cut = true;
+      break;
+    }
     std::string name(text.substr(open + 1, close - open - 1));
     if (!as_written) {
       if (const JsonDocument quoted('"' + name + '"'); quoted.root().exists()) name = quoted.root().text();
     }
     text.remove_prefix(sum);
-    const std::string_view numbers = text.substr(0, before(text, "}").size() + 1);
+    // A paste may leave rows out, and the end of this one with them.
+    const std::size_t next = text.find(kName);
+    const std::string_view numbers =
+        text.substr(0, std::min(before(text.substr(0, next), "}").size() + 1, next));
     ProfileRow row = exported_row(input, std::move(name), [&](std::string_view key) {
-      return number_after(numbers, formatted("\"{}\"", key));
+      return number_after(numbers, formatted("\"{}\"", key), mark);
     });
-    cut = !numbers.ends_with('}');
-    if (!cut || row.average_ms) rows.push_back(std::move(row));
+    const bool is_whole = numbers.ends_with('}');
+    cut = cut || !is_whole;
+    if (is_whole || row.average_ms) rows.push_back(std::move(row));
     text.remove_prefix(numbers.size());
     check_layer_count(input, rows.size());
   }

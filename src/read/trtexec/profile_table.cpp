@@ -181,6 +181,10 @@ bool ProfileTableScanner::take(const Line& line) {
   checked_time(*input_, line_place(line.number), *row->sum_ms + row->average_ms.value_or(0));
   if (rows_.empty()) first_line_ = line.number;
   // Sorted by time, a table has its Total first.
+  if (rows_.size() > 1 && row->percent >= 99.95 &&
+      std::abs(*row->sum_ms - sum_so_far_ms_) <= 0.01 * sum_so_far_ms_)
+    row->name = "Total";  // in whatever language
+  sum_so_far_ms_ += *row->sum_ms;
   closed_ = is_total(*row) && !rows_.empty();
   rows_.push_back(std::move(*row));
   check_layer_count(*input_, rows_.size());

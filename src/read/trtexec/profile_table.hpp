@@ -37,6 +37,7 @@ class ProfileTableScanner {
   std::optional<std::int64_t> iterations_;
   std::optional<bool> name_last_;  // set by the header
   bool has_median_ = false, has_title_ = false, closed_ = false;
+  double sum_so_far_ms_ = 0;
   std::int64_t first_line_ = 0;
 };
 

@@ -1,0 +1,139 @@
+// Triton's perf_analyzer, as text or as its CSV: for each load, where a request's time goes.
+#include <algorithm>
+
+#include "base/format.hpp"
+#include "base/strings.hpp"
+#include "read/csv.hpp"
+#include "read/doctor/scan_log.hpp"
+#include "read/format.hpp"
+#include "read/layer_rows.hpp"
+
+namespace layerscope {
+namespace {
+
+struct Load {
+  std::string label;
+  Latency latency{};
+};
+
+// "7719 usec" at the start of a text.
+std::optional<double> leading_usec(std::string_view text) {
+  text = trim(text);
+  const std::optional<double> usec =
+      contains(text, " usec") ? parse_number(before(text, " usec")) : std::nullopt;
+  return usec >= 0.0 && usec < 1e15 ? std::optional(usec.value_or(0) / 1000) : std::nullopt;
+}
+
+// "7296 usec (overhead 31 usec + queue 44 usec + compute input 5286 usec + …)". Old releases have one
+// "compute".
+void take_breakdown(std::string_view text, Latency& latency) {
+  const auto part = [&](std::string_view name) { return leading_usec(after(text, name)); };
+  latency.server_ms = leading_usec(text);
+  latency.queue_ms = part("queue ");
+  latency.h2d.mean = part("compute input ");
+  latency.d2h.mean = part("compute output ");
+  latency.gpu.mean = latency.h2d.mean ? part("compute infer ") : part("compute ");
+}
+
+void take_text_line(std::string_view text, std::vector<Load>& loads) {
+  const std::string_view key = before(text, ":"), value = trim(after(text, ":"));
+  if (equals_nocase(key, "Request concurrency") || equals_nocase(key, "Request Rate"))
+    loads.push_back({to_lower(text)});
+  if (loads.empty() && (key == "Client" || key == "Avg request latency")) loads.emplace_back();
+  if (loads.empty()) return;
+  Latency& latency = loads.back().latency;
+  if (key == "Throughput") latency.throughput_qps = parse_number(before(value, " "));
+  if (key == "Request count") latency.inferences = parse_integer(value);
+  if (key == "Avg latency") {
+    latency.host.mean = leading_usec(value);
+    latency.host.stddev = leading_usec(after(value, "deviation "));
+  }
+  for (const auto& [name, member] :
+       {std::pair("p50 latency", &Spread::median), std::pair("p90 latency", &Spread::p90),
+        std::pair("p95 latency", &Spread::p95), std::pair("p99 latency", &Spread::p99)}) {
+    if (key == name) latency.host.*member = leading_usec(value);
+  }
+  // An ensemble's own line comes first, and then its models'.
+  if (key == "Avg request latency" && !latency.server_ms) take_breakdown(value, latency);
+}
+
+Load load_of_row(const std::vector<std::string>& titles, const std::vector<std::string>& cells) {
+  const auto number = [&](std::string_view title) {
+    const auto at = static_cast<std::size_t>(
+        std::ranges::find_if(titles, [&](const std::string& own) { return equals_nocase(own, title); }) -
+        titles.begin());
+    const std::optional<double> value =
+        at < std::min(titles.size(), cells.size()) ? parse_local_number(cells[at]) : std::nullopt;
+    return value >= 0.0 && value < 1e15 ? value : std::nullopt;
+  };
+  const auto ms = [&](std::string_view title) {
+    const std::optional<double> usec = number(title);
+    return usec ? std::optional(*usec / 1000) : std::nullopt;
+  };
+  Load load{to_lower(formatted("{}: {}", titles[0], cells[0]))};
+  Latency& latency = load.latency;
+  latency.throughput_qps = number("Inferences/Second");
+  latency.host = {.mean = ms("Avg latency"),
+                  .median = ms("p50 latency"),
+                  .min = {},
+                  .max = {},
+                  .p90 = ms("p90 latency"),
+                  .p95 = ms("p95 latency"),
+                  .p99 = ms("p99 latency"),
+                  .stddev = {}};
+  latency.queue_ms = ms("Server Queue");
+  latency.h2d.mean = ms("Server Compute Input");
+  latency.gpu.mean = latency.h2d.mean ? ms("Server Compute Infer") : ms("Server Compute");
+  latency.d2h.mean = ms("Server Compute Output");
+  if (latency.queue_ms && latency.gpu.mean)
+    latency.server_ms =
+        *latency.queue_ms + *latency.gpu.mean + latency.h2d.mean.value_or(0) + latency.d2h.mean.value_or(0);
+  return load;
+}
+
+bool is_analyzer_header(std::string_view line) {
+  return contains_nocase(line, "Inferences/Second") && contains_nocase(line, "Server Queue");
+}
+
+bool is_perf_analyzer(const Input& input) {
+  const std::string_view head = input.clean_head();
+  const bool has_report = contains(head, "Avg request latency: ") ||
+                          (contains(head, "Request concurrency: ") && contains(head, " infer/sec"));
+  return (has_report || is_analyzer_header(head)) && !contains(head, "=== Profile (");
+}
+
+void read_perf_analyzer(const Input& input, const Options& options, Evidence& evidence) {
+  std::vector<Load> loads;
+  std::vector<std::string> titles;
+  char separator = 0;
+  LineReader lines(input);
+  for (Line line; lines.next(line);) {
+    const std::string_view text = trim(line.text);
+    if (is_analyzer_header(text) && csv_separator(text) != 0) {
+      titles = csv_cells(text, separator = csv_separator(text));
+    } else if (const auto cells = separator == 0 ? std::vector<std::string>() : csv_cells(text, separator);
+               cells.size() > 2) {
+      loads.push_back(load_of_row(titles, cells));
+    } else {
+      take_text_line(text, loads);
+    }
+    if (text.starts_with("Batch size: ")) evidence.run.options["Batch"] = after(text, ": ");
+    check_layer_count(input, loads.size());
+  }
+  scan_log(input, evidence);
+  std::erase_if(loads,
+                [](const Load& load) { return !load.latency.host.typical() && !load.latency.gpu.typical(); });
+  if (loads.empty()) return;
+  Load& chosen = loads[choose_run(input, loads.size(), loads.size() - 1, options.run)];
+  if (!chosen.label.empty()) evidence.run.options["Load"] = chosen.label;
+  // An ensemble reports 0 for itself.
+  if (chosen.latency.gpu.mean == 0.0) chosen.latency.gpu = {};
+  evidence.latency = std::move(chosen.latency);
+  evidence.run.host = Host::kTriton;
+}
+
+}  // namespace
+
+const Format kPerfAnalyzer{"perf-analyzer", is_perf_analyzer, read_perf_analyzer};
+
+}  // namespace layerscope

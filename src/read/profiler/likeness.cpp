@@ -1,0 +1,103 @@
+#include "read/profiler/likeness.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/escape.hpp"
+#include "base/format.hpp"
+#include "base/strings.hpp"
+#include "tensorrt/layer_names.hpp"
+#include "tensorrt/operators.hpp"
+
+namespace layerscope {
+namespace {
+
+constexpr std::size_t kNamesJudged = 500;
+
+std::string letters_of(std::string_view name) {
+  std::string letters = to_lower(name);
+  std::erase_if(letters, [](char c) { return !is_letter(c); });
+  return letters;
+}
+
+bool names_a_stage(std::string_view name) {
+  constexpr std::size_t kLongest = 40;
+  if (name.size() > kLongest || name.find_first_of("/[") != std::string_view::npos) return false;
+  const std::string letters = letters_of(name);
+  return std::ranges::any_of(
+             split_words(
+                 "preproc postproc inferenc network forward prefill generation visuali render capture "
+                 "warmup enqueue execute memcpy hd dh load read write draw track"),
+             [&](std::string_view stage) {
+               return stage.size() > 2
+                          ? letters.starts_with(stage) || (stage.size() > 6 && contains(letters, stage))
+                          : letters == stage;
+             }) ||
+         is_one_of(letters, "pre post infer");
+}
+
+// One word or path, as nodes are named, whose operation can be told.
+bool names_an_operator(std::string_view name) {
+  const bool is_sentence = split_words(name).size() > 2 && !contains(name, " + ") &&
+                           !contains(name, " || ") && !name.starts_with('[');
+  const Operation operation = is_sentence ? Operation::kUnknown : guess_operation(name);
+  // "mean", "max" and "top1" are as often a metric's.
+  const bool is_statistic = (operation == Operation::kReduce || operation == Operation::kTopK ||
+                             operation == Operation::kElementWise) &&
+                            !contains(name, "/") && !contains_nocase(name, "add") &&
+                            !contains_nocase(name, "mul") && !contains_nocase(name, "reduce");
+  return operation != Operation::kUnknown && !is_statistic && !names_a_stage(name);
+}
+
+// No word of a language: "b", "res2a", "stem.0".
+bool is_identifier(std::string_view name) {
+  return name.find_first_of("=,:") == std::string_view::npos && split_words(name).size() == 1 &&
+         (name.size() <= 2 || name.find_first_of("0123456789/.") != std::string_view::npos);
+}
+
+// Its name is in the writer's language, so it is known by its value.
+void drop_total(const Input& input, std::vector<Layer>& layers) {
+  double sum = 0;
+  for (const Layer& layer : layers) sum += layer.mean_ms.value_or(0);
+  const auto is_total = [&](const Layer& row) {
+    constexpr double kRounding = 0.002;
+    const bool is_word = row.name.size() > 2 && row.name.find_first_of("0123456789/+_.") == std::string::npos;
+    return is_word && !names_an_operator(row.name) && sum > 0 &&
+           std::abs((2 * row.mean_ms.value_or(0)) - sum) <= kRounding * sum;
+  };
+  if (layers.size() < 3 || (!is_total(layers.back()) && !is_total(layers.front()))) return;
+  const auto total = is_total(layers.back()) ? layers.end() - 1 : layers.begin();
+  input.warn(formatted("the row {} equals the sum of the others, so it was left out as their total",
+                       quoted_name(total->name)));
+  layers.erase(total);
+}
+
+}  // namespace
+
+void accept_if_layers(const Input& input, LayerTable table, TableClues clues, Evidence& evidence) {
+  drop_total(input, table.layers);
+  const std::size_t count = std::min(table.layers.size(), kNamesJudged);
+  const auto share_of = [&](bool (*test)(std::string_view)) {
+    const auto passing =
+        std::count_if(table.layers.begin(), table.layers.begin() + static_cast<std::ptrdiff_t>(count),
+                      [&](const Layer& layer) { return test(layer.name); });
+    return static_cast<double>(passing) / static_cast<double>(count);
+  };
+  table.loose = share_of(has_tensorrt_mark) == 0;
+  if (table.loose && share_of(names_a_stage) >= 0.5) {
+    evidence.file.format = kStageReport;
+    return;
+  }
+  const double operators = share_of(names_an_operator);
+  const bool recurs = table.iterations > 1 && table.layers.size() > 2 &&
+                      share_of([](std::string_view name) { return !contains(name, " "); }) == 1;
+  const bool is_timed_list =
+      clues.has_unit && (operators >= 0.25 || share_of(is_identifier) >= 0.75 || recurs);
+  if (!table.loose || clues.says_layer || operators > 0.5 || is_timed_list) {
+    evidence.times = std::move(table);
+  } else {
+    evidence.file.format = kNamedNumbers;
+  }
+}
+
+}  // namespace layerscope
