@@ -58,21 +58,24 @@ void take_text_line(std::string_view text, std::vector<Load>& loads) {
 }
 
 Load load_of_row(const std::vector<std::string>& titles, const std::vector<std::string>& cells) {
-  const auto number = [&](std::string_view title) {
+  const auto cell = [&](std::string_view title) {
     const auto at = static_cast<std::size_t>(
         std::ranges::find_if(titles, [&](const std::string& own) { return equals_nocase(own, title); }) -
         titles.begin());
-    const std::optional<double> value =
-        at < std::min(titles.size(), cells.size()) ? parse_local_number(cells[at]) : std::nullopt;
-    return value >= 0.0 && value < 1e15 ? value : std::nullopt;
+    return at < std::min(titles.size(), cells.size()) ? cells[at] : std::string();
   };
+  // They are whole microseconds, so a mark before three digits groups them.
   const auto ms = [&](std::string_view title) {
-    const std::optional<double> usec = number(title);
-    return usec ? std::optional(*usec / 1000) : std::nullopt;
+    std::string digits = cell(title);
+    const std::size_t mark = digits.find_last_not_of("0123456789");
+    if (mark != std::string::npos && digits.size() - mark == 4 && is_digit(digits[0]))
+      std::erase_if(digits, [](char c) { return !is_digit(c); });
+    const std::optional<double> usec = parse_local_number(digits);
+    return usec >= 0.0 && usec < 1e15 ? std::optional(usec.value_or(0) / 1000) : std::nullopt;
   };
   Load load{to_lower(formatted("{}: {}", titles[0], cells[0]))};
   Latency& latency = load.latency;
-  latency.throughput_qps = number("Inferences/Second");
+  latency.throughput_qps = parse_local_number(cell("Inferences/Second"));
   latency.host = {.mean = ms("Avg latency"),
                   .median = ms("p50 latency"),
                   .min = {},

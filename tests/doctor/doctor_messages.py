@@ -7,6 +7,11 @@ Each row is the id, the message, and what the diagnosis must take from it.
 
 ERRORS = [
     (
+        "no-implementation",
+        "[pluginV2Builder.cpp::reportPluginError::23] Internal Error (/Hive_TRT: could not find any supported formats consistent with input/output data types)",
+        "supportsFormatCombination",
+    ),
+    (
         "mixed-install",
         "Error Code 2: Internal Error (Assertion validateCaskKLibSize(buffer.size) failed. )",
         "one release",

@@ -220,3 +220,10 @@ def test_perf_analyzers_csv(show, write):
         "queue-bound",
     )
     assert show(path, "--run", 1)["findings"] == []
+
+
+def test_summary_lines_of_several_runs_are_several_runs(show, write):
+    line = "GPU Compute Time: min = {0} ms, max = {0} ms, mean = {0} ms, median = {0} ms\n"
+    path = write("fp32\n" + line.format(2.5) + "fp16\n" + line.format(1.5))
+    assert "holds 2 runs" in show(path)["warnings"][0]
+    assert show(path, "--run", 1)["latency"]["gpu_ms"] == 2.5

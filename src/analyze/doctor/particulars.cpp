@@ -94,6 +94,10 @@ std::span<const Particular> particulars() {
       {"out-of-memory", "No kernel was left for {node}."},
       {"workspace-too-small", "The layer is {node}."},
       {"no-implementation", "The node is {node}."},
+      {"no-implementation",
+       "The plugin {refusing} accepts none of the types and layouts that it was offered.",
+       "Make its supportsFormatCombination accept its tensors' types, or change those types and the I/O "
+       "formats."},
       {"missing-profile", "The input is {input}."},
       {"missing-profile", "It ran as {#default_shape}."},
       {"missing-profile", "ONNX Runtime knows no shape for {inner}, where it cuts the graph.",

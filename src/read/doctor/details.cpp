@@ -58,6 +58,7 @@ std::span<const DetailPattern> detail_patterns() {
       {"out-of-memory", "Could not initialize {cublas}"},
       {"tensorrt-not-used", "TensorRT version: (0, 0, {unlinked})"},
       {"unsupported-op", "{node} has no runners"},
+      {"no-implementation", "reportPluginError*Error ({refusing}: could not"},
       {topic::kOtherProvider, "placed on [CPUExecutionProvider]*Number of nodes: {cpu_nodes}"},
       {topic::kSkippedTactic, "due to {skipped}: *rror"},
       {"removed-api", "with an {explicit} batch dimension"},

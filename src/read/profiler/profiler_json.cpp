@@ -55,7 +55,7 @@ std::vector<Json> values_of(const NamedTimes& entry) {
   return entry.times.is_array() ? entry.times.elements() : std::vector{entry.times};
 }
 
-// Nearly all must be numbers, and some fractions: a settings file has neither.
+// Most must be numbers, and some fractions: a settings file has neither.
 bool look_like_times(const std::vector<NamedTimes>& entries) {
   std::size_t numeric = 0;
   bool fraction = false;
@@ -67,7 +67,7 @@ bool look_like_times(const std::vector<NamedTimes>& entries) {
                  return std::fmod(value.number().value_or(0), 1) != 0;
                });
   }
-  return fraction && numeric * 4 >= entries.size() * 3;
+  return fraction && numeric * 2 > entries.size();
 }
 
 std::vector<NamedTimes> find_entries(const Json& root) {

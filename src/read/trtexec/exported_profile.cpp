@@ -49,6 +49,7 @@ std::optional<double> number_after(std::string_view record, std::string_view quo
 
 template <typename NumberOf>
 ProfileRow exported_row(const Input& input, std::string name, NumberOf number_of) {
+  if (name.empty()) name = "(unnamed)";
   ProfileRow row{std::move(name), number_of("timeMs"), number_of("averageMs"), number_of("medianMs"),
                  number_of("percentage")};
   for (const auto& time : {row.sum_ms, row.average_ms}) {
@@ -98,6 +99,9 @@ bool read_resaved_profile(const Input& input, const std::string& text, Evidence&
     if (record["name"].is_string()) {
       rows.push_back(exported_row(input, record["name"].text(),
                                   [&](std::string_view key) { return record[key].number(); }));
+    } else if (record["averageMs"].exists()) {
+      input.fail(formatted("record {}", rows.size() + 1), "it has times but no name",
+                 "Mend it there, or export the profile again");
     } else if (!count) {
       count = record["count"].number();
     }

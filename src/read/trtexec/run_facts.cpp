@@ -98,7 +98,10 @@ void note_device_fact(std::string_view key, std::string_view value, GpuFacts& gp
 bool RunFactsScanner::starts_another(const Line& line) const {
   if (line.message.starts_with("&&&& RUNNING")) return is_trtexec_;
   if (line.message == "=== Model Options ===") return !run_.options.empty();
-  return line.message == "=== Performance summary ===" && latency_.gpu.typical();
+  // Notes often quote that one line of each run.
+  const bool is_summary =
+      line.message == "=== Performance summary ===" || line.message.starts_with("GPU Compute Time: min = ");
+  return is_summary && latency_.gpu.typical();
 }
 
 void RunFactsScanner::take_command(std::string_view command) {
