@@ -35,6 +35,7 @@ constexpr auto kTargets = std::to_array<Target>({
     {"layer-info", "layer-info trex-metadata trtexec-times"},
     {"profile-json", "trtexec-profile profiler-json layerscope-profile"},
     {"csv", "profiler-csv"},
+    {"perf-analyzer", "perf-analyzer"},
     {"trace-json", "kineto onnxruntime tensorflow perfetto-export"},
     {"trace-text", "nsys-stats nvprof-text"},
     {"sqlite", "nsys-sqlite nvprof-sqlite"},
@@ -80,7 +81,7 @@ void check_sums(const Profile& profile, GroupBy by) {
 
 // The outputs cost more than the parsers, so each input gets one of them, which its size picks.
 void present(const Profile& profile, std::size_t choice) {
-  const ShowChoices choices{static_cast<GroupBy>(choice % kNamesOf<GroupBy>.size()), 2};
+  const ShowChoices choices{static_cast<GroupBy>(choice % kNamesOf<GroupBy>.size()), 2, {}, choice % 5 == 0};
   check_sums(profile, *choices.by);
   const auto has_escape_code = [](const std::string& text) { return contains(text, "\x1b"); };
   switch (choice % 6) {

@@ -34,7 +34,8 @@ void validate_layers(const std::vector<Layer>& layers) {
     validate_layers(layer.steps);
     double steps_ms = 0;
     for (const Layer& step : layer.steps) steps_ms += step.mean_ms.value_or(0);
-    require(layer.steps.empty() || is_close(steps_ms, layer.mean_ms.value_or(0)), "a region's steps add up to it");
+    require(layer.steps.empty() || is_close(steps_ms, layer.mean_ms.value_or(0)),
+            "a region's steps add up to it");
     if (layer.source_shares.empty()) continue;
     require(layer.source_shares.size() == layer.sources.size(), "each source has a share");
     require(is_close(std::accumulate(layer.source_shares.begin(), layer.source_shares.end(), 0.0), 1),

@@ -11,20 +11,20 @@ namespace {
 
 // As TensorRT 8.4 to 10 and TensorRT-RTX spell them. The first that a word starts with wins.
 constexpr auto kSpellings = std::to_array<std::pair<std::string_view, Word>>({
-    {"Fc", Word::kProduct},    {"Cor", Word::kConvolution}, {"Conv", Word::kConvolution},
-    {"Sum", Word::kSum},       {"Mea", Word::kSum},         {"Sqr", Word::kRoot},
-    {"Rsq", Word::kRoot},      {"Exp", Word::kExp},         {"Erf", Word::kErf},
-    {"Tan", Word::kTanh},      {"Poo", Word::kPool},        {"Resi", Word::kResize},
-    {"Top", Word::kTop},       {"Add", Word::kAdd},         {"Sub", Word::kSub},
-    {"Mul", Word::kMul},       {"Pow", Word::kMul},         {"Div", Word::kDiv},
-    {"Rec", Word::kDiv},       {"Neg", Word::kNeg},         {"Max", Word::kMax},
-    {"Rel", Word::kMax},       {"Min", Word::kMin},         {"Sel", Word::kSelect},
-    {"Eq", Word::kTest},       {"Gre", Word::kTest},        {"Gt", Word::kTest},
-    {"Les", Word::kTest},      {"Lt", Word::kTest},         {"And", Word::kTest},
-    {"Or", Word::kTest},       {"Not", Word::kTest},        {"Gat", Word::kGather},
-    {"Cas", Word::kCast},      {"Tra", Word::kTranspose},   {"Sli", Word::kSlice},
-    {"Spl", Word::kSlice},     {"Pad", Word::kSlice},       {"Rep", Word::kRepeat},
-    {"Mov", Word::kMove},      {"Con", Word::kMove},        {"Sca", Word::kMove},
+    {"Fc", Word::kProduct},  {"Cor", Word::kConvolution}, {"Conv", Word::kConvolution},
+    {"Sum", Word::kSum},     {"Mea", Word::kSum},         {"Sqr", Word::kRoot},
+    {"Rsq", Word::kRoot},    {"Exp", Word::kExp},         {"Erf", Word::kErf},
+    {"Tan", Word::kTanh},    {"Poo", Word::kPool},        {"Resi", Word::kResize},
+    {"Top", Word::kTop},     {"Add", Word::kAdd},         {"Sub", Word::kSub},
+    {"Mul", Word::kMul},     {"Pow", Word::kMul},         {"Div", Word::kDiv},
+    {"Rec", Word::kDiv},     {"Neg", Word::kNeg},         {"Max", Word::kMax},
+    {"Rel", Word::kMax},     {"Min", Word::kMin},         {"Sel", Word::kSelect},
+    {"Eq", Word::kTest},     {"Gre", Word::kTest},        {"Gt", Word::kTest},
+    {"Les", Word::kTest},    {"Lt", Word::kTest},         {"And", Word::kTest},
+    {"Or", Word::kTest},     {"Not", Word::kTest},        {"Gat", Word::kGather},
+    {"Cas", Word::kCast},    {"Tra", Word::kTranspose},   {"Sli", Word::kSlice},
+    {"Spl", Word::kSlice},   {"Pad", Word::kSlice},       {"Rep", Word::kRepeat},
+    {"Mov", Word::kMove},    {"Con", Word::kMove},        {"Sca", Word::kMove},
     {"Res", Word::kReshape},
 });
 
@@ -36,7 +36,8 @@ constexpr auto kRangeSuffixes =
 bool is_made_up(std::string_view piece) {
   return piece.empty() || contains(piece, "__mye") || contains(piece, "(Unnamed ") ||
          is_one_of(piece, "sub sum maxred rep_const rt_copy") || piece.starts_with("sr_") ||
-         piece.starts_with("gelu_") || piece.starts_with("IO_Transpose_Op") || piece.ends_with(" castToActType");
+         piece.starts_with("gelu_") || piece.starts_with("IO_Transpose_Op") ||
+         piece.ends_with(" castToActType");
 }
 
 }  // namespace
@@ -87,7 +88,8 @@ Operation operation_of_generated(std::string_view kernel) {
   if (has(kProduct)) return Operation::kMatMul;
   if (has_pair(kExp, kSum) || has_pair(kSub, kExp) || has_pair(kMax, kSub)) return Operation::kSoftmax;
   // A norm may be cut in two or three, after the mean or after the variance.
-  if (has_pair(kAdd, kRoot) || has_pair(kSum, kRoot) || (has(kSum) && has(kSub))) return Operation::kNormalization;
+  if (has_pair(kAdd, kRoot) || has_pair(kSum, kRoot) || (has(kSum) && has(kSub)))
+    return Operation::kNormalization;
   if (has(kPool)) return Operation::kPooling;
   if (has(kResize)) return Operation::kResize;
   if (has(kTop)) return Operation::kTopK;
@@ -113,7 +115,8 @@ std::vector<RangePiece> split_compiled_range(std::string_view text) {
 }
 
 bool consume_range_suffix(std::string_view& piece) {
-  return std::ranges::any_of(kRangeSuffixes, [&](std::string_view suffix) { return consume_suffix(piece, suffix); });
+  return std::ranges::any_of(kRangeSuffixes,
+                             [&](std::string_view suffix) { return consume_suffix(piece, suffix); });
 }
 
 }  // namespace layerscope

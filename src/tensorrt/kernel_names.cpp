@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "base/strings.hpp"
-#include "tensorrt/kernel_table.hpp"
 #include "tensorrt/compiled_kernels.hpp"
+#include "tensorrt/kernel_table.hpp"
 
 namespace layerscope {
 namespace {
@@ -123,7 +123,8 @@ std::string in_words(const KernelInfo& info, std::string_view operation) {
 }  // namespace
 
 Operation kernel_operation(std::string_view name) {
-  if (const Operation computed = operation_of_generated(name); computed != Operation::kUnknown) return computed;
+  if (const Operation computed = operation_of_generated(name); computed != Operation::kUnknown)
+    return computed;
   const table::Task* const task = KernelName(name).first_match(table::kTasks);
   return task == nullptr ? Operation::kUnknown : task->operation;
 }

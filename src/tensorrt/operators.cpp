@@ -131,7 +131,8 @@ constexpr auto kOperators = std::to_array<OperatorRow>({
     {"Softmax LogSoftmax", {kSweep, Operation::kSoftmax, 5, "Max Sub Exp Sum Div Mul"}},
     {"LayerNormalization InstanceNormalization GroupNormalization MeanVarianceNormalization",
      {kSweep, Operation::kNormalization, 7, "Sum Sub Mul Sum Add Sqr Div Mul Mul Add"}},
-    {"RMSNormalization LpNormalization", {kSweep, Operation::kNormalization, 4, "Mul Sum Add Sqr Div Mul Mul"}},
+    {"RMSNormalization LpNormalization",
+     {kSweep, Operation::kNormalization, 4, "Mul Sum Add Sqr Div Mul Mul"}},
     {"LRN", {kSweep, Operation::kLrn, 8, ""}},
     {"BatchNormalization", {kPointwise, Operation::kScale, 2, "Mul Add"}},
     {"Relu LeakyRelu PRelu ThresholdedRelu", {kPointwise, Operation::kActivation, 1, "Max|Sel"}},
@@ -145,15 +146,18 @@ constexpr auto kOperators = std::to_array<OperatorRow>({
     {"Add Sub Mul Pow Mod Max Min Xor BitShift", {kPointwise, Operation::kElementWise, 1, ""}},
     {"Sum Mean", {kPointwise, Operation::kElementWise, 1, "Add"}},
     {"Div", {kPointwise, Operation::kElementWise, 1, "Div|Mul Mul"}},
-    {"And Or Not BitwiseAnd BitwiseOr BitwiseXor BitwiseNot Equal Less Greater LessOrEqual GreaterOrEqual IsNaN "
+    {"And Or Not BitwiseAnd BitwiseOr BitwiseXor BitwiseNot Equal Less Greater LessOrEqual GreaterOrEqual "
+     "IsNaN "
      "IsInf",
      {kPointwise, Operation::kElementWise, 1, "Eq"}},
     {"Where Trilu", {kPointwise, Operation::kElementWise, 1, "Sel"}},
     {"RotaryEmbedding", {kPointwise, Operation::kElementWise, 3, "Sli Sli Mul Mul Add|Sub"}},
-    {"Abs Neg Sign Ceil Floor Round Sqrt Reciprocal Exp Log Erf Sin Cos Tan Asin Acos Atan Sinh Cosh Asinh Acosh "
+    {"Abs Neg Sign Ceil Floor Round Sqrt Reciprocal Exp Log Erf Sin Cos Tan Asin Acos Atan Sinh Cosh Asinh "
+     "Acosh "
      "Atanh",
      {kPointwise, Operation::kElementWise, 1, ""}},
-    {"QuantizeLinear DynamicQuantizeLinear", {kPointwise, Operation::kQuantize, 2, "Mul|Div Min|Max Max|Min Rou Cas"}},
+    {"QuantizeLinear DynamicQuantizeLinear",
+     {kPointwise, Operation::kQuantize, 2, "Mul|Div Min|Max Max|Min Rou Cas"}},
     {"DequantizeLinear", {kPointwise, Operation::kDequantize, 1, "Cas Mul"}},
     {"Cast CastLike", {kPointwise, Operation::kCast, 1, ""}},
     {"Reshape Flatten Squeeze Unsqueeze", {kView, Operation::kShuffle, 0, ""}},

@@ -1,6 +1,7 @@
 """The inside of a ForeignNode, on recordings of real TensorRT."""
 
 import json
+import random
 import sys
 from pathlib import Path
 
@@ -168,3 +169,20 @@ def test_a_diff_across_releases_is_by_kernel_and_module(cli, shared):
         ("fusion", 3, 1)
     ] * 3
     assert result["modules"][0]["name"] == "blocks.[0-2].attn"
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_damaged_sequence_of_kernels_gives_a_valid_result(show, tmp_path, seed):
+    chance = random.Random(seed)
+    folder, model = files(chance.choice(["vit", "llama", "swin"]))
+    names = [
+        step["name"]
+        for step in steps_of(show(folder))
+        if step["name"].startswith("__myl_") or chance.random() < 0.9
+    ]
+    for _ in range(seed):
+        names.insert(chance.randrange(len(names)), names.pop(chance.randrange(len(names))))
+    rows = [f"{name if name.startswith('__myl_') else '__myl_Fc'}_myl0_{n}" for n, name in enumerate(names)]
+    result = show(save_profile(tmp_path, rows), model, "--fold")
+    assert sum(times(result).values()) == pytest.approx(len(rows))
+    assert all(layer["placed_by"] in ("alignment", "neighbour", None) for layer in result["layers"])

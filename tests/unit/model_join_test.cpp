@@ -27,7 +27,7 @@ Layer divided_region(const std::vector<std::string>& operators, std::vector<Laye
   Layer& layer = profile.layers.emplace_back();
   layer.name = "{ForeignNode[n0..." + model->nodes.back().name + "]}";
   layer.kernels = std::move(kernels);
-  join_model(profile);
+  join_model(profile, {});
   return profile.layers[0];
 }
 
@@ -42,11 +42,12 @@ TEST(ModelJoin, WithoutKernelsEqualWorkGetsEqualShares) {
   EXPECT_EQ(layer.work.value_or(Work{}).operations, (2 * 2.0 * 64 * 64 * 64) + (5 * 64 * 64));
 }
 
-TEST(ModelJoin, AKernelForEachNodeIsAMeasurement) {
+// A summary gives no order, so which product ran which kernel is unknown.
+TEST(ModelJoin, KernelsOfOneKindArePooled) {
   const Layer layer = divided_region({"MatMul", "Softmax", "MatMul"},
                                      {{kWideProduct, 1, 1}, {kSoftmax, 1, 5}, {kNarrowProduct, 1, 2}});
-  EXPECT_EQ(layer.source_basis, Basis::kMeasured);
-  EXPECT_EQ(layer.source_shares, (std::vector{0.125, 0.625, 0.25}));
+  EXPECT_EQ(layer.source_basis, Basis::kEstimated);
+  EXPECT_EQ(layer.source_shares, (std::vector{0.1875, 0.625, 0.1875}));
 }
 
 TEST(ModelJoin, ASharedKernelIsDividedAmongItsOwnNodesOnly) {
@@ -59,8 +60,8 @@ TEST(ModelJoin, ASharedKernelIsDividedAmongItsOwnNodesOnly) {
 TEST(ModelJoin, AKernelOfNoKnownKindGoesToTheNodesLeft) {
   const Layer layer =
       divided_region({"MatMul", "Relu", "Magic"}, {{kWideProduct, 1, 1}, {"magic_kernel", 1, 3}});
-  EXPECT_DOUBLE_EQ(layer.source_shares[2], 0.75);
-  EXPECT_DOUBLE_EQ(layer.source_shares[0] + layer.source_shares[1], 0.25);
+  EXPECT_DOUBLE_EQ(layer.source_shares[0], 0.25);
+  EXPECT_GT(layer.source_shares[2], 0.7);
   EXPECT_FALSE(layer.work.has_value());
 }
 

@@ -38,10 +38,24 @@ TEST(Operators, EachIsFoundByItsOwnName) {
 }
 
 TEST(Operators, TheWordsOfAGeneratedKernel) {
-  using Words = std::vector<std::string_view>;
-  EXPECT_EQ(generated_words("__myl_AddMaxrSub_0x1f"), (Words{"Add", "Maxr", "Sub"}));
-  EXPECT_EQ(generated_words("__myl_bb0_2_CasRes"), (Words{"Cas", "Res"}));
+  using enum Word;
+  using Words = std::vector<Word>;
+  EXPECT_EQ(generated_words("__myl_AddMaxrSub_0x1f"), (Words{kAdd, kMax, kSub}));
+  EXPECT_EQ(generated_words("__myl_bb0_2_CasRes"), (Words{kCast, kReshape}));
   EXPECT_EQ(generated_words("conv1"), Words{});
+}
+
+TEST(Operators, AGeneratedKernelIsClassedByWhatItComputes) {
+  for (const auto& [kernel, type] : std::vector<std::pair<std::string_view, std::string_view>>{
+           {"__myl_bb0_19_ResTraResAddCasMeaSub", "Normalization"},
+           {"__myl_MoveMeanSubMulMeanAddSqrtDivMulMulAdd_myl9_0", "Normalization"},
+           {"__myl_bb0_17_DivCasErfCasAddMulMul", "Activation"},
+           {"__myl_bb0_15_MaxSubExpSumDivMul", "Softmax"},
+           {"__myl_CorrAddRelu_0x1", "Convolution"},
+           {"__myl_bb0_20_TraSliSliResTra", "Shuffle"},
+           {"mha2", "Attention"}}) {
+    EXPECT_EQ(name_of(operation_of_generated(kernel)), type) << kernel;
+  }
 }
 
 }  // namespace layerscope

@@ -4,9 +4,9 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "analyze/layers/layer_kinds.hpp"
 #include "analyze/model/shares.hpp"
 #include "model/trace_summary.hpp"
-#include "analyze/layers/layer_kinds.hpp"
 
 namespace layerscope::onnx {
 namespace {
@@ -40,7 +40,8 @@ void add_up_tensors(Layer& region) {
   std::unordered_set<std::string_view> written, read;
   for (const Layer& step : region.steps) {
     for (const Tensor& input : step.detail.inputs) {
-      if (read.insert(input.name).second && !written.contains(input.name)) region.detail.inputs.push_back(input);
+      if (read.insert(input.name).second && !written.contains(input.name))
+        region.detail.inputs.push_back(input);
     }
     for (const Tensor& output : step.detail.outputs) written.insert(output.name);
   }
@@ -66,12 +67,13 @@ void add_up_operations(Layer& region) {
 
 }  // namespace
 
-EngineRows rows_of(LayerList& profile, const std::vector<int>& layer_ids, const NameIndex& index, bool open_regions) {
+EngineRows rows_of(LayerList& profile, const std::vector<int>& layer_ids, const NameIndex& index,
+                   bool open_regions) {
   // A trace with no ranges has a row for each kernel, in the order of their launch.
-  const bool among_kernels = open_regions && profile.trace && profile.trace->events &&
-                             std::ranges::any_of(layer_ids, [&](int id) {
-                               return !profile.layers[id].decode_name && is_generated_kernel(profile.layers[id].name);
-                             });
+  const bool among_kernels =
+      open_regions && profile.trace && profile.trace->events && std::ranges::any_of(layer_ids, [&](int id) {
+        return !profile.layers[id].decode_name && is_generated_kernel(profile.layers[id].name);
+      });
   EngineRows engine;
   for (const int id : layer_ids) {
     const auto add = [&](Layer& row) {

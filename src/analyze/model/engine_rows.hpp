@@ -14,7 +14,8 @@ struct EngineRows {
   std::vector<LayerMentions> mentions;
 };
 
-EngineRows rows_of(LayerList& profile, const std::vector<int>& layer_ids, const NameIndex& index, bool open_regions);
+EngineRows rows_of(LayerList& profile, const std::vector<int>& layer_ids, const NameIndex& index,
+                   bool open_regions);
 
 // Gives a region the sources and the work of its steps.
 void add_up_steps(Layer& region);

@@ -215,7 +215,8 @@ class Joiner {
       if (is_heavy(flow_.nodes[sorted[i]].op.pattern) && main_layer_[sorted[i]] != &layer) costs[i] = 0;
     }
     layer.sources.clear();
-    layer.source_shares = shares_of(costs);
+    layer.source_shares = shares_of(
+        region && layer.kernels.size() > 1 ? weigh_by_kernels(flow_, sorted, costs, layer.kernels) : costs);
     layer.source_basis = sorted.size() == 1 ? Basis::kMeasured : Basis::kEstimated;
     for (std::size_t i = 0; i < sorted.size(); ++i) {
       layer.sources.push_back(model_.nodes[sorted[i]].name);

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "analyze/layers/working_kernel.hpp"
 #include "base/format.hpp"
 #include "base/strings.hpp"
+#include "tensorrt/kernel_names.hpp"
 #include "tensorrt/layer_names.hpp"
 #include "tensorrt/operators.hpp"
-#include "tensorrt/kernel_names.hpp"
-#include "analyze/layers/working_kernel.hpp"
 
 namespace layerscope::onnx {
 namespace {
@@ -21,7 +21,8 @@ void scan_name(std::string_view name, const NameIndex& index, LayerMentions& men
   mentions.range_at = parts.range_at;
   for (const std::string_view piece : parts.pieces) {
     mentions.items.push_back(index.resolve(piece));
-    if (piece.starts_with("(Unnamed Layer* ")) mentions.unnamed_types.push_back(before(after(piece, ") ["), "]"));
+    if (piece.starts_with("(Unnamed Layer* "))
+      mentions.unnamed_types.push_back(before(after(piece, ") ["), "]"));
   }
 }
 
@@ -117,7 +118,8 @@ LayerMentions mentions_of(const Layer& layer, const NameIndex& index, bool among
   }
   if (mentions.compiled && !index.exact(name)) mentions.words = generated_words(name);
   if (mentions.words.empty()) scan_name(name, index, mentions);
-  if (mentions.compiled && mentions.words.empty()) mentions.words = words_of_kernel(layer, main_kernel(layer));
+  if (mentions.compiled && mentions.words.empty())
+    mentions.words = words_of_kernel(layer, main_kernel(layer));
   if (mentions.unnamed_types.size() > kMostTypes) mentions.unnamed_types.resize(kMostTypes);
   return mentions;
 }

@@ -69,7 +69,8 @@ Mention NameIndex::resolve_lowered(std::string_view name) const {
   constexpr int kMostSuffixWords = 4;
   std::string_view core = name;
   for (int round = 0; round <= kMostSuffixWords; ++round) {
-    if (const std::optional<Mention> found = spelled_any_way(core); found && found->nodes != nullptr) return *found;
+    if (const std::optional<Mention> found = spelled_any_way(core); found && found->nodes != nullptr)
+      return *found;
     const std::size_t cut = core.rfind('_');
     if (cut == std::string_view::npos || contains(core.substr(cut), "/")) break;
     core = core.substr(0, cut);

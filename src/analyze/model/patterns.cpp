@@ -15,9 +15,11 @@ constexpr std::size_t kMostInNorm = 8;
 std::vector<std::vector<int>> readers_of_nodes(const Dataflow& flow) {
   std::vector<std::vector<int>> readers(flow.nodes.size());
   for (int node = 0; node < flow.size(); ++node) {
-    if (flow.nodes[node].idle == NodeReason::kUnused || flow.nodes[node].op.operation == Operation::kShape) continue;
+    if (flow.nodes[node].idle == NodeReason::kUnused || flow.nodes[node].op.operation == Operation::kShape)
+      continue;
     for (const int input : flow.model.nodes[node].inputs) {
-      if (const int producer = flow.model.origin_of(input); producer != kAbsent) readers[producer].push_back(node);
+      if (const int producer = flow.model.origin_of(input); producer != kAbsent)
+        readers[producer].push_back(node);
     }
   }
   return readers;
@@ -35,7 +37,8 @@ int nearest_product(const Dataflow& flow, int softmax, Neighbours neighbours, st
         for (; at != 0; at = queue[at].second) between.push_back(queue[at].first);
         return node;
       }
-      const bool is_light = pattern == Pattern::kPointwise || pattern == Pattern::kView || pattern == Pattern::kMove;
+      const bool is_light =
+          pattern == Pattern::kPointwise || pattern == Pattern::kView || pattern == Pattern::kMove;
       if (is_light && !(flow.site(node).out(0).elements() < scores)) queue.emplace_back(node, at);
     }
   }
@@ -70,7 +73,8 @@ std::vector<AttentionBlock> find_attention(const Dataflow& flow) {
     AttentionBlock block{.softmax = node};
     block.scores = nearest_product(flow, node, producers, block.between);
     block.context = nearest_product(flow, node, first_readers, block.between);
-    if (block.scores == kAbsent || block.context == kAbsent || has_stored_operand(flow, block.scores)) continue;
+    if (block.scores == kAbsent || block.context == kAbsent || has_stored_operand(flow, block.scores))
+      continue;
     sort_unique(block.between);
     block.head_size = known_size(flow.site(block.scores).dim(0, -1));
     block.queries = known_size(flow.site(node).dim(0, -2));
@@ -105,7 +109,9 @@ std::vector<std::vector<int>> find_split_norms(const Dataflow& flow) {
       const bool has_divided = node != root && flow.nodes[node].before.size() > 1;
       node = flow.nodes[node].after.front();
       const bool joins_data = flow.nodes[node].before.size() > 1;
-      if (!flow.is(node, "Div Reciprocal Mul Add Cast") || (joins_data && (has_divided || flow.is(node, "Add")))) break;
+      if (!flow.is(node, "Div Reciprocal Mul Add Cast") ||
+          (joins_data && (has_divided || flow.is(node, "Add"))))
+        break;
       nodes.push_back(node);
     }
     sort_unique(nodes);

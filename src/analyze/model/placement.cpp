@@ -232,8 +232,8 @@ class Placer {
   }
 
   void explain_the_rest() {
-    const bool any_aligned =
-        std::ranges::any_of(mentions_, [](const LayerMentions& layer) { return layer.compiled && !layer.listed; });
+    const bool any_aligned = std::ranges::any_of(
+        mentions_, [](const LayerMentions& layer) { return layer.compiled && !layer.listed; });
     std::set<std::tuple<std::string_view, std::vector<int>>> placed_work;
     const auto work_of = [&](int node) {
       return std::tuple<std::string_view, std::vector<int>>(flow_.model.nodes[node].op,
@@ -252,8 +252,8 @@ class Placer {
         result_.reasons[node] = NodeReason::kView;
       } else if (placed_work.contains(work_of(node))) {
         result_.reasons[node] = NodeReason::kDuplicate;
-      } else if (whole_ && nameless_.empty() && !any_aligned && is_heavy(flow.op.pattern) && !flow.conditional &&
-                 enclosed(node)) {
+      } else if (whole_ && nameless_.empty() && !any_aligned && is_heavy(flow.op.pattern) &&
+                 !flow.conditional && enclosed(node)) {
         if (result_.skipped_heavy_nodes++ == 0) result_.first_skipped = node;
       }
     });

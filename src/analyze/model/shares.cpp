@@ -1,9 +1,12 @@
 #include "analyze/model/shares.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 
 #include "analyze/model/node_work.hpp"
+#include "tensorrt/compiled_kernels.hpp"
+#include "tensorrt/kernel_names.hpp"
 
 namespace layerscope::onnx {
 namespace {
@@ -70,6 +73,35 @@ double lone_cost(const Dataflow& flow, int node) {
   double moved = site.out(0).elements();
   for (const int input : site.node().inputs) moved += known_or_zero(site.tensor(input).elements());
   return node_operations(site) + (kOperationsPerElement * moved);
+}
+
+std::vector<double> weigh_by_kernels(const Dataflow& flow, const std::vector<int>& nodes,
+                                     std::vector<double> costs, const std::vector<LayerKernel>& kernels) {
+  struct Pool {
+    double ms = 0, cost = 0;
+  };
+  // Only these are sure to run in kernels that say so. Fused attention holds products and a softmax.
+  const bool fuses =
+      std::ranges::any_of(kernels, [](const LayerKernel& kernel) { return is_fused_attention(kernel.name); });
+  const auto class_of = [&](Operation operation) {
+    const Kind kind = kind_of(operation);
+    if (fuses && (kind == Kind::kAttention || kind == Kind::kSoftmax)) return Kind::kMatMul;
+    return kind <= Kind::kResize ? kind : Kind::kUnknown;
+  };
+  std::map<Kind, Pool> pools;
+  for (const LayerKernel& kernel : kernels)
+    pools[class_of(kernel_operation(kernel.name))].ms += kernel.mean_ms;
+  const auto pool_of = [&](std::size_t i) -> Pool& {
+    const auto own = pools.find(class_of(flow.nodes[nodes[i]].op.operation));
+    return own != pools.end() ? own->second : pools[Kind::kUnknown];
+  };
+  for (std::size_t i = 0; i < nodes.size(); ++i) pool_of(i).cost += costs[i];
+  if (std::ranges::any_of(
+          pools, [](const auto& pool) { return pool.first != Kind::kUnknown && pool.second.cost == 0; }))
+    return costs;
+  for (std::size_t i = 0; i < nodes.size(); ++i)
+    costs[i] *= costs[i] > 0 ? pool_of(i).ms / pool_of(i).cost : 0;
+  return costs;
 }
 
 std::vector<double> shares_of(std::vector<double> costs) {

@@ -15,6 +15,10 @@ std::vector<double> node_costs(const Dataflow& flow, const std::vector<int>& nod
 // The same for a node that runs alone, even on constants.
 double lone_cost(const Dataflow& flow, int node);
 
+// For kernels whose order is unknown: the time of each kind goes to the nodes of that kind, by their costs.
+std::vector<double> weigh_by_kernels(const Dataflow& flow, const std::vector<int>& nodes,
+                                     std::vector<double> costs, const std::vector<LayerKernel>& kernels);
+
 // They add up to 1.
 std::vector<double> shares_of(std::vector<double> costs);
 

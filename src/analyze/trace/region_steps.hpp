@@ -14,7 +14,8 @@ namespace layerscope {
 // that prepares it and the kernel that finishes it.
 class RegionSteps {
  public:
-  RegionSteps(const LaunchTimeline& timeline, std::size_t runs) : timeline_(timeline), runs_(runs), samples_(runs) {}
+  RegionSteps(const LaunchTimeline& timeline, std::size_t runs)
+      : timeline_(timeline), runs_(runs), samples_(runs) {}
 
   // The first call for a row sets the order of its steps.
   void lay_out(std::int32_t row, std::span<const OpId> ops);

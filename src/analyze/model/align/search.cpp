@@ -36,7 +36,9 @@ class DoneSet {
 
  private:
   static constexpr std::size_t kBits = 64;
-  static std::uint64_t bit_of(int piece) { return std::uint64_t{1} << (static_cast<std::size_t>(piece) % kBits); }
+  static std::uint64_t bit_of(int piece) {
+    return std::uint64_t{1} << (static_cast<std::size_t>(piece) % kBits);
+  }
 
   std::size_t full_ = 0;
   std::vector<std::uint64_t> words_;
@@ -106,7 +108,9 @@ class Search {
 
  private:
   void complete(State& state, std::span<const int> pieces) const {
-    const auto place_of = [&](int piece) { return std::ranges::lower_bound(state.ready, piece, std::greater{}); };
+    const auto place_of = [&](int piece) {
+      return std::ranges::lower_bound(state.ready, piece, std::greater{});
+    };
     const auto is_done = [&](int piece) { return state.done.has(piece); };
     for (const int piece : pieces) {
       state.done.add(piece);
@@ -116,13 +120,14 @@ class Search {
     for (const int piece : pieces) {
       for (const int next : pieces_[piece].after) {
         if (is_done(next) || !std::ranges::all_of(pieces_[next].before, is_done)) continue;
-        if (const auto at = place_of(next); at == state.ready.end() || *at != next) state.ready.insert(at, next);
+        if (const auto at = place_of(next); at == state.ready.end() || *at != next)
+          state.ready.insert(at, next);
       }
     }
   }
 
-  // Appends `wanted`, and all that must have run before them, to `completed_`. Gives the cost of the latter, or
-  // infinity once it is past the limits.
+  // Appends `wanted`, and all that must have run before them, to `completed_`. Gives the cost of the latter,
+  // or infinity once it is past the limits.
   double collect(const State& state, std::span<const int> wanted, double most_cost, std::size_t most_pieces) {
     const std::size_t start = completed_.size();
     ++pass_;
@@ -167,7 +172,9 @@ class Search {
 
   void consider(std::size_t id, const Clue& clue, const Reading& reading) {
     const State& state = states_[id];
-    const auto is_open = [&](int piece) { return !state.done.has(piece) && pieces_[piece].span.first <= clue.row; };
+    const auto is_open = [&](int piece) {
+      return !state.done.has(piece) && pieces_[piece].span.first <= clue.row;
+    };
     if ((reading.words & set_of(clue.word)) == 0 || !std::ranges::all_of(reading.pieces, is_open)) return;
     Option option{state.cost + reading.cost, state.hash, id, &reading, completed_.size()};
     option.cost += collect(state, reading.pieces, options_.most_unseen, kMostPassed);
@@ -215,7 +222,8 @@ class Search {
     std::size_t kept = 0;
     for (const Option& option : found_) {
       if (kept == options_.width || option.cost > found_.front().cost + kWidestGap) break;
-      if (std::ranges::any_of(std::span(next_).first(kept), [&](const State& one) { return one.hash == option.hash; }))
+      if (std::ranges::any_of(std::span(next_).first(kept),
+                              [&](const State& one) { return one.hash == option.hash; }))
         continue;
       if (kept == next_.size()) next_.emplace_back();
       State& state = next_[kept++] = states_[option.state];
