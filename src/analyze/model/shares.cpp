@@ -100,7 +100,7 @@ std::vector<double> weigh_by_kernels(const Dataflow& flow, const std::vector<int
           pools, [](const auto& pool) { return pool.first != Kind::kUnknown && pool.second.cost == 0; }))
     return costs;
   for (std::size_t i = 0; i < nodes.size(); ++i)
-    costs[i] *= costs[i] > 0 ? pool_of(i).ms / pool_of(i).cost : 0;
+    costs[i] = costs[i] > 0 ? costs[i] / pool_of(i).cost * pool_of(i).ms : 0;
   return costs;
 }
 
