@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from alignment_truth import score, without_inner_ranges
-from onnx import TensorProto, helper
-
 from measure import layerscope_command, measure
+from onnx import TensorProto, helper
 
 RECORDINGS = Path(__file__).resolve().parent.parent / "tests/data/transformers"
 FAMILIES = ["bert", "gpt2", "llama", "swin", "detr", "torch_encoder", "whisper"]

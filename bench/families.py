@@ -1,7 +1,8 @@
-"""Exports a small transformer with random weights: families.py NAME FILE. Needs PyTorch, timm and transformers.
+"""Exports a small transformer with random weights: families.py NAME FILE.
 
-The families differ in how they are exported as well as in what they are. Beside FILE it leaves a copy with no
-weights, as FILE.bare, and it prints the shapes to build for.
+Needs PyTorch, timm and transformers. The families differ in how they are exported as well as in
+what they are. Beside FILE it leaves a copy with no weights, as FILE.bare, and it prints the shapes
+to build for.
 """
 
 from __future__ import annotations
