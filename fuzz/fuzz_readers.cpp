@@ -34,6 +34,7 @@ constexpr auto kTargets = std::to_array<Target>({
     {"log", "text"},
     {"layer-info", "layer-info trex-metadata trtexec-times"},
     {"profile-json", "trtexec-profile profiler-json layerscope-profile"},
+    {"trials", "layerscope-trials"},
     {"csv", "profiler-csv"},
     {"perf-analyzer", "perf-analyzer"},
     {"trace-json", "kineto onnxruntime tensorflow perfetto-export"},

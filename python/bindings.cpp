@@ -163,32 +163,66 @@ class Keywords {
   nb::dict given_;
 };
 
+RunRequest run_request(const Keywords& given) {
+  const auto integer = [&](const char* name) { return given.get<std::optional<int>>(name); };
+  return {.model = given.text("model"),
+          .output = given.text("output"),
+          .plugins = given.texts("plugins"),
+          .shapes = given.texts("shapes"),
+          .input_files = given.texts("inputs"),
+          .batch = integer("batch"),
+          .dla_core = integer("dla_core"),
+          .device = integer("device"),
+          .iterations = integer("iterations"),
+          .warm_up_ms = integer("warm_up"),
+          .timeout_s = integer("timeout"),
+          .build = {.precision = chosen<BuildPrecision>("precision", given.text("precision")),
+                    .layer_precisions = given.texts("layer_precision"),
+                    .input_formats = given.texts("input_formats"),
+                    .output_formats = given.texts("output_formats"),
+                    .min_shapes = given.texts("min_shapes"),
+                    .max_shapes = given.texts("max_shapes"),
+                    .workspace_mib = integer("workspace"),
+                    .optimization_level = integer("optimization_level"),
+                    .aux_streams = integer("aux_streams"),
+                    .calibration_cache = given.text("calibration_cache"),
+                    .strongly_typed = given.get<bool>("strongly_typed"),
+                    .no_tf32 = given.get<bool>("no_tf32")},
+          .layer_timer = chosen<TimingMethod>("layer_timer", given.text("layer_timer")),
+          .timing_cache = given.text("timing_cache"),
+          .gie = given.text("gie"),
+          .python = given.text("python"),
+          .trtexec = given.text("trtexec"),
+          .calling_python = given.text("calling_python"),
+          .cuda_graph = given.get<bool>("cuda_graph"),
+          .build_only = given.get<bool>("build_only"),
+          .rebuild = given.get<bool>("rebuild"),
+          .allow_host_code = given.get<bool>("allow_host_code"),
+          .self_test = given.get<bool>("self_test")};
+}
+
+void bind_trials(nb::module_& module) {
+  module.def("trials", [](const nb::dict& keywords, bool tuning) {
+    const Keywords given(keywords);
+    const TrialRequest request{.run = run_request(given),
+                               .references = given.texts("reference"),
+                               .tolerance = given.get<std::optional<double>>("tolerance"),
+                               .budget_minutes = given.get<std::optional<double>>("budget"),
+                               .most_builds = given.get<std::optional<int>>("max_builds"),
+                               .batches = given.get<std::vector<int>>("batches"),
+                               .skipped = given.texts("skip"),
+                               .profile = given.texts("profile"),
+                               .dry_run = given.get<bool>("dry_run")};
+    const TrialResult result = unlocked([&] { return tuning ? tune(request) : accuracy(request); });
+    if (!result.run.outcome.done()) throw Error(std::string(trim(failure_text(result.run, {}))));
+    return nb::make_tuple(bytes_of(result.run.folder), text_of(trials_json(result)),
+                          text_of(trials_text(result, {})), !is_inaccurate(result.record));
+  });
+}
+
 void bind_measuring(nb::module_& module) {
   module.def("run", [](const nb::dict& keywords) {
-    const Keywords given(keywords);
-    const auto integer = [&](const char* name) { return given.get<std::optional<int>>(name); };
-    const RunRequest request{.model = given.text("model"),
-                             .output = given.text("output"),
-                             .plugins = given.texts("plugins"),
-                             .shapes = given.texts("shapes"),
-                             .batch = integer("batch"),
-                             .dla_core = integer("dla_core"),
-                             .device = integer("device"),
-                             .iterations = integer("iterations"),
-                             .warm_up_ms = integer("warm_up"),
-                             .timeout_s = integer("timeout"),
-                             .precision = chosen<BuildPrecision>("precision", given.text("precision")),
-                             .layer_timer = chosen<TimingMethod>("layer_timer", given.text("layer_timer")),
-                             .timing_cache = given.text("timing_cache"),
-                             .gie = given.text("gie"),
-                             .python = given.text("python"),
-                             .trtexec = given.text("trtexec"),
-                             .calling_python = given.text("calling_python"),
-                             .cuda_graph = given.get<bool>("cuda_graph"),
-                             .build_only = given.get<bool>("build_only"),
-                             .rebuild = given.get<bool>("rebuild"),
-                             .allow_host_code = given.get<bool>("allow_host_code"),
-                             .self_test = given.get<bool>("self_test")};
+    const RunRequest request = run_request(Keywords(keywords));
     const RunResult result = unlocked([&] { return run_model(request); });
     if (!result.outcome.done()) throw Error(std::string(trim(failure_text(result, {}))));
     std::vector<std::pair<std::string, std::string>> checks;
@@ -242,4 +276,5 @@ NB_MODULE(_core, module) {
   layerscope::bind_diff(module);
   layerscope::bind_doctor(module);
   layerscope::bind_measuring(module);
+  layerscope::bind_trials(module);
 }

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from layerscope.profile import Profile, load
     from layerscope.profiler import Profiler
     from layerscope.records import Finding, Group, Layer
+    from layerscope.trials import Trials, accuracy, tune
 
 __all__ = [
     "Change",
@@ -28,13 +29,16 @@ __all__ = [
     "Profile",
     "Profiler",
     "Recording",
+    "Trials",
     "__version__",
+    "accuracy",
     "diff",
     "doctor",
     "load",
     "record",
     "run",
     "self_test",
+    "tune",
 ]
 
 _HOMES = {
@@ -45,6 +49,7 @@ _HOMES = {
     "profile": ("Profile", "load"),
     "profiler": ("Profiler",),
     "records": ("Finding", "Group", "Layer"),
+    "trials": ("Trials", "accuracy", "tune"),
 }
 
 

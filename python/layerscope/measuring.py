@@ -16,14 +16,39 @@ def _encoded(**values: FilePath | None) -> dict[str, object]:
     return {name: os.fsencode(value or "") for name, value in values.items()}
 
 
-def _run_keywords(
+def encoded_list(given: Sequence[FilePath] | Mapping[str, FilePath] | FilePath) -> list[bytes]:
+    """One item stands for a list of it, and a mapping for NAME:VALUE items."""
+    if isinstance(given, Mapping):
+        return [f"{name}:".encode() + os.fsencode(value) for name, value in given.items()]
+    return [
+        os.fsencode(item) for item in ([given] if isinstance(given, (str, bytes, os.PathLike)) else given)
+    ]
+
+
+def _shapes(shapes: Mapping[str, Sequence[int]] | None) -> list[bytes]:
+    return encoded_list({name: "x".join(map(str, shape)) for name, shape in (shapes or {}).items()})
+
+
+def run_keywords(
     model: FilePath,
     *,
     output: FilePath | None = None,
     plugins: Sequence[FilePath] | FilePath = (),
     shapes: Mapping[str, Sequence[int]] | None = None,
+    min_shapes: Mapping[str, Sequence[int]] | None = None,
+    max_shapes: Mapping[str, Sequence[int]] | None = None,
     batch: int | None = None,
+    inputs: Sequence[FilePath] | Mapping[str, FilePath] | FilePath = (),
     precision: str | None = None,
+    layer_precision: Mapping[str, str] | None = None,
+    strongly_typed: bool = False,
+    no_tf32: bool = False,
+    calibration_cache: FilePath | None = None,
+    input_formats: Sequence[str] | str = (),
+    output_formats: Sequence[str] | str = (),
+    workspace: int | None = None,
+    optimization_level: int | None = None,
+    aux_streams: int | None = None,
     dla_core: int | None = None,
     device: int | None = None,
     cuda_graph: bool = False,
@@ -41,16 +66,25 @@ def _run_keywords(
 ) -> dict[str, object]:
     counts = {"batch": batch, "iterations": iterations, "timeout": timeout}
     numbers = {"dla_core": dla_core, "device": device, "warm_up": warm_up}
+    numbers.update(workspace=workspace, optimization_level=optimization_level, aux_streams=aux_streams)
     require_at_least(1, **counts)
     require_at_least(0, **numbers)
-    libraries = [plugins] if isinstance(plugins, (str, os.PathLike)) else plugins
     return {
         **counts,
         **numbers,
         **_encoded(model=model, output=output, timing_cache=timing_cache, python=python, trtexec=trtexec),
         **_encoded(precision=precision, layer_timer=layer_timer, gie=gie, calling_python=sys.executable),
-        "plugins": [os.fsencode(library) for library in libraries],
-        "shapes": [f"{name}:{'x'.join(map(str, shape))}".encode() for name, shape in (shapes or {}).items()],
+        **_encoded(calibration_cache=calibration_cache),
+        "plugins": encoded_list(plugins),
+        "shapes": _shapes(shapes),
+        "min_shapes": _shapes(min_shapes),
+        "max_shapes": _shapes(max_shapes),
+        "inputs": encoded_list(inputs),
+        "layer_precision": encoded_list(layer_precision or {}),
+        "input_formats": encoded_list(input_formats),
+        "output_formats": encoded_list(output_formats),
+        "strongly_typed": strongly_typed,
+        "no_tf32": no_tf32,
         "cuda_graph": cuda_graph,
         "build_only": build_only,
         "rebuild": rebuild,
@@ -64,13 +98,13 @@ def run(model: FilePath, **options: Any) -> Profile:
     The keywords are the flags of `layerscope run`; `shapes` maps an input's name to its sizes. A failure
     raises `layerscope.Error`, with its diagnosis.
     """
-    folder, _ = _core.run({**_run_keywords(model, **options), "self_test": False})
+    folder, _ = _core.run({**run_keywords(model, **options), "self_test": False})
     return load(os.fsdecode(folder))
 
 
 def self_test(model: FilePath, **options: Any) -> list[tuple[str, str]]:
     """`layerscope run --self-test`. Gives each check's verdict (passed, failed or skipped) and text."""
-    return _core.run({**_run_keywords(model, **options), "self_test": True})[1]
+    return _core.run({**run_keywords(model, **options), "self_test": True})[1]
 
 
 class Recording:

@@ -7,6 +7,7 @@
 
 #include "measure/record/record.hpp"
 #include "measure/run/run.hpp"
+#include "measure/trial/request.hpp"
 #include "model/checkup.hpp"
 #include "model/diff.hpp"
 #include "model/options.hpp"
@@ -32,6 +33,12 @@ Diff compare(const std::vector<const Profile*>& runs, std::optional<double> fail
 
 // Logs, engines, models, configs, profiles and traces, in any mix. With no paths, it is about this machine.
 Checkup diagnose(const std::vector<std::string>& paths, const DoctorOptions& options);
+
+// Each builds engines of an ONNX model, and saves a folder.
+TrialResult accuracy(const TrialRequest& request);
+TrialResult tune(const TrialRequest& request);
+// Whether the engine that was asked for, or the best one, is outside the tolerance.
+bool is_inaccurate(const TrialRecord& record);
 
 // One offline page. With a baseline it also has the diff from that run to this one.
 std::string report_html(const Profile& profile, const Profile* baseline);

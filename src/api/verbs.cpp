@@ -9,6 +9,7 @@
 #include "base/strings.hpp"
 #include "measure/machine/machine.hpp"
 #include "measure/record/find_cupti.hpp"
+#include "present/trial_views.hpp"
 #include "read/doctor/secrets.hpp"
 #include "read/formats.hpp"
 
@@ -33,6 +34,15 @@ Diff compare(const std::vector<const Profile*>& runs, std::optional<double> fail
   Diff diff = diff_profiles(runs);
   if (fail_above) apply_gate(diff, *fail_above, allow_unlike);
   return diff;
+}
+
+TrialResult accuracy(const TrialRequest& request) { return check_accuracy(request, saved_trial_record); }
+
+TrialResult tune(const TrialRequest& request) { return tune_model(request, saved_trial_record); }
+
+bool is_inaccurate(const TrialRecord& record) {
+  if (!record.tuning) return record.accuracy && !record.accuracy->passed();
+  return !record.tuning->best && record.tuning->trials.front().verdict != Trial::Verdict::kPlanned;
 }
 
 Checkup diagnose(const std::vector<std::string>& paths, const DoctorOptions& options) {

@@ -9,6 +9,7 @@
 #include "measure/failure_log.hpp"
 #include "model/source_graph.hpp"
 #include "present/profile_views.hpp"
+#include "present/trial_views.hpp"
 #include "tensorrt/kernel_names.hpp"
 
 namespace layerscope {
@@ -85,6 +86,22 @@ std::string show_text(const Profile& profile, ShowChoices choices, TerminalStyle
 std::string warnings_text(const Profile& profile, TerminalStyle style) {
   Terminal terminal(style);
   print_warnings(terminal, profile.warnings);
+  return terminal.text();
+}
+
+std::string trials_json(const TrialResult& result) {
+  JsonWriter json(JsonWriter::Layout::kIndented);
+  json.begin_object();
+  json.field("schema", 1);
+  json.field_or_null("folder", result.run.folder);
+  write_trial_record(json, result.record);
+  json.end_object();
+  return json.take() + '\n';
+}
+
+std::string trials_text(const TrialResult& result, TerminalStyle style) {
+  Terminal terminal(style);
+  print_trial_record(terminal, result.record);
   return terminal.text();
 }
 

@@ -29,6 +29,9 @@ std::string show_csv(const Profile& profile, const ShowChoices& choices);
 std::string show_text(const Profile& profile, ShowChoices choices, TerminalStyle style);
 std::string warnings_text(const Profile& profile, TerminalStyle style);
 
+std::string trials_json(const TrialResult& result);
+std::string trials_text(const TrialResult& result, TerminalStyle style);
+
 // What went wrong in a run, with the cause from its log.
 std::string failure_text(const RunResult& result, TerminalStyle style);
 

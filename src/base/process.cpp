@@ -110,6 +110,7 @@ class Supervised {
         return {ended.si_code == CLD_EXITED ? ProcessEnd::Kind::kExited : ProcessEnd::Kind::kSignalled,
                 ended.si_status};
       }
+      if (request_.deadline && Clock::now() > *request_.deadline) throw OutOfTime();
       const int limit = request_.silence_limit_s;
       if (limit > 0 && Clock::now() - last_heard > std::chrono::seconds(limit)) {
         if (request_.hang_signal != 0 && kill(pid_, request_.hang_signal) == 0)

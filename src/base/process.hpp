@@ -2,9 +2,11 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <cstdint>
 #include <exception>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -22,12 +24,15 @@ pid_t start_process(std::vector<std::string> command, const Environment& environ
 
 inline constexpr int kEventDescriptor = 3;
 
+using Deadline = std::optional<std::chrono::steady_clock::time_point>;
+
 struct ProcessRequest {
   std::vector<std::string> command{};
   Environment environment{};
   std::string log_path{};   // both outputs are appended to it
   int silence_limit_s = 0;  // with no output or event for this long, it counts as hung
   int hang_signal = 0;      // sent shortly before it is killed, so that it can say where it is
+  Deadline deadline{};
   std::function<void(std::string_view)> on_event{};  // each line that it writes to kEventDescriptor
 };
 
@@ -45,6 +50,9 @@ struct Interrupted : std::exception {
   explicit Interrupted(int number) : signal(number) {}
   int signal;
 };
+
+// Thrown in the same way at a request's deadline.
+struct OutOfTime : std::exception {};
 
 // Watches a helper that may crash or hang. It gets no input.
 ProcessEnd run_process(const ProcessRequest& request);

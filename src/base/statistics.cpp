@@ -36,4 +36,15 @@ Spread spread_of(std::vector<double> samples) {
   return spread;
 }
 
+double margin_of_mean(const std::vector<double>& samples) {
+  if (samples.size() < 2) return INFINITY;
+  const auto count = static_cast<double>(samples.size());
+  const double mean = std::accumulate(samples.begin(), samples.end(), 0.0) / count, freedom = count - 1;
+  double squares = 0;
+  for (const double sample : samples) squares += (sample - mean) * (sample - mean);
+  // Student's t, by its Cornish-Fisher expansion.
+  const double t = 2.576 + (4.917 / freedom) + (8.835 / (freedom * freedom));
+  return t * std::sqrt(squares / freedom / count);
+}
+
 }  // namespace layerscope

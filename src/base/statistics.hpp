@@ -17,6 +17,9 @@ struct Spread {
 // Exactly 0 where the two differ only as the same times added in another order do.
 double change_between(double before, double after);
 
+// Half the width of the 99% confidence interval of the samples' mean. Infinite for fewer than two.
+double margin_of_mean(const std::vector<double>& samples);
+
 Spread spread_of(std::vector<double> samples);
 
 }  // namespace layerscope

@@ -41,8 +41,8 @@ std::optional<double> Arguments::number(std::string_view flag, double least) con
 }
 
 std::vector<Command> all_commands() {
-  return {show_command(),   diff_command(), doctor_command(), report_command(),
-          export_command(), run_command(),  record_command(), completion_command()};
+  return {show_command(), diff_command(),   doctor_command(),   report_command(), export_command(),
+          run_command(),  record_command(), accuracy_command(), tune_command(),   completion_command()};
 }
 
 }  // namespace layerscope

@@ -60,6 +60,8 @@ Command report_command();
 Command export_command();
 Command run_command();
 Command record_command();
+Command accuracy_command();
+Command tune_command();
 Command completion_command();
 
 // In the order of the help page. The first is the default.

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "api/api.hpp"
 #include "cli/command.hpp"
 #include "model/checkup.hpp"
 #include "model/options.hpp"
@@ -14,7 +15,12 @@ namespace layerscope {
 std::vector<Flag> with_load_flags(std::vector<Flag> flags);
 Options load_options(const Arguments& arguments);
 
-// Gives the exit status.
+// `flags`, followed by those of every command that builds and runs an engine.
+std::vector<Flag> with_run_flags(std::vector<Flag> flags);
+RunRequest run_request(const Arguments& arguments);
+
+// Each gives the exit status.
+int print_failure(const RunResult& result);
 int print_checkup(const Checkup& checkup, const Arguments& arguments);
 
 }  // namespace layerscope

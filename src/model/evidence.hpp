@@ -10,6 +10,7 @@
 #include "model/deployed_files.hpp"
 #include "model/layer.hpp"
 #include "model/run.hpp"
+#include "model/tuning.hpp"
 
 namespace layerscope {
 
@@ -60,6 +61,7 @@ struct Evidence {
   std::optional<LegacyModel> legacy_model;
   std::shared_ptr<DeepStreamConfig> config;
   std::optional<WrongFile> wrong;
+  std::optional<TrialRecord> trials;
 
   [[nodiscard]] bool has_latency() const { return latency.gpu.typical() || latency.host.typical(); }
   [[nodiscard]] bool has_measurements() const {

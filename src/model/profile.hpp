@@ -10,6 +10,7 @@
 #include "model/finding.hpp"
 #include "model/layer.hpp"
 #include "model/run.hpp"
+#include "model/tuning.hpp"
 
 namespace layerscope {
 
@@ -38,6 +39,7 @@ struct RunDescription {
   RunFacts run;
   Latency latency;
   std::shared_ptr<const SourceGraph> model;
+  TrialRecord trials;
 
   [[nodiscard]] std::vector<std::string> input_paths() const;
 };

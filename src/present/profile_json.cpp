@@ -1,6 +1,7 @@
 #include "present/profile_views.hpp"
 
 #include "present/json_parts.hpp"
+#include "present/trial_views.hpp"
 
 namespace layerscope {
 namespace {
@@ -197,6 +198,7 @@ void write_profile(JsonWriter& json, const Profile& profile) {
   write_trace(json, profile);
   write_model(json, profile);
   write_roofline(json, profile);
+  write_trial_record(json, profile.trials);
   write_findings(json, profile.findings);
   json.objects("notes", profile.notes, [&](const Note& note) {
     json.field("id", note.id);

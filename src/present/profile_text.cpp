@@ -4,6 +4,7 @@
 #include "base/strings.hpp"
 #include "model/source_graph.hpp"
 #include "present/text_parts.hpp"
+#include "present/trial_views.hpp"
 
 namespace layerscope {
 namespace {
@@ -126,6 +127,7 @@ std::string profile_text(const Profile& profile, const TextView& view, TerminalS
   print_time_table(terminal, profile, view);
   if (profile.model_join) print_model(terminal, profile);
   print_top_findings(terminal, profile, view);
+  print_trial_record(terminal, profile.trials);
   if (!profile.notes.empty()) terminal.heading("Good to know");
   for (const Note& note : profile.notes) terminal.paragraph(note.text, 2, {"-", Ink::kDim});
   print_warnings(terminal, profile.warnings);

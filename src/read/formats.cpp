@@ -22,30 +22,11 @@ namespace {
 
 // Asked in this order: those with a signature first, and last the log, which takes any text.
 const std::array kFormats{
-    &kEngine,
-    &kRecording,
-    &kNsysReport,
-    &kNsysSqlite,
-    &kNvprofSqlite,
-    &kXPlane,
-    &kOnnxModel,
-    &kOwnResult,
-    &kStageJson,
-    &kSavedProfile,
-    &kPerfettoExport,
-    &kKinetoTrace,
-    &kOnnxRuntimeProfile,
-    &kTensorFlowTrace,
-    &kLayerInfo,
-    &kExportedTimes,
-    &kTrexMetadata,
-    &kExportedProfile,
-    &kProfilerJson,
-    &kNsysStats,
-    &kNvprofText,
-    &kPerfAnalyzer,
-    &kProfilerCsv,
-    &kLog,
+    &kEngine,       &kRecording,      &kNsysReport,   &kNsysSqlite,         &kNvprofSqlite,
+    &kXPlane,       &kOnnxModel,      &kTrialRecord,  &kOwnResult,          &kStageJson,
+    &kSavedProfile, &kPerfettoExport, &kKinetoTrace,  &kOnnxRuntimeProfile, &kTensorFlowTrace,
+    &kLayerInfo,    &kExportedTimes,  &kTrexMetadata, &kExportedProfile,    &kProfilerJson,
+    &kNsysStats,    &kNvprofText,     &kPerfAnalyzer, &kProfilerCsv,        &kLog,
 };
 
 struct UnreadFormat {
@@ -153,7 +134,10 @@ std::vector<std::string> files_in_folder(const std::string& folder) {
   std::vector<std::string> paths;
   std::error_code error;
   for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
-    const bool hidden = entry.path().filename().string().starts_with('.');
+    const std::string name = entry.path().filename().string();
+    // What `run` and `tune` leave for other programs. A script's trtexec command would pass for a log.
+    const bool hidden = name.starts_with('.') ||
+                        is_one_of(name, "reproduce.sh reproduce.py calibration.cache model.onnx.data");
     if (std::error_code ignored; !hidden && entry.is_regular_file(ignored))
       paths.push_back(entry.path().string());
   }

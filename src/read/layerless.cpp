@@ -8,7 +8,8 @@ namespace {
 
 bool is_own_output(const Input& input) {
   const std::string_view json = json_head(input).substr(0, 4096);
-  return (has_json_key(json, "schema") && (has_json_key(json, "inputs") || has_json_key(json, "warnings"))) ||
+  return (has_json_key(json, "schema") &&
+          (has_json_key(json, "inputs") || has_json_key(json, "warnings") || has_json_key(json, "folder"))) ||
          input.head().starts_with("name,mean_ms,share,basis,layer_count") ||
          (starts_with_nocase(input.head(), "<!doctype html>") && contains(input.head(), "Layerscope"));
 }

@@ -25,6 +25,8 @@ enum class Feature : std::uint8_t {
   kLayerPrecisionFlags,
   kStaticPlugins,
   kOptimizationLevel,
+  kAuxStreams,
+  kBf16,
   kFusedAttention,
   kNormalizationLayer,
   kVersionInEngine,  // an engine's header says which release built it

@@ -49,6 +49,7 @@ const std::vector<Spelling>& spellings() {
 
     {"workspace", kTrtexec, "--workspace=4096", Feature::kMemoryPools},
     {"workspace", kTrtexec, "--memPoolSize=workspace:MiB"},
+    {"workspace", kLayerscope, "--workspace MIB"},
     {"workspace", kProgram, "config.max_workspace_size", Feature::kMemoryPools},
     {"workspace", kProgram, "config.set_memory_pool_limit, if you call it"},
     {"workspace", kTfTrt, "max_workspace_size_bytes"},
@@ -58,19 +59,23 @@ const std::vector<Spelling>& spellings() {
     {"workspace", kPolygraphy, "--pool-limit workspace:4G"},
 
     {"optimization-level", kTrtexec, "--builderOptimizationLevel=5"},
+    {"optimization-level", kLayerscope, "--optimization-level 5"},
     {"optimization-level", kProgram, "config.builder_optimization_level = 5"},
     {"optimization-level", kOnnxRuntime, "the provider option trt_builder_optimization_level=5"},
     {"optimization-level", kTorchTensorRt, "optimization_level=5"},
     {"optimization-level", kPolygraphy, "--builder-optimization-level 5"},
 
     {"input-format", kTrtexec, "--inputIOFormats={}"},
+    {"input-format", kLayerscope, "--input-formats {}"},
     {"input-format", kProgram, "the input tensor's dtype and allowed_formats ({})"},
     {"output-format", kTrtexec, "--outputIOFormats={}"},
+    {"output-format", kLayerscope, "--output-formats {}"},
     {"output-format", kProgram, "the output tensor's dtype and allowed_formats ({})"},
     {"output-format", kDeepStream, "output-io-formats=NAME:{}"},
 
     {"layer-precision", kTrtexec, "ILayer::setPrecision", Feature::kLayerPrecisionFlags},
     {"layer-precision", kTrtexec, "--layerPrecisions with --precisionConstraints=prefer"},
+    {"layer-precision", kLayerscope, "--layer-precision NAME:TYPE"},
     {"layer-precision", kProgram, "layer.precision, with BuilderFlag.PREFER_PRECISION_CONSTRAINTS"},
     {"layer-precision", kDeepStream, "layer-device-precision"},
     {"layer-precision", kPolygraphy, "--layer-precisions with --precision-constraints prefer"},

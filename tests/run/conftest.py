@@ -135,3 +135,21 @@ def make_onnx(tmp_path):
         return path
 
     return make
+
+
+@pytest.fixture
+def trials(machine, cli):
+    """Runs `accuracy`, `tune` or `run` on a model, with the double computing. Gives the JSON if asked for."""
+    onnx = pytest.importorskip("onnx")
+
+    def run(verb, model, *args, check=0, **scenario):
+        if not isinstance(model, Path):
+            onnx.save(model, machine.folder / "net.onnx")
+            model = machine.folder / "net.onnx"
+        arguments = [verb, *machine.arguments(*args, model=model, python=sys.executable)[1:]]
+        done = cli(
+            *arguments, env=machine.environment(computing=True, **scenario), check=check, cwd=machine.folder
+        )
+        return json.loads(done.stdout) if "--json" in args else done
+
+    return run

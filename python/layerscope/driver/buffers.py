@@ -57,13 +57,17 @@ def output_allocator(trt: Any, cuda: Cuda) -> Any:
         def __init__(self) -> None:
             trt.IOutputAllocator.__init__(self)
             self._blocks: Dict[str, Tuple[int, int]] = {}
+            self._shapes: Dict[str, Shape] = {}
 
         def reallocate_output(self, name: str, _memory: int, size: int, _alignment: int) -> int:
             if name not in self._blocks or self._blocks[name][1] < size:
                 self._blocks[name] = (cuda.device_memory(size), size)
             return self._blocks[name][0]
 
-        def notify_shape(self, _name: str, _shape: Any) -> None:
-            pass
+        def notify_shape(self, name: str, shape: Any) -> None:
+            self._shapes[name] = list(shape)
+
+        def result(self, name: str) -> Tuple[int, Shape]:
+            return self._blocks.get(name, (0, 0))[0], self._shapes[name]
 
     return Allocator()

@@ -4,10 +4,11 @@ import contextlib
 import os
 import re
 import threading
-from typing import Any, Dict, List, Optional
+from typing import Any, Dict, List, Optional, Tuple
 
-from . import precision, shapes
+from . import constraints, precision, shapes
 from .bindings import Bindings, log
+from .cuda import Cuda
 from .job import Events, FailedError, Job, RefusedError
 from .saved import write_atomically
 
@@ -15,9 +16,9 @@ from .saved import write_atomically
 _OLD_WORKSPACE_BYTES = 1 << 30
 
 
-def build(bindings: Bindings, job: Job, gpu: Dict[str, Any], events: Events) -> Optional[str]:
-    """Writes `job.engine`, and returns the precision as `precision.configure` does."""
-    trt = bindings.trt
+def build(bindings: Bindings, job: Job, cuda: Optional[Cuda], events: Events) -> Dict[str, Any]:
+    """Writes `job.engine`, and returns the facts to save about it."""
+    trt, gpu = bindings.trt, cuda.facts() if cuda else {}
     events.stage("Reading the ONNX model")
     builder = _new_builder(bindings, gpu)
     network = builder.create_network(_network_flags(trt, job))
@@ -36,8 +37,27 @@ def build(bindings: Bindings, job: Job, gpu: Dict[str, Any], events: Events) -> 
         config.set_compute_capability(trt.ComputeCapability.SM75, 0)
     if job.dla_core is not None:
         check_dla_core(job.dla_core, getattr(builder, "num_DLA_cores", None))
-    _fix_shapes(builder, network, config, job, events)
-    chosen = precision.configure(trt, network, config, job, events)
+    constraints.set_limits(trt, config, job)
+    profile, ranges, feeds = _fix_shapes(builder, network, job, events)
+    config.add_optimization_profile(profile)
+    chosen, lacks_scales = precision.configure(trt, network, config, job, events)
+    if lacks_scales and feeds and cuda and not job.calibration_cache:
+        from .calibration import calibrator
+
+        scaler = calibrator(trt, network, feeds, cuda, job.path("calibration.cache"), events)
+        config.int8_calibrator = scaler
+        config.set_calibration_profile(profile)
+    elif lacks_scales:
+        precision.set_ranges(network, job, events)
+    is_typed = precision.is_from_model(trt, job)
+    facts = {
+        "precision": chosen,
+        "quantized": not is_typed and precision.has_quantize_layers(trt, network),
+        "shape_ranges": ranges,
+        "input_formats": constraints.set_formats(trt, network, "input", job.input_formats, is_typed),
+        "output_formats": constraints.set_formats(trt, network, "output", job.output_formats, is_typed),
+        "layer_precisions": constraints.set_layer_precisions(trt, network, config, job, is_typed),
+    }
     monitor = _progress_monitor(trt, events)
     if monitor is not None:
         config.progress_monitor = monitor
@@ -53,7 +73,7 @@ def build(bindings: Bindings, job: Job, gpu: Dict[str, Any], events: Events) -> 
         raise FailedError("Engine could not be created from network")
     write_atomically(job.engine, plan)
     cache.save()
-    return chosen
+    return facts
 
 
 def check_dla_core(core: int, cores: Optional[int]) -> None:
@@ -76,6 +96,8 @@ def _new_builder(bindings: Bindings, gpu: Dict[str, Any]) -> Any:
 def _network_flags(trt: Any, job: Job) -> int:
     flags = trt.NetworkDefinitionCreationFlag
     if job.strongly_typed:
+        if not hasattr(flags, "STRONGLY_TYPED") and not job.deepstream:
+            raise RefusedError(f"TensorRT {trt.__version__} has nothing for --strongly-typed. Drop it")
         if not hasattr(flags, "STRONGLY_TYPED"):
             raise RefusedError(
                 f"the config sets strongly-typed, which TensorRT {trt.__version__} lacks. Give --python"
@@ -97,15 +119,20 @@ def _parse(parser: Any, path: str) -> None:
         raise FailedError("Failed to parse onnx file")
 
 
-def _fix_shapes(builder: Any, network: Any, config: Any, job: Job, events: Events) -> None:
-    """Builds for the shapes that will be run.
+def _fix_shapes(builder: Any, network: Any, job: Job, events: Events) -> Tuple[Any, List[Any], List[Any]]:
+    """The optimisation profile for the shapes that will be run, its ranges, and the user's samples.
 
     Fixed inputs get a profile too: without one, TensorRT 8 cannot run a shape that depends on the data.
     """
     inputs = [network.get_input(index) for index in range(network.num_inputs)]
     shapes.check_names(job, [tensor.name for tensor in inputs])
+    job, feeds = shapes.with_samples(
+        job,
+        {tensor.name: list(tensor.shape) for tensor in inputs},
+        [tensor.name for tensor in inputs if tensor.is_shape_tensor],
+    )
     profile = builder.create_optimization_profile()
-    missing = []
+    missing, ranges = [], []
     for tensor in inputs:
         name, declared = tensor.name, list(tensor.shape)
         if tensor.is_shape_tensor:
@@ -114,7 +141,10 @@ def _fix_shapes(builder: Any, network: Any, config: Any, job: Job, events: Event
                     f"the values of input '{name}' decide shapes inside the model: give them as"
                     f" {shapes.flag(name, [-1] * max(shapes.count(declared), 1))}"
                 )
-            profile.set_shape_input(name, *[job.shapes[name]] * 3)
+            values = job.shapes[name]
+            low, high = shapes.bounds(job, name, [-1] * len(values), values)
+            profile.set_shape_input(name, low, values, high)
+            ranges.append(_saved_range(tensor, low, values, high))
             continue
         if job.deepstream and declared and name not in job.shapes:
             declared[0] = -1
@@ -129,13 +159,21 @@ def _fix_shapes(builder: Any, network: Any, config: Any, job: Job, events: Event
             # As DeepStream builds, so that the engine can also take a batch that is not full. The DLA
             # takes only one shape.
             is_batched = job.batch and declared[0] < 0 and name not in job.shapes and job.dla_core is None
-            profile.set_shape(name, [1, *shape[1:]] if is_batched else shape, shape, shape)
+            low, high = shapes.bounds(job, name, declared, shape)
+            low = [1, *low[1:]] if is_batched and name not in job.min_shapes else low
+            profile.set_shape(name, low, shape, high)
+            ranges += [_saved_range(tensor, low, shape, high)] if min(declared) < 0 else []
     if missing:
         raise RefusedError(
             "the model leaves input sizes free, and the times depend on them. Replace each ? in: "
             + " ".join(missing)
         )
-    config.add_optimization_profile(profile)
+    return profile, ranges, feeds
+
+
+def _saved_range(tensor: Any, *limits: shapes.Shape) -> Dict[str, Any]:
+    spelled = dict(zip(("min", "opt", "max"), map(shapes.spell, limits)))
+    return {"name": tensor.name, "holds_shape": bool(tensor.is_shape_tensor), **spelled}
 
 
 def _progress_monitor(trt: Any, events: Events) -> Optional[Any]:

@@ -2,11 +2,11 @@
 
 import os
 import time
-from typing import Dict, List, NamedTuple, Optional
+from typing import Any, Dict, List, NamedTuple, Optional
 
 
 class Job(NamedTuple):
-    """Written by src/cli/run/job.cpp."""
+    """Written by src/measure/run/job.cpp."""
 
     folder: str
     model: str  # as the user named it
@@ -15,6 +15,9 @@ class Job(NamedTuple):
     onnx: Optional[str]
     plugins: List[str]
     shapes: Dict[str, List[int]]
+    min_shapes: Dict[str, List[int]]
+    max_shapes: Dict[str, List[int]]
+    input_files: List[str]  # each FILE or NAME:FILE
     batch: Optional[int]  # for a free first dimension, or an implicit batch
     item_shape: List[int]  # DeepStream's infer-dims: the first input's shape without the batch
     deepstream: bool  # from its config, so a build frees even a fixed batch, as its own do
@@ -22,6 +25,13 @@ class Job(NamedTuple):
     precision: Optional[str]
     precision_is_advice: bool  # from a config, so a strongly typed build may ignore it
     calibration_cache: Optional[str]
+    tf32: bool
+    layer_precisions: List[str]  # each NAME:TYPE, where the name may be a pattern
+    input_formats: List[str]
+    output_formats: List[str]
+    workspace_mib: Optional[int]
+    optimization_level: Optional[int]
+    aux_streams: Optional[int]
     dla_core: Optional[int]
     device: int
     timing_cache: Optional[str]
@@ -31,6 +41,7 @@ class Job(NamedTuple):
     build_only: bool
     allow_host_code: bool
     warnings: List[str]  # the parent's, to be saved with ours
+    task: Dict[str, Any]  # empty but for `accuracy` and `tune`
 
     def path(self, name: str) -> str:
         return os.path.join(self.folder, name)

@@ -1,15 +1,28 @@
 """The child process of `layerscope run`: STEP JOB_FILE EVENT_DESCRIPTOR."""
 
 import faulthandler
+import importlib.util
 import json
 import os
+import shlex
 import signal
+import sys
 import traceback
 import warnings
+from typing import List
 
 from . import bindings
 from .job import Events, FailedError, Job, NoBindingsError, RefusedError
 from .steps import Steps
+
+
+def _require(packages: List[str]) -> None:
+    missing = " ".join(name for name in packages if importlib.util.find_spec(name) is None)
+    if missing:
+        raise RefusedError(
+            f"this needs more than TensorRT in {sys.executable}. Run: {shlex.quote(sys.executable)} -m pip"
+            f" install {missing}"
+        )
 
 
 def main(step: str, job_file: str, descriptor: str) -> int:
@@ -22,12 +35,19 @@ def main(step: str, job_file: str, descriptor: str) -> int:
     with open(job_file, "rb") as file:
         job = Job(**json.loads(os.fsdecode(file.read())))
     # Paths are in the locale's encoding, which Python 3.6 may take for ASCII; names are UTF-8.
-    job = job._replace(shapes={os.fsencode(k).decode(): v for k, v in job.shapes.items()})
+    named = {field: getattr(job, field) for field in ("shapes", "min_shapes", "max_shapes")}
+    job = job._replace(**{f: {os.fsencode(k).decode(): v for k, v in d.items()} for f, d in named.items()})
     events.warnings += job.warnings
     try:
         events.stage("Importing TensorRT")
-        steps = Steps(bindings.find(job), job, events)
-        getattr(steps, step)()
+        trt = bindings.find(job)
+        _require(["numpy", "onnx"] if job.task else ["numpy"] if job.input_files else [])
+        if job.task:
+            from .trial_steps import TrialSteps
+
+            getattr(TrialSteps(trt, job, events), step)()
+        else:
+            getattr(Steps(trt, job, events), step)()
     except NoBindingsError as absence:
         events.send("no-bindings", str(absence))
         return 1

@@ -1,11 +1,12 @@
 """The timing loops."""
 
+import statistics
 import time
-from typing import Any, Callable, Dict, List, Optional
+from typing import Any, Callable, Dict, List, Optional, Tuple
 
 from . import inspector, sink
 from .collect import Collector, LayerTimes
-from .job import Events, FailedError
+from .job import Events, FailedError, Job
 from .session import Session
 
 Launch = Callable[[], None]
@@ -13,6 +14,7 @@ Launch = Callable[[], None]
 _WARM_UP_INFERENCES = 3
 # Unless a count is given: as many inferences as fit in the time, within these bounds.
 _DEFAULT_SECONDS, _FEWEST, _MOST = 2.0, 10, 1000
+_TURNS, _SECONDS_A_TURN, _FEWEST_A_TURN = 16, 0.05, 5
 
 
 def warm_up(session: Session, launch: Launch, duration_ms: int, events: Events) -> float:
@@ -53,6 +55,22 @@ def latency(session: Session, launch: Launch, iterations: int, events: Events) -
         session, [session.upload, session.download], iterations, lambda _: events.alive()
     )
     return {"h2d_ms": h2d_ms, "gpu_ms": gpu_ms, "d2h_ms": d2h_ms, "enqueue_ms": enqueue_ms}
+
+
+def in_turns(runners: List[Tuple[Session, Launch]], job: Job, events: Events) -> List[List[float]]:
+    """Each runner's median GPU time in each turn. The order alternates, so a drifting clock favours none."""
+    seconds_each = [warm_up(session, launch, job.warm_up_ms, events) for session, launch in runners]
+    counts = [max(_FEWEST_A_TURN, min(_MOST, int(_SECONDS_A_TURN / max(one, 1e-6)))) for one in seconds_each]
+    medians: List[List[float]] = [[] for _ in runners]
+    for turn in range(_TURNS):
+        for index in list(range(len(runners)))[:: -1 if turn % 2 else 1]:
+            session, launch = runners[index]
+            (times,) = _between_events(
+                session, [launch], job.iterations or counts[index], lambda _: events.alive()
+            )
+            medians[index].append(statistics.median(times))
+        events.progress(turn / _TURNS)
+    return medians
 
 
 def _between_events(

@@ -1,7 +1,7 @@
 """Sets a build's precision and device."""
 
 import struct
-from typing import Any, Dict, Iterator, Optional
+from typing import Any, Dict, Iterator, Optional, Tuple
 
 from .job import Events, Job, RefusedError
 
@@ -16,15 +16,19 @@ _INT8_MAX = 127
 _PLACEHOLDER_RANGE = 4.0
 
 
-def configure(trt: Any, network: Any, config: Any, job: Job, events: Events) -> Optional[str]:
-    """Returns the precision that the builder was allowed, or None if the model's types decide."""
+def is_from_model(trt: Any, job: Job) -> bool:
+    return job.strongly_typed or not hasattr(trt.BuilderFlag, "FP16")
+
+
+def configure(trt: Any, network: Any, config: Any, job: Job, events: Events) -> Tuple[Optional[str], bool]:
+    """The precision that was allowed, or None if the model's types decide; and whether it needs scales."""
     precision = job.precision
     if job.dla_core is not None:
         config.default_device_type = trt.DeviceType.DLA
         config.DLA_core = job.dla_core
         config.set_flag(trt.BuilderFlag.GPU_FALLBACK)
 
-    if job.strongly_typed or not hasattr(trt.BuilderFlag, "FP16"):
+    if is_from_model(trt, job):
         subject = "A strongly typed network" if job.strongly_typed else f"TensorRT {trt.__version__}"
         reason = f"{subject} takes each layer's precision from the model's types"
         if precision and not job.precision_is_advice:
@@ -33,34 +37,32 @@ def configure(trt: Any, network: Any, config: Any, job: Job, events: Events) -> 
             )
         if precision:
             events.warn(f"{reason}, so the config's {precision} was not applied.")
-        return None
+        return None, False
 
     if job.dla_core is not None and precision in (None, "fp32"):
         events.warn("The DLA has no FP32, so the engine was built with FP16.")
         precision = "fp16"
-    quantized = _has_quantize_layers(trt, network)
+    quantized = has_quantize_layers(trt, network)
     flags = _BUILDER_FLAGS[precision or "fp32"]
     # Before TensorRT 10 the builder refuses a Q/DQ model unless INT8 is allowed.
     for name in flags + (["INT8"] if quantized else []):
         if not hasattr(trt.BuilderFlag, name):
             raise RefusedError(f"TensorRT {trt.__version__} has no {name}; try --precision fp16")
         config.set_flag(getattr(trt.BuilderFlag, name))
-    if "INT8" in flags and not quantized:
-        _set_ranges(network, job, events)
-    return precision or (None if quantized else "fp32")
+    return precision or (None if quantized else "fp32"), "INT8" in flags and not quantized
 
 
 def _layers(network: Any) -> Iterator[Any]:
     return (network.get_layer(index) for index in range(network.num_layers))
 
 
-def _has_quantize_layers(trt: Any, network: Any) -> bool:
+def has_quantize_layers(trt: Any, network: Any) -> bool:
     kinds = [getattr(trt.LayerType, name, None) for name in ("QUANTIZE", "DEQUANTIZE")]
     return kinds[0] is not None and any(layer.type in kinds for layer in _layers(network))
 
 
-def _set_ranges(network: Any, job: Job, events: Events) -> None:
-    """Speed depends on which tensors have a scale, not on its value, so none is calibrated."""
+def set_ranges(network: Any, job: Job, events: Events) -> None:
+    """Speed depends on which tensors have a scale, not on its value, so placeholders do for timing."""
     ranges = _read_calibration_cache(job.calibration_cache) if job.calibration_cache else None
     if ranges is None:
         events.warn(

@@ -1,7 +1,7 @@
 """An engine loaded on the GPU, with shapes set and buffers bound: ready to run."""
 
 import ctypes
-from typing import Any, Callable, Dict, List, NamedTuple, Optional
+from typing import Any, Callable, Dict, List, NamedTuple, Optional, Tuple
 
 from . import buffers, shapes
 from .bindings import Bindings
@@ -9,7 +9,7 @@ from .build import check_dla_core
 from .cuda import Cuda
 from .job import Events, FailedError, Job, RefusedError
 from .shapes import Shape
-from .tensors import Tensor, tensors_of
+from .tensors import Layout, Tensor, tensors_of
 
 
 class _Transfer(NamedTuple):
@@ -18,10 +18,17 @@ class _Transfer(NamedTuple):
     size: int
 
 
+class _Buffer(NamedTuple):
+    host: int
+    size: int
+    dtype: str
+    layout: Layout
+
+
 def load_engine(bindings: Bindings, job: Job) -> Any:
     """The bindings do not all keep the runtime alive for its engine, so `bindings` does."""
     try:
-        runtime = bindings.runtime = bindings.trt.Runtime(bindings.logger)
+        runtime = bindings.runtime = bindings.runtime or bindings.trt.Runtime(bindings.logger)
     except TypeError as error:  # how the bindings say that the library gave them no runtime
         raise FailedError("Engine deserialization failed") from error
     if job.dla_core is not None and hasattr(type(runtime), "DLA_core"):
@@ -50,11 +57,17 @@ class Session:
         self._tensors = tensors_of(trt, engine, self.context)
         self._uploads: List[_Transfer] = []
         self._downloads: List[_Transfer] = []
+        self._buffers: Dict[str, _Buffer] = {}
         self._allocator: Any = None
 
-        tensors = self._tensors.describe()
+        tensors = self._described = self._tensors.describe()
         inputs = [tensor for tensor in tensors if tensor.is_input]
         shapes.check_names(job, [tensor.name for tensor in inputs])
+        self._job, self.samples = shapes.with_samples(
+            job,
+            {tensor.name: tensor.shape for tensor in inputs},
+            [tensor.name for tensor in inputs if tensor.holds_shape],
+        )
         self.shapes = self._choose_shapes(inputs)
         self._choose_batch(inputs)
         # Output shapes can be asked for only when every input shape and shape value is known.
@@ -63,8 +76,46 @@ class Session:
                 raise FailedError("Inference set up failed")
         for tensor in sorted(tensors, key=lambda tensor: not tensor.holds_shape):
             self._allocate(tensor)
+        if self.samples:
+            self._write(self.samples[0])
         self.upload()
         cuda.synchronize()
+
+    def data_inputs(self) -> Dict[str, Tuple[Shape, str]]:
+        """The shape and type of each input that holds no shape."""
+        inputs = [tensor for tensor in self._described if tensor.is_input and not tensor.holds_shape]
+        return {tensor.name: (self.shapes[tensor.name], tensor.dtype) for tensor in inputs}
+
+    def infer(self, feed: Dict[str, Any]) -> Dict[str, Any]:
+        """From arrays to arrays."""
+        from . import arrays
+
+        self._write(feed)
+        self.upload()
+        self.enqueue()
+        self.download()
+        self.cuda.synchronize()
+        outputs = [tensor for tensor in self._described if not tensor.is_input]
+        return {one.name: arrays.read(*(self._buffers.get(one.name) or self._fetch(one))) for one in outputs}
+
+    def _write(self, feed: Dict[str, Any]) -> None:
+        from . import arrays
+
+        for name, (_, dtype) in self.data_inputs().items():
+            if feed[name].dtype.kind == "f" and not arrays.is_float(dtype):
+                raise RefusedError(f"input '{name}' takes {dtype}, and --inputs has floats for it")
+            arrays.write(feed[name], *self._buffers[name])
+
+    def _fetch(self, tensor: Tensor) -> _Buffer:
+        """An output whose size depends on the data."""
+        device, shape = self._allocator.result(tensor.name)
+        layout = Layout(shape, [], -1, 1)
+        size = buffers.size_in_bytes(layout, tensor.dtype)
+        host = self.cuda.pinned_memory(size)
+        if size:
+            self.cuda.copy_to_host(host, device, size)
+        self.cuda.synchronize()
+        return _Buffer(host, size, tensor.dtype, layout)
 
     def upload(self) -> None:
         for host, device, size in self._uploads:
@@ -182,6 +233,7 @@ class Session:
                 return
             size = buffers.size_in_bytes(layout, tensor.dtype) * (self.implicit_batch or 1)
             host = self.cuda.pinned_memory(size)
+            self._buffers[tensor.name] = _Buffer(host, size, tensor.dtype, layout)
             if tensor.is_input:
                 buffers.fill(host, size, tensor.dtype)
         address = host if tensor.on_host else self.cuda.device_memory(size)
@@ -196,8 +248,8 @@ class Session:
         self._allocator = self._allocator or buffers.output_allocator(self._trt, self.cuda)
         self.context.set_output_allocator(tensor.name, self._allocator)
         self._events.warn(
-            f"The size of output '{tensor.name}' depends on the data, which is random here, and"
-            " its copy to the host is not timed."
+            f"The size of output '{tensor.name}' depends on the data,"
+            f"{'' if self.samples else ' which is random here,'} and its copy to the host is not timed."
         )
 
 

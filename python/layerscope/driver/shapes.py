@@ -3,7 +3,7 @@
 import functools
 import operator
 import shlex
-from typing import List, Optional, Sequence
+from typing import Any, Dict, List, Optional, Sequence, Tuple
 
 from .job import Job, RefusedError
 
@@ -23,11 +23,48 @@ def flag(name: str, shape: Sequence[int]) -> str:
 
 
 def check_names(job: Job, inputs: List[str]) -> None:
-    for name in job.shapes:
-        if name not in inputs:
-            raise RefusedError(
-                "--shapes names '{}', but the model's inputs are: {}".format(name, ", ".join(inputs))
-            )
+    for option, named in (("--", job.shapes), ("--min-", job.min_shapes), ("--max-", job.max_shapes)):
+        for name in named:
+            if name not in inputs:
+                raise RefusedError(
+                    "{}shapes names '{}', but the model's inputs are: {}".format(
+                        option, name, ", ".join(inputs)
+                    )
+                )
+
+
+def with_samples(
+    job: Job, inputs: Dict[str, Shape], hold_shapes: List[str]
+) -> Tuple[Job, List[Dict[str, Any]]]:
+    """The user's samples, and the job with the shapes that they settle. `inputs` has the declared shapes."""
+    if not job.input_files:
+        return job, []
+    from . import samples
+
+    first = next(iter(inputs), None)
+    wanted = {
+        name: shape if name in hold_shapes else requested(job, name, shape, name == first)
+        for name, shape in inputs.items()
+    }
+    feeds = samples.given(job, wanted)
+    settled = {
+        name: [int(size) for size in (values.ravel() if name in hold_shapes else values.shape)]
+        for name, values in feeds[0].items()
+        if name in hold_shapes or min(inputs[name], default=0) < 0
+    }
+    return job._replace(shapes={**job.shapes, **settled}), feeds
+
+
+def bounds(job: Job, name: str, declared: Shape, shape: Shape) -> Tuple[Shape, Shape]:
+    """The least and the most that a build allows around `shape`."""
+    low, high = job.min_shapes.get(name, shape), job.max_shapes.get(name, shape)
+    in_order = len(low) == len(high) == len(shape) and all(a <= b <= c for a, b, c in zip(low, shape, high))
+    if not in_order or any(size >= 0 and a != c for size, a, c in zip(declared, low, high)):
+        raise RefusedError(
+            f"input '{name}' ({spell(declared)}) cannot range from {spell(low)} over {spell(shape)} to"
+            f" {spell(high)}. Keep --min-shapes, --shapes and --max-shapes in order, and vary only a ?"
+        )
+    return low, high
 
 
 def requested(job: Job, name: str, declared: Shape, is_first: bool) -> Shape:

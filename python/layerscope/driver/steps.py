@@ -39,7 +39,7 @@ class Steps:
         self._bindings = Bindings(trt, job, events)
 
     def build(self) -> None:
-        self._run["precision"] = build(self._bindings, self._job, self._gpu, self._events)
+        self._run.update(build(self._bindings, self._job, self._cuda, self._events))
         # An engine that this machine cannot load, or that has no inspector, still has this list.
         if self._bindings.layer_listing:
             listing = (self._bindings.layer_listing + "\n").encode("utf-8", "replace")

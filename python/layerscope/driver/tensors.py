@@ -66,7 +66,7 @@ class Tensors(abc.ABC):
         """Runs one inference and waits for it."""
 
 
-def _type_name(dtype: Any) -> str:
+def type_name(dtype: Any) -> str:
     return str(dtype).rpartition(".")[2]
 
 
@@ -82,7 +82,7 @@ class _ByName(Tensors):
             is_input = engine.get_tensor_mode(name) == trt.TensorIOMode.INPUT
             on_host = engine.get_tensor_location(name) == trt.TensorLocation.HOST
             holds_shape = is_input and on_host and engine.is_shape_inference_io(name)
-            dtype = _type_name(engine.get_tensor_dtype(name))
+            dtype = type_name(engine.get_tensor_dtype(name))
             shape = list(engine.get_tensor_shape(name))
             tensors.append(Tensor(name, is_input, dtype, shape, on_host, holds_shape))
         return tensors
@@ -148,7 +148,7 @@ class _ByIndex(Tensors):
             is_input = engine.binding_is_input(index)
             on_host = engine.get_location(index) == self._trt.TensorLocation.HOST
             holds_shape = is_input and engine.is_shape_binding(index)
-            dtype = _type_name(engine.get_binding_dtype(index))
+            dtype = type_name(engine.get_binding_dtype(index))
             shape = list(engine.get_binding_shape(index))
             tensors.append(Tensor(name, is_input, dtype, shape, on_host, holds_shape))
         return tensors

@@ -133,6 +133,7 @@ RunDescription join_facts(const std::vector<Evidence>& files) {
     profile.inputs.push_back(file.file);
     extend(profile.warnings, file.warnings);
     if (file.model) profile.model = file.model;
+    if (file.trials) profile.trials = *file.trials;
     if (file.times) fill(profile.run, file.run);  // a build log's command is not the one that was timed
     if (file.latency.gpu_samples_ms.empty())
       fill(profile.latency, file.latency);  // summaries omit the warm-up

@@ -199,7 +199,9 @@ class RowBuilder {
     if (main == nullptr) return;
     const auto [entry, is_new] = described_.try_emplace(main->name);
     if (is_new) entry->second = describe_kernel(main->name);
-    if (layer.type.empty()) layer.type = entry->second.operation;
+    // A transpose of the model's own runs the same kernels as TensorRT's reformats, which their names tell.
+    const bool may_be_shuffle = layer.decode_name && entry->second.operation == "Reformat";
+    if (layer.type.empty() && !may_be_shuffle) layer.type = entry->second.operation;
     layer.precision = entry->second.precision;
     if (layer.name == main->name && layer.type == "Reformat") layer.role = Role::kReformat;
   }

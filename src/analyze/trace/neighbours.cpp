@@ -6,8 +6,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include "analyze/trace/autotuning.hpp"
 #include "analyze/trace/lanes.hpp"
-#include "analyze/trace/tuning.hpp"
 #include "base/lists.hpp"
 
 namespace layerscope {

@@ -4,10 +4,10 @@
 #include <map>
 #include <set>
 
+#include "analyze/trace/autotuning.hpp"
 #include "analyze/trace/find_runs.hpp"
 #include "analyze/trace/lanes.hpp"
 #include "analyze/trace/merge.hpp"
-#include "analyze/trace/tuning.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
 
@@ -29,7 +29,8 @@ void claim_builds(const LaunchTimeline& timeline, const std::vector<Run>& runs, 
   for (const Run& run : runs) for_each_op(run, [&](OpId id) { taken[id] = true; });
   std::vector<OpId> kernels;
   const auto judge_stretch = [&] {
-    const Tuning tuning = kernels.size() < 2 || timeline.on_host ? Tuning{} : find_tuning(timeline, kernels);
+    const Autotuning tuning =
+        kernels.size() < 2 || timeline.on_host ? Autotuning{} : find_tuning(timeline, kernels);
     if (tuning.is_build()) {
       // Loading weights runs a kernel or two over and over; more variety before the first sign is the
       // build's.

@@ -4,7 +4,7 @@
 #include <map>
 #include <span>
 
-#include "analyze/trace/tuning.hpp"
+#include "analyze/trace/autotuning.hpp"
 #include "base/format.hpp"
 #include "base/strings.hpp"
 
@@ -32,7 +32,7 @@ class RunJudge {
     Runs by_size = own;
     std::ranges::stable_sort(by_size, [](auto* a, auto* b) { return a->kernels.size() < b->kernels.size(); });
     const Run& usual = *by_size[(by_size.size() - 1) / 2];
-    const Tuning normal = find_tuning(timeline_, usual.kernels);
+    const Autotuning normal = find_tuning(timeline_, usual.kernels);
     const std::size_t limit = normal.kernels + std::max(kExtraKernels, normal.kernels / kExtraKernelsDivisor);
     const Nanoseconds usual_length = median_of(own, length_of);
     for (Run* run : own) {
@@ -41,7 +41,7 @@ class RunJudge {
       const bool has_builders =
           std::ranges::any_of(run->kernels, [&](OpId id) { return timeline_.is_builders(id); });
       if (has_builders || run->kernels.size() >= limit || own.size() == 1) {
-        const Tuning tuning = find_tuning(timeline_, run->kernels);
+        const Autotuning tuning = find_tuning(timeline_, run->kernels);
         const bool more =
             own.size() == 1
                 ? kLoneTimedDivisor * tuning.timed_repeats >= tuning.kernels &&

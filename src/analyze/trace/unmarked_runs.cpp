@@ -5,9 +5,9 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "analyze/trace/autotuning.hpp"
 #include "analyze/trace/control_flow.hpp"
 #include "analyze/trace/lanes.hpp"
-#include "analyze/trace/tuning.hpp"
 #include "base/lists.hpp"
 
 namespace layerscope {
@@ -59,7 +59,7 @@ class StretchSearch {
   bool add_varying() {
     const std::vector<Span> spans = find_varying_spans(sequence_.steps);
     if (spans.empty()) return false;
-    const Tuning all =
+    const Autotuning all =
         find_tuning(timeline_, run_of({spans.front().begin, spans.back().end}, Bounds::kAlone).kernels);
     if (all.builders > 0 || all.is_only_timing() || all.variety < kLeastVariety) return false;
     for (const Span span : spans) add(span, run_of(span, Bounds::kSameEnds));
@@ -68,7 +68,7 @@ class StretchSearch {
 
   void add_repeats() {
     for (const Repeats& repeats : find_repeats(sequence_.steps)) {
-      const Tuning sample = find_tuning(timeline_, run_of(repeats.spans.back(), Bounds::kRepeat).kernels);
+      const Autotuning sample = find_tuning(timeline_, run_of(repeats.spans.back(), Bounds::kRepeat).kernels);
       // A builder with no timing cache times the same tactics again for each block of the network.
       if (sample.builders > 0 || sample.is_only_timing()) continue;
       const std::vector<Span> models = models_in(repeats.spans.back());
@@ -89,7 +89,7 @@ class StretchSearch {
     std::vector<std::pair<Span, Run>> candidates;
     for (const Span free : free_spans()) {
       const Run whole = run_of(free, Bounds::kAlone);
-      const Tuning tuning = find_tuning(timeline_, whole.kernels);
+      const Autotuning tuning = find_tuning(timeline_, whole.kernels);
       const Nanoseconds tuned_until =
           tuning.is_build() && tuning.end > 0 ? timeline_.launches[whole.kernels[tuning.end - 1]].time : -1;
       for (const Span span : split_at_waits(free)) {
@@ -143,7 +143,8 @@ class StretchSearch {
   [[nodiscard]] Span after_build() const {
     Span span{0, taken_.size()};
     const Run whole = run_of(span, Bounds::kAlone);
-    if (const Tuning tuning = find_tuning(timeline_, whole.kernels); tuning.is_build() && tuning.end > 0) {
+    if (const Autotuning tuning = find_tuning(timeline_, whole.kernels);
+        tuning.is_build() && tuning.end > 0) {
       const Nanoseconds tuned_until = timeline_.launches[whole.kernels[tuning.end - 1]].time;
       while (span.size() > 0 && timeline_.launches[ops_[sequence_.starts[span.begin]]].time <= tuned_until)
         ++span.begin;

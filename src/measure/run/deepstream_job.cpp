@@ -74,17 +74,17 @@ void build_from_model(const DeepStreamConfig& config, const InferenceElement& el
   }
   if (!onnx->exists) refuse_absent(*onnx, "onnx-file", "Relative paths start at the config's own folder");
   job.onnx = job.source_model;
-  job.strongly_typed = element.strongly_typed;
-  job.precision_is_advice = !job.precision;
-  if (!job.precision && !element.strongly_typed)
-    job.precision = value_named<BuildPrecision>(element.precision);
+  job.build.strongly_typed = job.build.strongly_typed || element.strongly_typed;
+  job.precision_is_advice = !job.build.precision;
+  if (!job.build.precision && !element.strongly_typed)
+    job.build.precision = value_named<BuildPrecision>(element.precision);
   if (job.precision_is_advice && !element.strongly_typed && element.precision != element.asked_precision) {
     job.warnings.emplace_back(
         "The config asks for INT8 and has no calibration file, so the engine was built for FP16, as "
         "DeepStream does.");
   }
   if (const ConfigSetting* cache = element.find("int8-calib-file"); cache != nullptr && cache->exists) {
-    job.calibration_cache = cache->path;
+    if (job.build.calibration_cache.empty()) job.build.calibration_cache = cache->path;
   }
   if (!job.rebuild)
     job.warnings.emplace_back("The config's engine does not exist, so one was built from onnx-file.");

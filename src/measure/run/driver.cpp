@@ -26,6 +26,8 @@ constexpr std::string_view kDriverArchive = ".driver.zip", kJobFile = ".job.json
 // Follows one child through its events.
 class StepWatcher {
  public:
+  explicit StepWatcher(bool announces) : announces_(announces) {}
+
   void receive(std::string_view line) {
     const std::string_view kind = before(line, " ");
     const std::string text(after(line, " "));
@@ -33,7 +35,8 @@ class StepWatcher {
       stage_ = text;
       share_ = 0;
       bar_.emplace(text);
-      if (text.starts_with("Building") || text.starts_with("Measuring") || text.starts_with("Timing")) {
+      if (announces_ &&
+          (text.starts_with("Building") || text.starts_with("Measuring") || text.starts_with("Timing"))) {
         write_stderr(printable(text) + "\n");
       }
     } else if (kind == "progress") {
@@ -77,6 +80,7 @@ class StepWatcher {
     return stage_.empty() ? "starting" : to_lower(stage_.front()) + stage_.substr(1);
   }
 
+  bool announces_;
   std::string stage_, reason_;
   double share_ = 0;
   std::optional<Progress> bar_;
@@ -136,7 +140,7 @@ RunOutcome Driver::attempt(std::string_view step, const Environment& environment
 
 RunOutcome Driver::start(std::string_view step, const std::string& log_path, const Environment& environment) {
   write_file(folder_.work_file(kJobFile), job_json(job_, folder_.work()));
-  StepWatcher watcher;
+  StepWatcher watcher(!job_.task);
   const ProcessEnd end = run_process({
       .command = {python(), "-u", folder_.work_file(kDriverArchive), std::string(step),
                   folder_.work_file(kJobFile), std::to_string(kEventDescriptor)},
@@ -144,6 +148,7 @@ RunOutcome Driver::start(std::string_view step, const std::string& log_path, con
       .log_path = log_path,
       .silence_limit_s = job_.silence_limit_s(step == "build"),
       .hang_signal = SIGUSR1,
+      .deadline = job_.deadline,
       .on_event = [&](std::string_view line) { watcher.receive(line); },
   });
   return watcher.outcome(end, python());

@@ -37,8 +37,9 @@ bool is_real_folder(const fs::path& path) {
 
 bool has_run_name(const fs::path& file) {
   using namespace run_files;  // NOLINT(google-build-using-namespace)
-  constexpr std::array kNames{run_files::kLog, kFacts,   run_files::kEngine, kModel,
-                              kGraph,          kListing, kProfile,           kTimes};
+  constexpr std::array kNames{run_files::kLog, kFacts, run_files::kEngine, kModel,   kGraph,  kListing,
+                              kProfile,        kTimes, kCalibration,       kWeights, kRecord, kShellScript,
+                              kPythonScript};
   return file.extension() == ".lsrec" || (file.has_parent_path() && file.extension() == ".log") ||
          is_among(kNames, file.filename().string());
 }
@@ -52,7 +53,7 @@ std::vector<fs::path> contents_of(const fs::path& folder) {
     const bool is_folder = is_real_folder(entry->path());
     if (is_folder && name == run_files::kFailed) continue;
     entry.disable_recursion_pending();
-    if (!name.starts_with('.') && !(is_folder && name.starts_with(kSetAside)))
+    if (!name.starts_with('.') && !(is_folder && (name.starts_with(kSetAside) || name == run_files::kTrials)))
       files.push_back(entry->path().lexically_relative(folder));
   }
   std::ranges::sort(files);
@@ -153,6 +154,18 @@ Profile RunFolder::load_work() const {
   Profile profile = analyze(read_paths({work_}, {}), {});
   require_layers(profile);
   return profile;
+}
+
+void RunFolder::share_files_of(const std::string& folder) const {
+  for (const fs::path& file : contents_of(folder)) {
+    if (file.has_parent_path() || !has_run_name(file)) continue;
+    const fs::path from = folder / file, to = work_ / file;
+    std::error_code error;
+    // A log is added to, which a link would pass on.
+    if (file != run_files::kLog) fs::create_hard_link(from, to, error);
+    if (file == run_files::kLog || error) fs::copy(from, to, fs::copy_options::copy_symlinks, error);
+    if (error) throw Error(to.string(), "", "cannot write: " + error.message(), "Give -o another folder");
+  }
 }
 
 void RunFolder::keep() { move_work_to(""); }

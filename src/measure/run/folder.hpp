@@ -13,7 +13,11 @@ inline constexpr std::string_view kLog = "run.log", kFacts = "run.json";
 inline constexpr std::string_view kEngine = "model.engine", kModel = "model.onnx";
 inline constexpr std::string_view kGraph = "graph.json", kListing = "layers.txt";
 inline constexpr std::string_view kProfile = "profile.json", kTimes = "timing.json";  // trtexec's
-inline constexpr std::string_view kFailed = "failed";  // a folder, which `show` does not enter
+inline constexpr std::string_view kCalibration = "calibration.cache", kWeights = "model.onnx.data";
+inline constexpr std::string_view kRecord = "trials.json", kShellScript = "reproduce.sh",
+                                  kPythonScript = "reproduce.py";
+inline constexpr std::string_view kFailed = "failed",
+                                  kTrials = "trials";  // folders, which `show` does not enter
 }  // namespace run_files
 
 // Where `run` saves. Work is done in a hidden folder inside it, so that an earlier result is replaced only
@@ -32,6 +36,8 @@ class RunFolder {
   [[nodiscard]] std::string work_file(std::string_view name) const;
   [[nodiscard]] Profile load_work() const;
 
+  // Gives the work the files of another run, without copying them where the file system can.
+  void share_files_of(const std::string& folder) const;
   void keep();
   // Keeps a failed run's files too, but never in place of a result. Gives the log's new path.
   std::string keep_failure();

@@ -7,7 +7,9 @@
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "base/json_writer.hpp"
+#include "base/lists.hpp"
 #include "base/strings.hpp"
+#include "measure/run/build_flags.hpp"
 #include "measure/run/deepstream_job.hpp"
 #include "measure/run/folder.hpp"
 #include "read/deepstream/config.hpp"
@@ -22,10 +24,10 @@ constexpr int kDefaultWarmUpMs = 200;
 std::string absolute_path(const std::string& path) { return std::filesystem::absolute(path).string(); }
 
 // As trtexec takes them: NAME:1x3x224x224, with commas between inputs. A name may hold colons and be quoted.
-void add_shapes(std::string_view text, RunJob& job) {
+void add_shapes(std::string_view flag, std::string_view text, InputShapes& shapes) {
   for (const std::string_view item : split(text, ",")) {
     const auto refuse = [&] {
-      throw Error(formatted("--shapes: {} is not a name and a shape. Write it as input:1x3x224x224.",
+      throw Error(formatted("{}: {} is not a name and a shape. Write it as input:1x3x224x224.", flag,
                             quoted_name(item)));
     };
     const std::size_t colon = item.rfind(':');
@@ -41,8 +43,8 @@ void add_shapes(std::string_view text, RunJob& job) {
       shape.push_back(size);
     }
     if (shape.empty()) refuse();
-    std::erase_if(job.input_shapes, [&](const auto& earlier) { return earlier.first == name; });
-    job.input_shapes.emplace_back(name, std::move(shape));
+    std::erase_if(shapes, [&](const auto& earlier) { return earlier.first == name; });
+    shapes.emplace_back(name, std::move(shape));
   }
 }
 
@@ -75,11 +77,47 @@ void take_model_file(const Input& model, RunJob& job) {
   if (job.onnx == absolute_path(model.name())) job.source_model = job.onnx;
 }
 
+void write_task(JsonWriter& json, const TrialTask& task) {
+  json.field("source", task.source);
+  json.objects("rewrites", task.rewrites, [&](const Rewrite& rewrite) {
+    json.field("name", rewrite.name);
+    json.field("value", rewrite.value);
+    json.field("keep", rewrite.keep);
+  });
+  json.field("reference", task.reference);
+  json.field("excerpts", task.excerpts);
+  json.field("saved_outputs", task.saved_outputs);
+  json.field("rival", task.rival);
+  json.field("rival_cuda_graph", task.rival_cuda_graph);
+  json.field("needs_cuda_graph", task.needs_cuda_graph);
+}
+
 }  // namespace
+
+InputShapes parse_shapes(std::string_view flag, const std::vector<std::string>& texts) {
+  InputShapes shapes;
+  for (const std::string& text : texts) add_shapes(flag, text, shapes);
+  return shapes;
+}
+
+std::vector<std::string> array_paths(const std::vector<std::string>& texts) {
+  std::vector<std::string> paths;
+  for (const std::string& text : texts) {
+    std::string_view path = text;
+    std::error_code ignored;
+    while (!path.empty() && !std::filesystem::is_regular_file(path, ignored)) path = after(path, ":");
+    if (path.empty())
+      throw Error(text, "", "no such file",
+                  "Give a .npy or .npz file, or Polygraphy's JSON, as FILE or NAME:FILE");
+    paths.emplace_back(path);
+  }
+  return paths;
+}
 
 std::vector<std::string> RunJob::inputs() const {
   std::vector<std::string> paths = plugins;
-  paths.insert(paths.end(), {model, engine, onnx, source_model, calibration_cache});
+  paths.insert(paths.end(), {model, engine, onnx, source_model, build.calibration_cache});
+  extend(paths, array_paths(input_files));
   return paths;
 }
 
@@ -98,13 +136,17 @@ RunJob make_job(const Input& model, const RunRequest& request) {
   if (job.onnx.empty()) {
     if (const auto header = read_engine_header(Input::open(job.engine)))
       job.engine_offset = header->prefix_bytes;
-    if (request.precision || !job.timing_cache.empty()) {
+    const std::vector<BuildFlag> flags = build_flags(request.build);
+    if (!flags.empty() || !job.timing_cache.empty()) {
       throw Error(formatted("{} applies to a build, and this engine is already built. Run its ONNX model{}.",
-                            request.precision ? "--precision" : "--timing-cache",
+                            flags.empty() ? "--timing-cache" : flags.front().name,
                             job.source_model.empty() ? "" : " with --rebuild"));
     }
   }
-  for (const std::string& text : job.shapes) add_shapes(text, job);
+  job.input_shapes = parse_shapes("--shapes", job.shapes);
+  job.min_shapes = parse_shapes("--min-shapes", job.build.min_shapes);
+  job.max_shapes = parse_shapes("--max-shapes", job.build.max_shapes);
+  job.build = checked_settings(job.build);
   if (!job.timing_cache.empty()) job.timing_cache = absolute_path(job.timing_cache);
   job.warm_up_ms = job.warm_up_ms.value_or(kDefaultWarmUpMs);
   job.cuda_graph = job.cuda_graph || job.self_test;
@@ -120,16 +162,28 @@ std::string job_json(const RunJob& job, const std::string& folder) {
   json.field("engine_offset", job.engine_offset);
   json.field_or_null("onnx", job.onnx);
   json.field("plugins", job.plugins);
-  json.key("shapes").begin_object();
-  for (const auto& [name, shape] : job.input_shapes) json.field(name, shape);
-  json.end_object();
+  for (const auto& [key, shapes] :
+       {std::pair("shapes", &job.input_shapes), std::pair("min_shapes", &job.min_shapes),
+        std::pair("max_shapes", &job.max_shapes)}) {
+    json.key(key).begin_object();
+    for (const auto& [name, shape] : *shapes) json.field(name, shape);
+    json.end_object();
+  }
+  json.field("input_files", job.input_files);
   json.field("batch", job.batch);
   json.field("item_shape", job.item_shape);
   json.field("deepstream", job.deepstream);
-  json.field("strongly_typed", job.strongly_typed);
-  json.field_or_null("precision", name_of(job.precision));
+  json.field("strongly_typed", job.build.strongly_typed);
+  json.field_or_null("precision", name_of(job.build.precision));
   json.field("precision_is_advice", job.precision_is_advice);
-  json.field_or_null("calibration_cache", job.calibration_cache);
+  json.field_or_null("calibration_cache", job.build.calibration_cache);
+  json.field("tf32", !job.build.no_tf32);
+  json.field("layer_precisions", job.build.layer_precisions);
+  json.field("input_formats", job.build.input_formats);
+  json.field("output_formats", job.build.output_formats);
+  json.field("workspace_mib", job.build.workspace_mib);
+  json.field("optimization_level", job.build.optimization_level);
+  json.field("aux_streams", job.build.aux_streams);
   json.field("dla_core", job.dla_core);
   json.field("device", job.device.value_or(0));
   json.field_or_null("timing_cache", job.timing_cache);
@@ -139,6 +193,9 @@ std::string job_json(const RunJob& job, const std::string& folder) {
   json.field("build_only", job.build_only);
   json.field("allow_host_code", job.allow_host_code);
   json.field("warnings", job.warnings);
+  json.key("task").begin_object();
+  if (job.task) write_task(json, *job.task);
+  json.end_object();
   json.end_object();
   return json.take();
 }

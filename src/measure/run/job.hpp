@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/process.hpp"
 #include "measure/run/request.hpp"
 #include "read/input.hpp"
 
@@ -13,22 +14,38 @@ namespace layerscope {
 
 using InputShapes = std::vector<std::pair<std::string, std::vector<std::int64_t>>>;  // by name
 
+// What the steps in python/layerscope/driver/trial_steps.py work on.
+struct TrialTask {
+  std::string source;  // the model to rewrite, or whose nodes are meant
+  std::vector<Rewrite> rewrites;
+  std::string reference, excerpts;  // scratch files, from one step to another
+  std::vector<std::string> saved_outputs;
+  std::string rival;  // an engine
+  bool rival_cuda_graph = false, needs_cuda_graph = false;
+};
+
 // A request, completed from the model. python/layerscope/driver/job.py receives it and explains the fields.
 struct RunJob : RunRequest {
   std::string engine, onnx;  // exactly one is set; both are absolute
   std::uint64_t engine_offset = 0;
   std::string source_model;  // an ONNX file that the engine should have come from
-  InputShapes input_shapes;
+  InputShapes input_shapes, min_shapes, max_shapes;
   std::vector<std::int64_t> item_shape;
-  bool deepstream = false, strongly_typed = false, precision_is_advice = false;
-  std::string calibration_cache;
+  bool deepstream = false, precision_is_advice = false;
   std::vector<std::string> warnings;
+  std::optional<TrialTask> task;
+  Deadline deadline;
 
   // Every file of the user's that the run reads.
   [[nodiscard]] std::vector<std::string> inputs() const;
   // How long a child may show no sign of life. Old builders are silent throughout.
   [[nodiscard]] int silence_limit_s(bool building) const { return timeout_s.value_or(building ? 3600 : 300); }
 };
+
+// Of a flag that takes NAME:1x3x224x224.
+InputShapes parse_shapes(std::string_view flag, const std::vector<std::string>& texts);
+// Each of `texts` is FILE or NAME:FILE.
+std::vector<std::string> array_paths(const std::vector<std::string>& texts);
 
 // Checks the request and the model. `model` must outlive the job, since it may own an unpacked copy.
 RunJob make_job(const Input& model, const RunRequest& request);

@@ -14,7 +14,8 @@ namespace {
 
 constexpr std::string_view kReceiptName = ".layerscope-files";
 
-// Of a link itself, never of its target. Empty for what cannot be read.
+}  // namespace
+
 std::string fingerprint(const std::filesystem::path& path) {
   std::error_code error;
   if (std::filesystem::is_symlink(path, error)) {
@@ -35,8 +36,6 @@ std::string fingerprint(const std::filesystem::path& path) {
   }
   return formatted("{}:{:08x}", size, checksum);
 }
-
-}  // namespace
 
 Receipt::Receipt(std::filesystem::path folder) : folder_(std::move(folder)) {
   std::ifstream file(folder_ / kReceiptName);

@@ -6,6 +6,9 @@
 
 namespace layerscope {
 
+// Of a link itself, never of its target. Empty for what cannot be read.
+std::string fingerprint(const std::filesystem::path& path);
+
 // A hidden file in a run's folder that lists what `run` wrote there, each with its size and checksum. A name
 // proves nothing: users have a model.onnx and a run.log of their own.
 class Receipt {

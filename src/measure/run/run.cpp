@@ -12,37 +12,15 @@
 namespace layerscope {
 namespace {
 
-// The folder points at the ONNX model, so that `show` can speak of the user's own nodes.
-void link_source_model(const RunJob& job, const RunFolder& folder) {
-  if (job.source_model.empty()) return;
-  const std::string link = folder.work_file(run_files::kModel);
-  std::error_code ignored;
-  std::filesystem::create_symlink(std::filesystem::canonical(job.source_model, ignored), link, ignored);
-  try {
-    static_cast<void>(folder.load_work());
-  } catch (const Error&) {
-    std::filesystem::remove(link, ignored);
-    if (job.onnx.empty())
-      write_stderr(
-          formatted("{} does not match the engine, so it is left out.\n", printable(job.source_model)));
-  }
-}
-
 RunOutcome fall_back_to_trtexec(const std::string& why, const RunJob& job, const RunFolder& folder) {
-  const bool needs_bindings = !job.python.empty() || job.self_test || job.layer_timer == TimingMethod::kCupti;
+  const bool needs_bindings = !job.python.empty() || job.self_test ||
+                              job.layer_timer == TimingMethod::kCupti || !job.input_files.empty();
   const std::string trtexec = needs_bindings ? "" : find_trtexec();
   if (!trtexec.empty()) {
     write_stderr(formatted("No Python bindings: {}.\n", printable(why)));
     return run_trtexec(trtexec, job, folder);
   }
-  write_file(folder.work_file(run_files::kLog), why + "\n");
-  // Bindings that are there but do not load are a failure with a cause of its own.
-  return {
-      contains(why, "cannot import") ? RunOutcome::Kind::kFailed : RunOutcome::Kind::kRefused,
-      formatted(
-          "no TensorRT to run with: {}{}. Install it (pip install tensorrt, or on Jetson sudo apt install "
-          "python3-libnvinfer), or point --python or --trtexec at it",
-          why, needs_bindings ? "" : "; there is no trtexec")};
+  return lack_of_bindings(why, !needs_bindings, folder);
 }
 
 void refuse_contradictions(const RunRequest& request) {
@@ -54,6 +32,7 @@ void refuse_contradictions(const RunRequest& request) {
   if (request.trtexec.empty()) return;
   refuse_both(!request.python.empty(), "--trtexec", "--python");
   refuse_both(request.layer_timer.has_value(), "--trtexec", "--layer-timer");
+  refuse_both(!request.input_files.empty(), "--trtexec", "--inputs");
   refuse_both(request.self_test, "--trtexec", "--self-test");
   if (find_program(request.trtexec).empty())
     throw Error(request.trtexec, "", "no such program", "Give --trtexec the path of trtexec");
@@ -71,6 +50,32 @@ RunOutcome measure_job(RunJob& job, const RunFolder& folder) {
 }
 
 }  // namespace
+
+void link_source_model(const RunJob& job, const RunFolder& folder) {
+  if (job.source_model.empty()) return;
+  const std::string link = folder.work_file(run_files::kModel);
+  std::error_code ignored;
+  std::filesystem::create_symlink(std::filesystem::canonical(job.source_model, ignored), link, ignored);
+  try {
+    static_cast<void>(folder.load_work());
+  } catch (const Error&) {
+    std::filesystem::remove(link, ignored);
+    if (job.onnx.empty())
+      write_stderr(
+          formatted("{} does not match the engine, so it is left out.\n", printable(job.source_model)));
+  }
+}
+
+RunOutcome lack_of_bindings(const std::string& why, bool trtexec_would_do, const RunFolder& folder) {
+  write_file(folder.work_file(run_files::kLog), why + "\n");
+  // Bindings that are there but do not load are a failure with a cause of its own.
+  return {
+      contains(why, "cannot import") ? RunOutcome::Kind::kFailed : RunOutcome::Kind::kRefused,
+      formatted(
+          "no TensorRT to run with: {}{}. Install it (pip install tensorrt, or on Jetson sudo apt install "
+          "python3-libnvinfer), or point --python{} at it",
+          why, trtexec_would_do ? "; there is no trtexec" : "", trtexec_would_do ? " or --trtexec" : "")};
+}
 
 RunResult run_model(const RunRequest& request) {
   refuse_contradictions(request);

@@ -13,6 +13,7 @@
 #include "base/output.hpp"
 #include "base/process.hpp"
 #include "base/strings.hpp"
+#include "measure/run/build_flags.hpp"
 #include "read/doctor/pattern.hpp"
 #include "read/input.hpp"
 
@@ -56,15 +57,24 @@ std::string trtexec_shapes(const InputShapes& shapes) {
     std::vector<std::string> sizes;
     sizes.reserve(shape.size());
     for (const std::int64_t size : shape) sizes.push_back(std::to_string(size));
-    items.push_back(formatted("{}:{}", contains(name, ":") ? "'" + name + "'" : name, join(sizes, "x")));
+    items.push_back(trtexec_shape(name, join(sizes, "x")));
   }
   return join(items, ",");
 }
 
+InputShapes overridden(InputShapes shapes, const InputShapes& others) {
+  for (const auto& [name, shape] : others) {
+    const auto own = std::ranges::find(shapes, name, &InputShapes::value_type::first);
+    if (own == shapes.end()) throw Error(formatted("trtexec needs --shapes for {} too.", quoted_name(name)));
+    own->second = shape;
+  }
+  return shapes;
+}
+
 void add_precision_flags(const RunJob& job, TrtexecLine& line) {
   using enum BuildPrecision;
-  const bool dla_needs_fp16 = job.dla_core && job.precision.value_or(kFp32) == kFp32;
-  const BuildPrecision precision = dla_needs_fp16 ? kFp16 : job.precision.value_or(kFp32);
+  const bool dla_needs_fp16 = job.dla_core && job.build.precision.value_or(kFp32) == kFp32;
+  const BuildPrecision precision = dla_needs_fp16 ? kFp16 : job.build.precision.value_or(kFp32);
   if (precision == kFp32) return;
   if (!line.knows("--fp16") || (precision == kBf16 && !line.knows("--bf16"))) {
     if (job.precision_is_advice || dla_needs_fp16) return;
@@ -75,18 +85,35 @@ void add_precision_flags(const RunJob& job, TrtexecLine& line) {
   }
   if (precision == kBest) line.add("--fp16");
   line.add(formatted("--{}", name_of(precision == kBest ? kInt8 : precision)));
-  if (!job.calibration_cache.empty() && precision != kFp16) line.add("--calib", job.calibration_cache);
+  if (!job.build.calibration_cache.empty() && precision != kFp16)
+    line.add("--calib", job.build.calibration_cache);
 }
 
 void add_build_flags(const RunJob& job, const RunFolder& folder, TrtexecLine& line) {
   line.add("--onnx", job.onnx);
   line.add("--saveEngine", folder.work_file(run_files::kEngine));
   line.add_if_known("--explicitBatch");
-  if (!line.knows("--memPoolSize")) line.add("--workspace", "1024");  // its default is 16 MiB
+  if (!line.knows("--memPoolSize")) {
+    line.add("--workspace", std::to_string(job.build.workspace_mib.value_or(kOldWorkspaceMib)));
+  } else if (job.build.workspace_mib) {
+    line.add("--memPoolSize", formatted("workspace:{}", *job.build.workspace_mib));
+  }
+  for (const BuildFlag& flag : trtexec_flags(job.build, line.knows("--fp16"))) {
+    if (!line.add_if_known(flag.name, flag.value))
+      throw Error(formatted("this trtexec has no {}. Drop the option that needs it.", flag.name));
+  }
+  if (!job.min_shapes.empty() || !job.max_shapes.empty()) {
+    line.add("--minShapes", trtexec_shapes(overridden(job.input_shapes, job.min_shapes)));
+    line.add("--optShapes", trtexec_shapes(job.input_shapes));
+    line.add("--maxShapes", trtexec_shapes(overridden(job.input_shapes, job.max_shapes)));
+  }
   if (!job.timing_cache.empty()) line.add_if_known("--timingCacheFile", job.timing_cache);
   if (job.dla_core) line.add("--allowGPUFallback");
-  if (job.strongly_typed && !line.add_if_known("--stronglyTyped") && line.knows("--fp16"))
-    throw Error("the config sets strongly-typed, which this trtexec lacks. Give --trtexec DeepStream's own.");
+  if (job.build.strongly_typed && !line.add_if_known("--stronglyTyped") && line.knows("--fp16"))
+    throw Error(
+        job.deepstream
+            ? "the config sets strongly-typed, which this trtexec lacks. Give --trtexec DeepStream's own."
+            : "this trtexec has no --stronglyTyped. Drop --strongly-typed.");
   add_precision_flags(job, line);
 }
 

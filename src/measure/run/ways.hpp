@@ -25,6 +25,11 @@ RunOutcome time_layers(RunJob& job, const RunFolder& folder, Driver& driver);
 // tries layerscope.Profiler. This is the part of `run` that only a GPU which TensorRT supports can check.
 std::vector<SelfTestCheck> run_self_test(const RunJob& job, const RunFolder& folder, Driver& driver);
 
+// The folder points at the ONNX model, so that `show` can speak of the user's own nodes.
+void link_source_model(const RunJob& job, const RunFolder& folder);
+
+RunOutcome lack_of_bindings(const std::string& why, bool trtexec_would_do, const RunFolder& folder);
+
 // Measuring with the user's trtexec, for machines that have no Python bindings.
 std::string find_trtexec();  // empty if there is none
 RunOutcome run_trtexec(const std::string& trtexec, const RunJob& job, const RunFolder& folder);

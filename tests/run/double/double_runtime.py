@@ -16,7 +16,7 @@ elif SCENARIO.get("real_gpu"):
 else:
     import double_device as device
 
-DataType = enumeration("DataType", "FLOAT HALF INT8 INT32 INT64")
+DataType = enumeration("DataType", "FLOAT HALF INT8 INT32 INT64 BF16")
 TensorIOMode = enumeration("TensorIOMode", "NONE INPUT OUTPUT")
 TensorLocation = enumeration("TensorLocation", "DEVICE HOST")
 ProfilingVerbosity = enumeration("ProfilingVerbosity", "LAYER_NAMES_ONLY NONE DETAILED VERBOSE")
@@ -365,6 +365,10 @@ class Runtime(Bound):
         self._logger = logger
 
     def deserialize_cuda_engine(self, serialized_engine):
+        if SCENARIO.get("computing"):
+            import double_computing
+
+            return double_computing.load(bytes(serialized_engine))
         errors = SCENARIO.get("load_errors", [])
         if bytes(serialized_engine)[1:4] != b"trt":
             errors = ["Serialization assertion magicTagRead == kMAGIC_TAG failed.Magic tag does not match"]

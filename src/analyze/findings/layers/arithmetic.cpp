@@ -1,6 +1,7 @@
 // Layers that use slower arithmetic than the GPU offers.
 #include <algorithm>
 #include <cmath>
+#include <unordered_set>
 
 #include "analyze/findings/layers/rules.hpp"
 #include "analyze/layers/working_kernel.hpp"
@@ -8,6 +9,7 @@
 #include "analyze/roofline/roofline.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
+#include "base/lists.hpp"
 #include "base/strings.hpp"
 
 namespace layerscope {
@@ -89,13 +91,13 @@ class TensorCores {
 };
 
 // The share of the arithmetic that goes on padding. Channels that the task fixes are left out: an image's
-// three, and those of the last layer.
-double padding_share(const Survey& survey, int id, bool is_last) {
+// three, those that the first layer reads, and those of the last.
+double padding_share(const Survey& survey, int id, bool is_first, bool is_last) {
   const std::optional<Channels> channels = channels_of(survey.layer(id), survey.kind(id));
   if (!channels || survey.layer(id).detail.groups > 1) return 0;
   const double unit = alignment_of(survey.layer(id).precision);
   const auto used = [unit](double count) { return count / (std::ceil(count / unit) * unit); };
-  return 1 - (channels->in <= 4 ? 1 : used(channels->in)) * (is_last ? 1 : used(channels->out));
+  return 1 - (is_first || channels->in <= 4 ? 1 : used(channels->in)) * (is_last ? 1 : used(channels->out));
 }
 
 std::vector<bool> feeds_a_product(const Survey& survey) {
@@ -108,6 +110,42 @@ std::vector<bool> feeds_a_product(const Survey& survey) {
     }
   }
   return feeds;
+}
+
+std::vector<bool> follows_a_product(const Survey& survey) {
+  std::vector<bool> follows(survey.profile().layers.size(),
+                            survey.profile().edges.empty() || survey.profile().partial);
+  for (const Edge& edge : survey.profile().edges) {  // in the order of their readers
+    if (follows[edge.from] || multiplies_matrices(survey.kind(edge.from)) ||
+        survey.kind(edge.from) == Kind::kRegion)
+      follows[edge.to] = true;
+  }
+  return follows;
+}
+
+// A layout that packs channels in eights cannot be pooled or joined with a ragged last pack, so TensorRT
+// copies such tensors to another layout and back.
+LayerIds reformats_caused_by(const Survey& survey, const LayerIds& unaligned) {
+  std::unordered_set<std::string_view> names;
+  double unit = 1;
+  for (const int id : unaligned) {
+    names.insert(survey.layer(id).name);
+    unit = std::max(unit, alignment_of(survey.layer(id).precision));
+  }
+  std::vector<bool> caused(survey.profile().layers.size());
+  return survey.select([&](int id) {
+    if (survey.kind(id) != Kind::kReformat || survey.converts_input(id) || survey.converts_output(id) ||
+        survey.is_priced(id) || survey.input_type(id) != survey.output_type(id))
+      return false;
+    const Layer& layer = survey.layer(id);
+    const std::optional<Shape> shape =
+        layer.detail.inputs.empty() ? std::nullopt : layer.detail.inputs[0].shape;
+    const int before = survey.producer(id);
+    caused[id] = shape && shape->size() >= 4 ? std::fmod(static_cast<double>((*shape)[1]), unit) != 0 ||
+                                                   (before >= 0 && caused[before])
+                                             : names.contains(layer.neighbour);
+    return static_cast<bool>(caused[id]);
+  });
 }
 
 bool computes(const Survey& survey, int id) {
@@ -157,19 +195,22 @@ double gain_of_narrowing(const Survey& survey, int id) {
 
 std::optional<Finding> find_unaligned_channels(Survey& survey) {
   const TensorCores cores(survey);
-  const std::vector<bool> feeds = feeds_a_product(survey);
-  const auto padding = [&](int id) {
-    return padding_share(survey, id, !feeds[static_cast<std::size_t>(id)]);
-  };
+  const std::vector<bool> feeds = feeds_a_product(survey), follows = follows_a_product(survey);
+  const auto padding = [&](int id) { return padding_share(survey, id, !follows[id], !feeds[id]); };
   const LayerIds ids = survey.select([&](int id) {
     return multiplies_matrices(survey.kind(id)) && cores.exist_for(id) &&
            !survey.bound_by(id, Bound::kLaunch) && !survey.is_priced(id) && padding(id) > 0;
   });
   if (survey.share(ids) < kMissShare) return std::nullopt;
   const auto gain = [&](int id) {
+    if (survey.kind(id) == Kind::kReformat) return survey.ms(id);
     return std::max(cores.missed_by(id) ? cores.gain_of_using(id) : 0, survey.ms(id) * padding(id));
   };
-  auto finding = survey.price("unaligned-channels", ids, kLeastArithmeticGain, gain, [&](int id) {
+  const LayerIds reformats = reformats_caused_by(survey, ids);
+  LayerIds all = ids;
+  extend(all, reformats);
+  auto finding = survey.price("unaligned-channels", all, kLeastArithmeticGain, gain, [&](int id) {
+    if (survey.kind(id) == Kind::kReformat) return std::string("a reformat that they cause");
     const Channels channels = channels_of(survey.layer(id), survey.kind(id)).value_or(Channels{});
     return formatted("{:.0f} channels in, {:.0f} out; {} works in multiples of {:.0f}{}", channels.in,
                      channels.out, to_upper(survey.layer(id).precision),
@@ -180,9 +221,13 @@ std::optional<Finding> find_unaligned_channels(Survey& survey) {
   finding->message = formatted(
       "Channel counts are not aligned for Tensor Cores, so work is padded or runs without them: {}.",
       survey.summary(ids, "layer"));
+  if (!reformats.empty())
+    finding->message += formatted(" Because of them, {}.", survey.summary(reformats, "reformat"));
   finding->fix =
       "Make the channel counts multiples of 8 for FP16 and of 16, better 32, for INT8. Round down when "
-      "pruning; rounding up costs no time, as the padding is computed anyway.";
+      "pruning; rounding up costs no time, as the padding is computed anyway. `layerscope tune` pads them "
+      "with "
+      "zeros, which needs no training.";
   return finding;
 }
 

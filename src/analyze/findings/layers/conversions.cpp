@@ -32,6 +32,19 @@ std::string describe_conversion(const Survey& survey, int id) {
                    survey.converts_input(id) ? "input" : "output");
 }
 
+// Unlike a transpose, which only reorders the sizes.
+bool regroups_elements(const Survey& survey, int id) {
+  const LayerDetail& detail = survey.layer(id).detail;
+  if (survey.kind(id) != Kind::kMovement || detail.inputs.empty() || detail.outputs.empty()) return false;
+  const auto sizes = [](const Tensor& tensor) {
+    Shape shape = tensor.shape.value_or(Shape{});
+    std::erase(shape, 1);
+    std::ranges::sort(shape);
+    return shape;
+  };
+  return sizes(detail.inputs[0]) != sizes(detail.outputs[0]);
+}
+
 // trtexec's word for a layout; empty if it has none, or the layer information does not say.
 std::string_view layout_word(std::string_view format) {
   constexpr auto kLayouts = std::to_array<std::pair<std::string_view, std::string_view>>({
@@ -177,6 +190,9 @@ std::optional<Finding> find_input_conversion(Survey& survey) {
   const LayerIds ids = survey.select([&](int id) {
     return survey.converts_input(id) && !survey.is_priced(id) && survey.kind(id) != Kind::kNothing;
   });
+  // A space-to-depth is work that the model needs, and the reformat behind it stays whatever the input's
+  // type.
+  if (std::ranges::any_of(ids, [&](int id) { return regroups_elements(survey, id); })) return std::nullopt;
   // A reshape alone at the start is the model's own work.
   const auto is_movement = [&](int id) { return survey.kind(id) == Kind::kMovement; };
   if (std::ranges::all_of(ids, is_movement)) return std::nullopt;

@@ -13,7 +13,7 @@ inline constexpr std::size_t kLeastTactics = 4, kLeastTimedRepeats = 4;
 
 // The signs of a builder or autotuner in a stretch of kernels: it runs candidates back to back and times
 // them.
-struct Tuning {
+struct Autotuning {
   std::size_t kernels = 0, variety = 0;
   std::size_t builders = 0;  // under a builder's range, or its delay kernel
   std::size_t repeats = 0;   // the same as just before
@@ -28,6 +28,6 @@ struct Tuning {
   [[nodiscard]] std::string evidence() const;
 };
 
-Tuning find_tuning(const LaunchTimeline& timeline, std::span<const OpId> kernels);
+Autotuning find_tuning(const LaunchTimeline& timeline, std::span<const OpId> kernels);
 
 }  // namespace layerscope

@@ -1,4 +1,4 @@
-#include "analyze/trace/tuning.hpp"
+#include "analyze/trace/autotuning.hpp"
 
 #include <unordered_set>
 #include <vector>
@@ -29,18 +29,18 @@ bool ends_in_repeat(const LaunchTimeline& timeline, std::span<const OpId> kernel
 
 // A network repeats a kernel here and there, and loading weights repeats one or two many times. With no
 // timing events in the trace, a quarter of the kernels must be repeats.
-bool Tuning::is_build() const {
+bool Autotuning::is_build() const {
   return builders > 0 || (timed_repeats >= kLeastTimedRepeats && repeated_variety >= 2) ||
          (repeated_variety >= kLeastTactics && 4 * repeats >= kernels);
 }
 
 // Half of the kernels are timed one by one, or three in four repeat and are timed in batches.
-bool Tuning::is_only_timing() const {
+bool Autotuning::is_only_timing() const {
   return is_build() && (2 * timed_repeats >= kernels ||
                         (4 * repeats >= 3 * kernels && kMostKernelsPerTiming * timed_repeats >= kernels));
 }
 
-std::string Tuning::evidence() const {
+std::string Autotuning::evidence() const {
   const auto count = [](std::size_t number) { return static_cast<std::int64_t>(number); };
   std::vector<std::string> signs{
       formatted("{} of {}", counted(count(kernels), "kernel"), counted(count(variety), "kind"))};
@@ -50,8 +50,8 @@ std::string Tuning::evidence() const {
   return join(signs, ", ");
 }
 
-Tuning find_tuning(const LaunchTimeline& timeline, std::span<const OpId> kernels) {
-  Tuning tuning;
+Autotuning find_tuning(const LaunchTimeline& timeline, std::span<const OpId> kernels) {
+  Autotuning tuning;
   tuning.kernels = kernels.size();
   std::unordered_set<StringId> all;
   std::unordered_set<StringId> repeated;

@@ -1,0 +1,48 @@
+"""How far an engine's outputs are from a reference. src/measure/accuracy/ judges the figures."""
+
+from typing import Any, Dict, List, Optional
+
+import numpy
+
+from .arrays import Array
+
+Figures = Dict[str, Any]
+
+
+def _finite(number: float) -> Optional[float]:
+    return float(number) if numpy.isfinite(number) else None
+
+
+def _relative_error(own: Array, true: Array) -> float:
+    """Each element's error over its size plus the mean size, so that values near zero do not decide."""
+    difference, scale = numpy.abs(own - true), numpy.abs(true)
+    scale += scale.mean()
+    return float((difference / scale).max()) if scale.any() else float(difference.max())
+
+
+def compare(name: str, outputs: List[Array], references: List[Array]) -> Figures:
+    """The worst over the samples. What NaN, Inf or a different shape makes meaningless is None."""
+    figures: Figures = {
+        "name": name,
+        "nonfinite": sum(int((~numpy.isfinite(one)).sum()) for one in outputs),
+        "reference_nonfinite": sum(int((~numpy.isfinite(one)).sum()) for one in references),
+        "same_shape": all(own.shape == true.shape for own, true in zip(outputs, references)),
+    }
+    if figures["nonfinite"] or figures["reference_nonfinite"] or not figures["same_shape"]:
+        return figures
+    largest, errors, cosines = [0.0], [0.0], [1.0]
+    for output, reference in zip(outputs, references):
+        if not output.size:
+            continue
+        own, true = output.astype(numpy.float64).ravel(), reference.astype(numpy.float64).ravel()
+        largest.append(numpy.abs(own - true).max())
+        # Labels and indices are right or wrong, however near.
+        errors.append(_relative_error(own, true) if output.dtype.kind == "f" else (own != true).mean())
+        norms = numpy.linalg.norm(own) * numpy.linalg.norm(true)
+        cosines.append(own @ true / norms if norms else float((own == true).all()))
+    return {
+        **figures,
+        "max_abs": _finite(max(largest)),
+        "error": _finite(max(errors)),
+        "cosine": min(cosines),
+    }

@@ -1,0 +1,138 @@
+"""Precision as the model's own types, which is the only kind that a strongly typed build knows."""
+
+from typing import Dict, List, Tuple
+
+import numpy
+import onnx
+from onnx import NodeProto, TensorProto, helper, numpy_helper
+
+from .graph import Graph, bodies, label, operator_of, opset
+
+_TYPES = {"fp16": TensorProto.FLOAT16, "bf16": TensorProto.BFLOAT16}
+_LARGEST_FP16 = 65504
+# Their floats are scales or counts, or are given a type by something other than their inputs.
+_LEFT_WIDE = {
+    "QuantizeLinear",
+    "DequantizeLinear",
+    "Range",
+    "OneHot",
+    "RandomNormalLike",
+    "RandomUniformLike",
+}
+
+
+def _cast(source: str, target: str, kind: int) -> NodeProto:
+    return helper.make_node("Cast", [source], [target], name="cast_to_" + target, to=kind)
+
+
+def _narrowable(graph: Graph, node: NodeProto) -> Tuple[List[int], List[int]]:
+    """The FP32 inputs that the operator's schema lets be narrower, and the outputs that follow them."""
+    name, version = operator_of(node), opset(graph.model)
+    if not onnx.defs.has(name) or name in _LEFT_WIDE or bodies(node):
+        return [], []
+    schema = onnx.defs.get_schema(name, version, "")
+    free = {
+        one.type_param_str for one in schema.type_constraints if "tensor(float16)" in one.allowed_type_strs
+    }
+    inputs = [schema.inputs[min(at, len(schema.inputs) - 1)].type_str for at in range(len(node.input))]
+    outputs = [schema.outputs[min(at, len(schema.outputs) - 1)].type_str for at in range(len(node.output))]
+    given = [(tensor, kind) for tensor, kind in zip(node.input, inputs) if tensor]
+    chosen = {kind for tensor, kind in given if kind in free and graph.type_of(tensor) == TensorProto.FLOAT}
+    if name == "Resize":  # its region stays as exact as its scales
+        chosen &= {inputs[0]}
+    return (
+        [at for at, kind in enumerate(inputs) if kind in chosen and node.input[at]],
+        [at for at, kind in enumerate(outputs) if kind in chosen and node.output[at]],
+    )
+
+
+def narrow(model: onnx.ModelProto, precision: str, keep: List[str]) -> int:
+    """Every node but those in `keep` computes in `precision`. Inputs and outputs keep their types."""
+    graph, kind, kept = Graph(model), _TYPES[precision], set(keep)
+    data = graph.data()  # arithmetic on shapes must stay exact
+    twins: Dict[str, str] = {}
+    nodes: List[NodeProto] = []
+
+    def twin_of(name: str) -> str:
+        if name not in twins:
+            twins[name] = graph.new_name(f"{name}_{precision}")
+            values = graph.constant(name) if precision == "fp16" else None
+            if values is None:
+                nodes.append(_cast(name, twins[name], kind))
+            else:  # masks hold FP32's lowest number, which must not become an infinity
+                limited = numpy.where(numpy.isinf(values), values, values.clip(-_LARGEST_FP16, _LARGEST_FP16))
+                graph.store(twins[name], limited.astype(numpy.float16))
+        return twins[name]
+
+    changed = 0
+    for node in graph.nodes:
+        is_wanted = label(node) not in kept and data.intersection(node.input)
+        inputs, outputs = _narrowable(graph, node) if is_wanted else ([], [])
+        if inputs:
+            changed += 1
+            node.name = label(node)  # a nameless node would take its new output's name
+        for at in inputs:
+            node.input[at] = twin_of(node.input[at])
+        nodes.append(node)
+        for at in outputs:
+            name = node.output[at]
+            node.output[at] = twins[name] = graph.new_name(f"{name}_{precision}")
+            nodes.append(_cast(twins[name], name, TensorProto.FLOAT))
+    graph.finish(nodes)
+    return changed
+
+
+def narrow_io(model: onnx.ModelProto) -> int:
+    """The FP32 inputs and outputs become FP16, under the same names."""
+    graph = Graph(model)
+    inputs = {one.name for one in graph.inputs}
+    inner: Dict[str, str] = {}
+    first, last = [], []
+    for end in (*graph.inputs, *model.graph.output):
+        name = end.name
+        # An input that is also an output, or that a loop's body reads, is known there by its name.
+        is_shared = name in graph.fixed if name in inputs else name not in graph.producer
+        if graph.type_of(name) != TensorProto.FLOAT or is_shared or name in graph.inside:
+            continue
+        inner[name] = graph.new_name(name + "_fp32")
+        end.type.tensor_type.elem_type = TensorProto.FLOAT16
+        if name in inputs:
+            first.append(_cast(name, inner[name], TensorProto.FLOAT))
+        else:
+            last.append(_cast(inner[name], name, TensorProto.FLOAT16))
+    for node in graph.nodes:
+        if inner.keys() & set(node.output):
+            node.name = label(node)
+        for names in (node.input, node.output):
+            names[:] = [inner.get(name, name) for name in names]
+    graph.finish([*first, *graph.nodes, *last])
+    return len(inner)
+
+
+def widen(model: onnx.ModelProto) -> int:
+    """All that is FP16 or BF16 becomes FP32, for a reference."""
+    return _widen_graph(model.graph)
+
+
+def _widen_graph(graph: onnx.GraphProto) -> int:
+    changed = sum(map(_widen_tensor, graph.initializer))
+    for value in (*graph.input, *graph.value_info, *graph.output):
+        if value.type.tensor_type.elem_type in _TYPES.values():
+            value.type.tensor_type.elem_type = TensorProto.FLOAT
+            changed += 1
+    for node in graph.node:
+        changed += sum(map(_widen_graph, bodies(node)))
+        for one in node.attribute:
+            if one.HasField("t"):
+                changed += _widen_tensor(one.t)
+            elif one.name in ("to", "dtype") and one.i in _TYPES.values():
+                one.i = TensorProto.FLOAT
+                changed += 1
+    return changed
+
+
+def _widen_tensor(tensor: TensorProto) -> int:
+    if tensor.data_type not in _TYPES.values():
+        return 0
+    tensor.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(tensor).astype(numpy.float32), tensor.name))
+    return 1

@@ -1,0 +1,101 @@
+"""Replaces a layer norm that was exported in pieces with LayerNormalization, which TensorRT has from 8.6."""
+
+from typing import List, NamedTuple, Optional
+
+import numpy
+import onnx
+import onnx.version_converter
+from onnx import NodeProto, helper
+
+from .graph import Array, Graph, attribute, label, operator_of, opset
+
+_FIRST_OPSET = 17
+
+
+class _Norm(NamedTuple):
+    nodes: List[NodeProto]  # from the first mean to the last of them
+    sizes: List[int]  # of the last dimensions, over which it normalises
+    epsilon: float
+    scale: Optional[Array]
+    bias: Optional[Array]
+
+
+def _reduced_sizes(graph: Graph, node: NodeProto) -> List[int]:
+    """Empty unless it is a mean over the last dimensions, and they are known."""
+    shape = graph.shape_of(node.input[0])
+    axes = graph.constant(node.input[1]) if len(node.input) > 1 else attribute(node, "axes")
+    if operator_of(node) != "ReduceMean" or not shape or axes is None or not attribute(node, "keepdims", 1):
+        return []
+    if sorted(axis % len(shape) for axis in axes) != list(range(len(shape)))[-len(axes) :]:
+        return []
+    return shape[-len(axes) :] if min(shape[-len(axes) :]) > 0 else []
+
+
+def _other_operand(graph: Graph, node: Optional[NodeProto], after: NodeProto) -> Optional[Array]:
+    others = [name for name in node.input if name != after.output[0]] if node else []
+    return graph.constant(others[0]) if others else None
+
+
+def _square_of(graph: Graph, centred: str) -> Optional[NodeProto]:
+    for node in graph.readers[centred]:
+        power = graph.constant(node.input[-1]) if operator_of(node) == "Pow" else None
+        is_squared = power is not None and power.size == 1 and power.item() == 2
+        if is_squared or (operator_of(node) == "Mul" and list(node.input) == [centred, centred]):
+            return node
+    return None
+
+
+def _match(graph: Graph, mean: NodeProto) -> Optional[_Norm]:
+    sizes = _reduced_sizes(graph, mean) if operator_of(mean) == "ReduceMean" else []
+    centre = graph.sole_reader(mean.output[0], "Sub") if sizes else None
+    if centre is None or list(centre.input) != [mean.input[0], mean.output[0]]:
+        return None
+    square = _square_of(graph, centre.output[0])
+    if square is None:
+        return None
+    nodes = [mean, centre, square]
+    for wanted in ("ReduceMean", "Add", "Sqrt", "Div"):
+        following = graph.sole_reader(nodes[-1].output[0], wanted)
+        if following is None:
+            return None
+        nodes.append(following)
+    variance, guard, root, divide = nodes[3:]
+    epsilon = _other_operand(graph, guard, variance)
+    if _reduced_sizes(graph, variance) != sizes or list(divide.input) != [centre.output[0], root.output[0]]:
+        return None
+    if epsilon is None or epsilon.size != 1:
+        return None
+    affine: List[Optional[Array]] = []
+    for wanted in ("Mul", "Add"):
+        following = graph.sole_reader(nodes[-1].output[0], wanted)
+        values = _other_operand(graph, following, nodes[-1])
+        fits = values is not None and list(values.shape) == sizes
+        affine.append(values if fits else None)
+        nodes += [following] if following and fits else []
+    return _Norm(nodes, sizes, float(epsilon.item()), *affine)
+
+
+def _find(graph: Graph) -> List[_Norm]:
+    return [norm for norm in (_match(graph, node) for node in graph.nodes) if norm]
+
+
+def join_layer_norms(model: onnx.ModelProto) -> int:
+    if opset(model) < _FIRST_OPSET and _find(Graph(model)):
+        model.CopyFrom(onnx.version_converter.convert_version(model, _FIRST_OPSET))
+    graph = Graph(model)
+    norms = _find(graph)
+    for norm in norms:
+        x, last = norm.nodes[0].input[0], norm.nodes[-1]
+        # The module's path, so that its time stays under it.
+        module = label(norm.nodes[0]).rpartition("/")[0]
+        name = graph.new_name((module + "/" if module else label(last) + "_") + "LayerNormalization")
+        dtype = helper.tensor_dtype_to_np_dtype(graph.type_of(x))
+        scale = numpy.ones(norm.sizes, dtype) if norm.scale is None else norm.scale
+        bias = numpy.zeros(norm.sizes, dtype) if norm.bias is None else norm.bias
+        weights = [graph.store(graph.new_name(name + end), one) for end, one in (("_w", scale), ("_b", bias))]
+        options = {"axis": -len(norm.sizes), "epsilon": norm.epsilon}
+        last.CopyFrom(
+            helper.make_node("LayerNormalization", [x, *weights], list(last.output), name, **options)
+        )
+    graph.finish()
+    return len(norms)

@@ -1,0 +1,108 @@
+#include <unistd.h>
+
+#include <limits>
+
+#include "api/views.hpp"
+#include "base/error.hpp"
+#include "base/escape.hpp"
+#include "base/format.hpp"
+#include "base/lists.hpp"
+#include "base/output.hpp"
+#include "base/strings.hpp"
+#include "cli/shared_parts.hpp"
+
+namespace layerscope {
+namespace {
+
+std::vector<std::string> listed_words(const Arguments& arguments, std::string_view flag) {
+  std::vector<std::string> words;
+  for (const std::string& text : arguments.texts(flag)) {
+    for (const std::string_view word : split(text, ",")) words.emplace_back(trim(word));
+  }
+  return words;
+}
+
+TrialRequest trial_request(const Arguments& arguments, std::string_view command) {
+  if (arguments.operands.size() != 1)
+    throw Error(formatted("{0} takes one ONNX model, as in `layerscope {0} model.onnx`.", command));
+  TrialRequest request{.run = run_request(arguments),
+                       .references = arguments.texts("--reference"),
+                       .tolerance = arguments.number("--tolerance", 0),
+                       .budget_minutes = arguments.number("--budget", 0),
+                       .most_builds = arguments.integer("--max-builds", 1),
+                       .skipped = listed_words(arguments, "--skip"),
+                       .profile = arguments.texts("--from"),
+                       .dry_run = arguments.has("--dry-run")};
+  for (const std::string& word : listed_words(arguments, "--batches")) {
+    const std::int64_t batch = parse_integer(word).value_or(0);
+    if (batch < 1 || batch > std::numeric_limits<int>::max())
+      throw Error(formatted("--batches: {} is no batch size. Write them as 1,4,16.", quoted_name(word)));
+    request.batches.push_back(static_cast<int>(batch));
+  }
+  return request;
+}
+
+int print_trials(const TrialResult& result, const Arguments& arguments) {
+  if (!result.run.outcome.done()) return print_failure(result.run);
+  if (result.record.reproduction)
+    write_stderr(formatted("Saved. To see its layers: {}\n", how_to_open(result.run.folder)));
+  write_stdout(arguments.has("--json") ? trials_json(result)
+                                       : trials_text(result, TerminalStyle::of_descriptor(STDOUT_FILENO)));
+  return is_inaccurate(result.record) ? kExitFound : kExitDone;
+}
+
+std::vector<Flag> with_trial_flags(std::vector<Flag> flags) {
+  using enum Flag::Takes;
+  extend(
+      flags,
+      std::vector<Flag>{
+          {"--reference", kOneEachTime, "FILE", "The right outputs for --inputs (default: those of FP32)"},
+          {"--tolerance", kOne, "X", "The largest relative error that passes (default: 0.05 for FP16)"},
+          {"--max-builds", kOne, "N", "The most builds to spend on finding the nodes at fault (default: 12)"},
+          {"--json", kNothing, "", "Print JSON"},
+      });
+  return with_run_flags(std::move(flags));
+}
+
+}  // namespace
+
+Command accuracy_command() {
+  return {
+      .name = "accuracy",
+      .summary = "Check an engine's outputs, and find the nodes that break in low precision",
+      .operand_name = "MODEL",
+      .operand_help = "An ONNX model",
+      .flags = with_trial_flags(
+          {{"--output", Flag::Takes::kOne, "FOLDER", "Where to save (default: layerscope-NAME)", {}, "-o"}}),
+      .examples =
+          "layerscope accuracy model.onnx --inputs frames.npy\n"
+          "layerscope accuracy model.onnx --precision int8 --inputs in.npz --reference out.npz",
+      .run = [](const Arguments& arguments) {
+        return print_trials(accuracy(trial_request(arguments, "accuracy")), arguments);
+      }};
+}
+
+Command tune_command() {
+  using enum Flag::Takes;
+  return {
+      .name = "tune",
+      .summary = "Try the advice, and keep the fastest engine that is still right",
+      .operand_name = "MODEL",
+      .operand_help = "An ONNX model",
+      .flags = with_trial_flags({
+          {"--output", kOne, "FOLDER", "Where to save and resume (default: layerscope-NAME-tuned)", {}, "-o"},
+          {"--budget", kOne, "MINUTES", "How long to go on trying (default: 10)"},
+          {"--skip", kOneEachTime, "KIND", "Kinds of trial to leave out, such as fp16-io,input-layout"},
+          {"--batches", kOneEachTime, "1,4,16", "Also time the best at these batch sizes"},
+          {"--dry-run", kNothing, "", "List the trials; needs no GPU, TensorRT or weights"},
+          {"--from", kSeveral, "FILE", "With --dry-run, a profile of the model that prices the trials"},
+      }),
+      .examples =
+          "layerscope tune model.onnx --inputs frames.npy\n"
+          "layerscope tune model.onnx --dry-run",
+      .run = [](const Arguments& arguments) {
+        return print_trials(tune(trial_request(arguments, "tune")), arguments);
+      }};
+}
+
+}  // namespace layerscope

@@ -1,0 +1,18 @@
+#include "measure/trial/kinds/kinds.hpp"
+
+namespace layerscope {
+
+std::optional<Proposal> propose_int8(const Situation& situation) {
+  if (situation.computes_in(BuildPrecision::kInt8) || situation.computes_in(BuildPrecision::kBf16) ||
+      !situation.has_node("Conv ConvTranspose Gemm MatMul"))
+    return std::nullopt;
+  Proposal proposal(situation, "Let the builder use INT8, calibrated on the inputs");
+  proposal.recipe.build.precision = situation.is_fp32() ? BuildPrecision::kInt8 : BuildPrecision::kBest;
+  return proposal
+      .inapplicable_if(situation.types_from_model,
+                       "A strongly typed build has no calibrator: put Q/DQ nodes in the model")
+      .inapplicable_if(!situation.has_inputs,
+                       "It needs real inputs to calibrate and check on: give --inputs");
+}
+
+}  // namespace layerscope

@@ -1,0 +1,63 @@
+#include "measure/trial/kinds/kinds.hpp"
+
+#include <algorithm>
+
+#include "base/strings.hpp"
+
+namespace layerscope {
+
+bool Situation::has_node(std::string_view operators) const {
+  return std::ranges::any_of(profile.model->nodes,
+                             [&](const SourceNode& node) { return is_one_of(node.op, operators); });
+}
+
+bool Situation::has_rewrite(std::string_view name) const {
+  return std::ranges::count(recipe.rewrites, name, &Rewrite::name) > 0;
+}
+
+bool Situation::has_verdict(std::string_view change, Trial::Verdict verdict) const {
+  return std::ranges::any_of(
+      tried, [&](const Trial& trial) { return trial.change == change && trial.verdict == verdict; });
+}
+
+bool Situation::is_fp32() const {
+  return recipe.build.precision.value_or(BuildPrecision::kFp32) == BuildPrecision::kFp32;
+}
+
+bool Situation::computes_in(BuildPrecision precision) const {
+  if (recipe.build.precision == precision) return true;
+  if (recipe.build.precision == BuildPrecision::kBest && precision != BuildPrecision::kBf16) return true;
+  if (precision == BuildPrecision::kInt8) return has_node("QuantizeLinear");
+  return types_from_model && std::ranges::any_of(profile.model->tensors, [&](const SourceTensor& tensor) {
+           return tensor.stored && tensor.dtype == name_of(precision);
+         });
+}
+
+const Finding* Situation::finding(std::string_view id) const {
+  const auto found = std::ranges::find(profile.findings, id, &Finding::id);
+  return found == profile.findings.end() ? nullptr : &*found;
+}
+
+Proposal::Proposal(const Situation& situation, std::string description)
+    : trial{.description = std::move(description)}, recipe(situation.recipe) {}
+
+Proposal& Proposal::priced_by(const Situation& situation, std::initializer_list<std::string_view> ids) {
+  for (const std::string_view id : ids) {
+    const Finding* const finding = situation.finding(id);
+    if (finding == nullptr || !finding->at_stake_ms) continue;
+    trial.finding = id;
+    trial.predicted_ms = finding->at_stake_ms;
+    break;
+  }
+  return *this;
+}
+
+Proposal& Proposal::inapplicable_if(bool is_so, std::string_view reason) {
+  if (is_so && trial.note.empty()) {
+    trial.verdict = Trial::Verdict::kNotApplicable;
+    trial.note = reason;
+  }
+  return *this;
+}
+
+}  // namespace layerscope

@@ -1,0 +1,148 @@
+#include "measure/trial/repair.hpp"
+
+#include <algorithm>
+
+#include "base/format.hpp"
+#include "base/lists.hpp"
+#include "base/output.hpp"
+#include "measure/trial/smallest_set.hpp"
+#include "read/saved/trial_record.hpp"
+
+namespace layerscope {
+namespace {
+
+Recipe with_tensors_exposed(Recipe recipe) {
+  recipe.rewrites.push_back({"expose"});
+  recipe.build.output_formats.clear();
+  recipe.cuda_graph = false;
+  return recipe;
+}
+
+class RepairSearch {
+ public:
+  RepairSearch(Workshop& workshop, const Recipe& recipe, Accuracy& accuracy, int most_builds,
+               const std::string& folder)
+      : workshop_(workshop),
+        recipe_(recipe),
+        accuracy_(accuracy),
+        folder_(folder),
+        last_build_(workshop.builds() + most_builds) {}
+
+  std::unique_ptr<Candidate> run() {
+    if (!survey()) return nullptr;
+    // Ranges name their suspects in one build, and NaN nearly always starts at one of them.
+    const auto overflows = std::ranges::count(suspects_, FaultCause::kOverflow, &Suspect::cause);
+    if (search({static_cast<std::size_t>(overflows), suspects_.size()})) return std::move(proof_);
+    const std::size_t by_range = suspects_.size();
+    add_drifting_nodes();
+    std::vector<std::size_t> sizes;
+    for (std::size_t more = 1; by_range + more < suspects_.size(); more *= 4)
+      sizes.push_back(by_range + more);
+    if (suspects_.size() > by_range) sizes.push_back(suspects_.size());
+    if (search(sizes)) return std::move(proof_);
+    accuracy_.notes.emplace_back(
+        has_builds_left() ? "No few nodes are at fault: the error is spread over the model. If it is "
+                            "harmless, raise --tolerance."
+                          : "No fix was found within the limit of builds. --max-builds raises it.");
+    return nullptr;
+  }
+
+ private:
+  [[nodiscard]] bool has_builds_left() const { return workshop_.builds() < last_build_; }
+
+  // Only an FP32 engine is marked for this, so no change of fusion can hide the fault.
+  bool survey() {
+    if (!has_builds_left()) return true;
+    write_stderr("Building an FP32 engine that shows every tensor's range\n");
+    Recipe wide = workshop_.reference_recipe();
+    wide.rewrites.insert(wide.rewrites.begin(), recipe_.rewrites.begin(), recipe_.rewrites.end());
+    try {
+      const auto candidate = workshop_.make(with_tensors_exposed(wide));
+      candidate->job().task->source = candidate->job().onnx;
+      suspects_ = read_suspects(candidate->ask("survey")->root()["suspects"]);
+    } catch (const StepFailure& failure) {
+      accuracy_.notes.push_back(
+          formatted("The tensors' ranges could not be read: {}.", failure.outcome.message));
+      return false;
+    }
+    if (recipe_.build.precision == BuildPrecision::kBf16) suspects_.clear();  // it has FP32's range
+    return true;
+  }
+
+  void add_drifting_nodes() {
+    if (!has_builds_left()) return;
+    write_stderr("Building an engine that shows every tensor's error\n");
+    std::vector<Suspect> drifting;
+    try {
+      const auto candidate = workshop_.make(with_tensors_exposed(keeping(suspects_)));
+      if (workshop_.check(*candidate, recipe_, "drift", &drifting).passed()) {
+        accuracy_.notes.emplace_back(
+            "The fault goes away when every tensor is an output, so it lies in a fusion, and the errors seen "
+            "that way are only hints.");
+      }
+    } catch (const StepFailure& failure) {
+      accuracy_.notes.push_back(
+          formatted("The tensors' errors could not be read: {}.", failure.outcome.message));
+    }
+    extend(suspects_, drifting);
+  }
+
+  [[nodiscard]] Recipe keeping(const std::vector<Suspect>& suspects) const {
+    Recipe recipe = recipe_;
+    extend(recipe.keep_fp32, Repair{.culprits = suspects}.keep_fp32());
+    return recipe;
+  }
+
+  std::optional<bool> passes(const std::vector<std::size_t>& chosen) {
+    if (!has_builds_left()) return std::nullopt;
+    Repair repair;
+    for (const std::size_t index : chosen) repair.culprits.push_back(suspects_[index]);
+    write_stderr(formatted("Building with {} in FP32\n", counted(std::ssize(repair.keep_fp32()), "node")));
+    const Recipe recipe = keeping(repair.culprits);
+    try {
+      std::unique_ptr<Candidate> candidate = workshop_.make(recipe, folder_);
+      const Accuracy checked = workshop_.check(*candidate, recipe);
+      if (!checked.passed()) return false;
+      repair.outputs = checked.outputs;
+      proof_ = std::move(candidate);
+    } catch (const StepFailure& failure) {
+      accuracy_.notes.push_back(formatted("A rebuild failed: {}.", failure.outcome.message));
+      return false;
+    }
+    accuracy_.repair = std::move(repair);
+    return true;
+  }
+
+  bool search(const std::vector<std::size_t>& sizes) {
+    const auto found = find_smallest_set(sizes, [this](const auto& chosen) { return passes(chosen); });
+    if (found) accuracy_.repair->smallest = found->proven;
+    return found.has_value();
+  }
+
+  Workshop& workshop_;
+  const Recipe& recipe_;
+  Accuracy& accuracy_;
+  const std::string& folder_;
+  int last_build_;
+  std::vector<Suspect> suspects_;
+  std::unique_ptr<Candidate> proof_;
+};
+
+}  // namespace
+
+std::unique_ptr<Candidate> repair_accuracy(Workshop& workshop, const Recipe& recipe, Accuracy& accuracy,
+                                           int most_builds, const std::string& folder) {
+  const bool reference_is_sound = std::ranges::none_of(accuracy.outputs, &OutputError::reference_nonfinite);
+  if (!reference_is_sound) return nullptr;
+  if (recipe.build.precision.value_or(BuildPrecision::kFp32) == BuildPrecision::kFp32) {
+    accuracy.notes.emplace_back(
+        "No lower precision was asked for, so the cause is TF32 (try --no-tf32), the model's own types, or "
+        "the reference.");
+    return nullptr;
+  }
+  std::unique_ptr<Candidate> proof = RepairSearch(workshop, recipe, accuracy, most_builds, folder).run();
+  accuracy.builds = workshop.builds();
+  return proof;
+}
+
+}  // namespace layerscope

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/enum_names.hpp"
+
+// The results of `accuracy` and `tune`. docs/tune.md explains the fields.
+namespace layerscope {
+
+struct OutputError {
+  std::string name;
+  std::optional<double> max_abs, error, cosine;  // null beside NaN, Inf or another shape
+  std::int64_t nonfinite = 0, reference_nonfinite = 0;
+  bool same_shape = true;
+
+  [[nodiscard]] bool within(double tolerance) const { return error && *error <= tolerance; }
+};
+
+enum class FaultCause : std::uint8_t { kOverflow, kUnderflow, kAccumulation };
+template <>
+inline constexpr std::array kNamesOf<FaultCause>{"overflow", "underflow", "accumulation"};
+
+struct Suspect {
+  std::string node;
+  FaultCause cause = FaultCause::kOverflow;
+  double value = 0;  // the magnitude that is out of range, or the relative error that the node adds
+  std::vector<std::string> keep;  // what must be FP32 to clear it
+};
+
+struct Repair {
+  std::vector<Suspect> culprits;
+  std::vector<OutputError> outputs;  // of the rebuild that proves it
+  bool smallest = false;             // each culprit was shown to be needed
+  std::optional<double> gpu_ms, cost_ms;
+
+  [[nodiscard]] std::vector<std::string> keep_fp32() const;
+};
+
+struct Accuracy {
+  std::vector<OutputError> outputs;
+  double tolerance = 0;
+  bool random_inputs = false, saved_reference = false;
+  std::string precision;
+  std::optional<Repair> repair;
+  std::vector<std::string> notes;
+  int builds = 0;
+
+  [[nodiscard]] bool passed() const;
+  [[nodiscard]] std::int64_t nonfinite() const;
+  [[nodiscard]] std::optional<double> error() const;  // the worst output's
+};
+
+struct Trial {
+  enum class Verdict : std::uint8_t { kPlanned, kKept, kNoGain, kInaccurate, kFailed, kNotApplicable };
+  std::optional<int> parent{};
+  std::string change{}, description{};
+  std::string finding{};  // that gave the prediction
+  std::optional<double> predicted_ms{};
+  bool changes_feeding = false;  // the caller must give or take other types or layouts
+  Verdict verdict = Verdict::kPlanned;
+  // In turns with its parent. The gain is known to within the margin, at 99%.
+  std::optional<double> gpu_ms{}, gain_ms{}, margin_ms{};
+  std::optional<Accuracy> accuracy{};
+  std::string note{};
+  double seconds = 0;
+};
+template <>
+inline constexpr std::array kNamesOf<Trial::Verdict>{"planned",    "kept",   "no-gain",
+                                                     "inaccurate", "failed", "not-applicable"};
+
+struct BatchPoint {
+  int batch = 0;
+  std::optional<double> gpu_ms{};
+  std::string note{};
+
+  [[nodiscard]] std::optional<double> items_per_s() const {
+    return gpu_ms > 0.0 ? std::optional(batch * 1e3 / *gpu_ms) : std::nullopt;
+  }
+};
+
+struct Tuning {
+  std::vector<Trial> trials;  // an id is an index, and the baseline is first
+  std::optional<int> best;
+  std::optional<double> speedup;  // of the best over the baseline, measured in turns
+  std::vector<BatchPoint> batches;
+  std::string fingerprint;  // of the model, the options, the GPU and TensorRT
+};
+
+// What builds the saved engine again, run in its folder.
+struct Reproduction {
+  std::string layerscope, trtexec, python;
+};
+
+struct TrialRecord {
+  std::optional<Accuracy> accuracy;
+  std::optional<Tuning> tuning;
+  std::optional<Reproduction> reproduction;
+};
+
+inline constexpr int kTrialRecordVersion = 1;
+
+}  // namespace layerscope

@@ -1,0 +1,116 @@
+#include "present/trial_views.hpp"
+
+namespace layerscope {
+namespace {
+
+void write_output_errors(JsonWriter& json, const std::vector<OutputError>& outputs, double tolerance) {
+  json.objects("outputs", outputs, [&](const OutputError& output) {
+    json.field("name", output.name);
+    json.field("max_abs", output.max_abs);
+    json.field("error", output.error);
+    json.field("cosine", output.cosine);
+    json.field("nonfinite", output.nonfinite);
+    json.field("reference_nonfinite", output.reference_nonfinite);
+    json.field("same_shape", output.same_shape);
+    json.field("passed", output.within(tolerance));
+  });
+}
+
+void write_repair(JsonWriter& json, const Repair& repair, double tolerance) {
+  json.objects("causes", repair.culprits, [&](const Suspect& culprit) {
+    json.field("node", culprit.node);
+    json.field("cause", name_of(culprit.cause));
+    json.field("value", culprit.value);
+    json.field("keep", culprit.keep);
+  });
+  json.field("keep_fp32", repair.keep_fp32());
+  json.field("smallest", repair.smallest);
+  write_output_errors(json, repair.outputs, tolerance);
+  json.field("gpu_ms", repair.gpu_ms);
+  json.field("cost_ms", repair.cost_ms);
+}
+
+void write_accuracy(JsonWriter& json, const std::optional<Accuracy>& accuracy) {
+  if (!json.begin_object_if("accuracy", accuracy.has_value())) return;
+  write_output_errors(json, accuracy->outputs, accuracy->tolerance);
+  json.field("passed", accuracy->passed());
+  json.field("tolerance", accuracy->tolerance);
+  json.field_or_null("precision", accuracy->precision);
+  json.field("reference", accuracy->saved_reference ? "saved" : "fp32");
+  json.field("random_inputs", accuracy->random_inputs);
+  json.key("culprits").begin_array();
+  if (accuracy->repair) {
+    for (const Suspect& culprit : accuracy->repair->culprits) json.value(culprit.node);
+  }
+  json.end_array();
+  if (json.begin_object_if("fix", accuracy->repair.has_value())) {
+    write_repair(json, *accuracy->repair, accuracy->tolerance);
+    json.end_object();
+  }
+  json.field("builds", accuracy->builds);
+  json.field("notes", accuracy->notes);
+  json.end_object();
+}
+
+void write_trial(JsonWriter& json, const Trial& trial) {
+  json.field("parent", trial.parent);
+  json.field("change", trial.change);
+  json.field("description", trial.description);
+  json.field_or_null("finding", trial.finding);
+  json.field("predicted_ms", trial.predicted_ms);
+  json.field("changes_feeding", trial.changes_feeding);
+  json.field("gpu_ms", trial.gpu_ms);
+  std::optional<std::vector<double>> interval;
+  if (trial.gpu_ms && trial.margin_ms)
+    interval = {*trial.gpu_ms - *trial.margin_ms, *trial.gpu_ms + *trial.margin_ms};
+  json.field("interval_ms", interval);
+  json.field("gain_ms", trial.gain_ms);
+  json.field("margin_ms", trial.margin_ms);
+  write_accuracy(json, trial.accuracy);
+  json.field("verdict", name_of(trial.verdict));
+  json.field_or_null("note", trial.note);
+  json.field("seconds", trial.seconds);
+}
+
+void write_tuning(JsonWriter& json, const std::optional<Tuning>& tuning) {
+  if (!json.begin_object_if("tuning", tuning.has_value())) return;
+  json.field("baseline", 0);
+  json.field("best", tuning->best);
+  json.field("speedup", tuning->speedup);
+  json.objects("trials", tuning->trials, [&](const Trial& trial) {
+    json.field("id", &trial - tuning->trials.data());
+    write_trial(json, trial);
+  });
+  json.objects("batches", tuning->batches, [&](const BatchPoint& point) {
+    json.field("batch", point.batch);
+    json.field("gpu_ms", point.gpu_ms);
+    json.field("items_per_s", point.items_per_s());
+    json.field_or_null("note", point.note);
+  });
+  json.field_or_null("fingerprint", tuning->fingerprint);
+  json.end_object();
+}
+
+}  // namespace
+
+void write_trial_record(JsonWriter& json, const TrialRecord& record) {
+  write_accuracy(json, record.accuracy);
+  write_tuning(json, record.tuning);
+  if (!json.begin_object_if("reproduce", record.reproduction.has_value())) return;
+  json.field("layerscope", record.reproduction->layerscope);
+  json.field("trtexec", record.reproduction->trtexec);
+  json.field("python", record.reproduction->python);
+  json.end_object();
+}
+
+std::string saved_trial_record(const TrialRecord& record) {
+  JsonWriter json(JsonWriter::Layout::kIndented);
+  json.begin_object();
+  json.field("format", "layerscope-trials");
+  json.field("version", kTrialRecordVersion);
+  write_trial_record(json, record);
+  json.end_object();
+  return json.take() + '\n';
+}
+
+}  // namespace layerscope

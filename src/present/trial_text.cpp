@@ -1,0 +1,168 @@
+#include "present/trial_views.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/escape.hpp"
+#include "base/format.hpp"
+#include "base/strings.hpp"
+
+namespace layerscope {
+namespace {
+
+std::string figure_or_blank(std::optional<double> value) { return value ? formatted("{:.3g}", *value) : ""; }
+std::string ms_or_blank(std::optional<double> ms) { return ms ? format_ms(*ms) : ""; }
+
+void print_output_errors(Terminal& terminal, const std::vector<OutputError>& outputs, double tolerance) {
+  std::vector<std::vector<Cell>> rows;
+  for (const OutputError& output : outputs) {
+    const bool passed = output.within(tolerance);
+    rows.push_back({{figure_or_blank(output.max_abs)},
+                    {figure_or_blank(output.error)},
+                    {output.cosine ? formatted("{:.6f}", *output.cosine) : ""},
+                    {format_count(output.nonfinite)},
+                    {passed              ? "passed"
+                     : output.same_shape ? "failed"
+                                         : "another shape",
+                     passed ? Ink::kGreen : Ink::kRed},
+                    {output.name}});
+  }
+  terminal.table({{"Max abs"},
+                  {"Error"},
+                  {"Cosine"},
+                  {"NaN, Inf"},
+                  {"Verdict", Column::Kind::kText},
+                  {"Output", Column::Kind::kName}},
+                 rows);
+}
+
+std::string explain_fault(const Suspect& culprit) {
+  if (culprit.cause == FaultCause::kOverflow)
+    return formatted("overflows: it reaches {:.3g}, and FP16 ends at 65,504.", culprit.value);
+  if (culprit.cause == FaultCause::kUnderflow)
+    return formatted("underflows: it stays below {:.3g}, and FP16 loses digits below 6.1e-05.",
+                     culprit.value);
+  return formatted("accumulates error: its output is {} further off than its inputs.",
+                   format_percent(culprit.value));
+}
+
+void print_repair(Terminal& terminal, const Repair& repair) {
+  for (const Suspect& culprit : repair.culprits)
+    terminal.paragraph(formatted("{} {}", quoted_name(culprit.node), explain_fault(culprit)), 2,
+                       {"-", Ink::kRed});
+  const std::vector<std::string> nodes = repair.keep_fp32();
+  terminal.paragraph(formatted("Keep {} in FP32: {}. A rebuild with that passes{}.{}",
+                               counted(std::ssize(nodes), "node"), join(nodes, ", "),
+                               repair.cost_ms ? formatted(", and takes {} ms {} (measured)",
+                                                          format_ms(std::abs(*repair.cost_ms)),
+                                                          *repair.cost_ms < 0 ? "less" : "more")
+                                              : "",
+                               repair.smallest ? "" : " Fewer may do: the limit of builds was reached."),
+                     2, {"Fix:", Ink::kGreen});
+}
+
+std::string describe_check(const Accuracy& accuracy) {
+  return formatted("against {}, on {}, with a tolerance of {:.3g}",
+                   accuracy.saved_reference ? "your saved outputs" : "FP32 with TF32 off",
+                   accuracy.random_inputs ? "random inputs (give real ones with --inputs)" : "your inputs",
+                   accuracy.tolerance);
+}
+
+void print_accuracy(Terminal& terminal, const Accuracy& accuracy) {
+  terminal.heading("Accuracy");
+  terminal.paragraph(
+      formatted("{} {}. {}.", accuracy.precision.empty() ? "The engine" : to_upper(accuracy.precision),
+                describe_check(accuracy), counted(accuracy.builds, "build")),
+      2, accuracy.passed() ? Cell{"Passed:", Ink::kGreen} : Cell{"Failed:", Ink::kRed});
+  print_output_errors(terminal, accuracy.outputs, accuracy.tolerance);
+  if (accuracy.repair) print_repair(terminal, *accuracy.repair);
+  for (const std::string& note : accuracy.notes) terminal.paragraph(note, 2, {"!", Ink::kYellow});
+}
+
+std::vector<Cell> trial_row(const Trial& trial, std::ptrdiff_t id) {
+  using enum Trial::Verdict;
+  const bool has_nan = trial.accuracy && trial.accuracy->nonfinite() > 0;
+  const Ink ink = trial.verdict == kKept                                     ? Ink::kGreen
+                  : trial.verdict == kInaccurate || trial.verdict == kFailed ? Ink::kRed
+                                                                             : Ink::kDim;
+  return {
+      {std::to_string(id)},
+      {trial.parent ? std::to_string(*trial.parent) : ""},
+      {trial.change + (trial.changes_feeding ? " *" : "")},
+      {ms_or_blank(trial.predicted_ms)},
+      {trial.gain_ms ? formatted("{} +/- {}", format_ms(*trial.gain_ms), ms_or_blank(trial.margin_ms)) : ""},
+      {ms_or_blank(trial.gpu_ms)},
+      {has_nan          ? "NaN, Inf"
+       : trial.accuracy ? figure_or_blank(trial.accuracy->error())
+                        : ""},
+      {std::string(name_of(trial.verdict)), ink}};
+}
+
+void print_batches(Terminal& terminal, const std::vector<BatchPoint>& batches) {
+  std::vector<std::vector<Cell>> rows;
+  for (const BatchPoint& point : batches) {
+    rows.push_back({{std::to_string(point.batch)},
+                    {ms_or_blank(point.gpu_ms)},
+                    {point.items_per_s() ? formatted("{:.0f}", *point.items_per_s()) : ""},
+                    {point.note}});
+  }
+  terminal.heading("Batch sizes (latency measured, throughput derived)");
+  terminal.table({{"Batch"}, {"GPU ms"}, {"Items/s"}, {"", Column::Kind::kName}}, rows);
+}
+
+void print_best(Terminal& terminal, const Tuning& tuning) {
+  const Trial& best = tuning.trials[static_cast<std::size_t>(*tuning.best)];
+  std::string text = formatted("trial {}, {} ms on the GPU", *tuning.best, ms_or_blank(best.gpu_ms));
+  if (tuning.speedup) text += formatted(", {:.2f} times as fast as the baseline", *tuning.speedup);
+  if (best.accuracy) text += formatted(". It was checked {}", describe_check(*best.accuracy));
+  terminal.paragraph(text + ".", 2, {"Best:", Ink::kGreen}, Ink::kBold);
+}
+
+void print_tuning(Terminal& terminal, const Tuning& tuning) {
+  const bool is_plan = tuning.trials.front().verdict == Trial::Verdict::kPlanned;
+  terminal.heading(is_plan
+                       ? "Planned trials, in order (predictions are estimated)"
+                       : "Trials (predictions are estimated; gains are measured in turns with the parent)");
+  std::vector<std::vector<Cell>> rows;
+  for (const Trial& trial : tuning.trials) rows.push_back(trial_row(trial, &trial - tuning.trials.data()));
+  terminal.table({{"Id"},
+                  {"Parent"},
+                  {"Change", Column::Kind::kText},
+                  {"Predicted ms"},
+                  {"Gain ms"},
+                  {"GPU ms"},
+                  {"Error"},
+                  {"Verdict", Column::Kind::kText}},
+                 rows);
+  terminal.blank();
+  for (const Trial& trial : tuning.trials) {
+    const Cell id{formatted("{}:", &trial - tuning.trials.data()), Ink::kDim};
+    if (trial.parent || !trial.note.empty())
+      terminal.paragraph(trial.description + (trial.note.empty() ? "." : formatted(". {}.", trial.note)), 2,
+                         id);
+    if (trial.accuracy && trial.accuracy->repair) print_repair(terminal, *trial.accuracy->repair);
+  }
+  if (std::ranges::any_of(tuning.trials, &Trial::changes_feeding))
+    terminal.paragraph("This changes how your program must feed the engine or read it.", 2,
+                       {"*", Ink::kYellow});
+  terminal.blank();
+  if (tuning.best) print_best(terminal, tuning);
+  if (!tuning.best && !is_plan)
+    terminal.paragraph("no engine was within the tolerance.", 2, {"Failed:", Ink::kRed});
+  if (!is_plan && tuning.trials.back().verdict == Trial::Verdict::kPlanned)
+    terminal.paragraph("Trials are left. The same command goes on with them.", 2, {"!", Ink::kYellow});
+  if (!tuning.batches.empty()) print_batches(terminal, tuning.batches);
+}
+
+}  // namespace
+
+void print_trial_record(Terminal& terminal, const TrialRecord& record) {
+  if (record.tuning) print_tuning(terminal, *record.tuning);
+  if (record.accuracy && !record.tuning) print_accuracy(terminal, *record.accuracy);
+  if (!record.reproduction) return;
+  terminal.heading("To build it again, in its folder (reproduce.py does the same in Python)");
+  terminal.verbatim(record.reproduction->trtexec, 2);
+  terminal.verbatim(record.reproduction->layerscope, 2);
+}
+
+}  // namespace layerscope

@@ -1,0 +1,119 @@
+// The trials.json that `accuracy` and `tune` save; docs/tune.md describes it.
+#include "read/saved/trial_record.hpp"
+
+#include <algorithm>
+
+#include "base/format.hpp"
+#include "base/strings.hpp"
+#include "read/format.hpp"
+
+namespace layerscope {
+namespace {
+
+constexpr std::int64_t kLargestCount = 1'000'000'000;  // so that no sum or `int` overflows
+constexpr std::string_view kTuneAgain = "Run the command again, into a new folder";
+
+int small_count(Json value) {
+  return static_cast<int>(std::clamp<std::int64_t>(value.integer().value_or(0), 0, kLargestCount));
+}
+
+std::vector<std::string> saved_texts(Json list) {
+  std::vector<std::string> texts;
+  for (const Json item : list.elements()) texts.push_back(item.text());
+  return texts;
+}
+
+std::optional<Accuracy> saved_accuracy(Json json) {
+  if (!json.is_object()) return std::nullopt;
+  Accuracy accuracy{.outputs = read_output_errors(json["outputs"]),
+                    .tolerance = json["tolerance"].number().value_or(0),
+                    .random_inputs = json["random_inputs"].truth(),
+                    .saved_reference = json["reference"].view() == "saved",
+                    .precision = json["precision"].text(),
+                    .notes = saved_texts(json["notes"]),
+                    .builds = small_count(json["builds"])};
+  if (const Json fix = json["fix"]; fix.is_object()) {
+    accuracy.repair = {read_suspects(fix["causes"]), read_output_errors(fix["outputs"]),
+                       fix["smallest"].truth(), fix["gpu_ms"].number(), fix["cost_ms"].number()};
+  }
+  return accuracy;
+}
+
+std::optional<int> saved_id(const Input& input, Json id, std::size_t count) {
+  if (!id.exists()) return std::nullopt;
+  const std::int64_t value = id.integer().value_or(-1);
+  if (value < 0 || static_cast<std::size_t>(value) >= count)
+    input.fail("tuning", "it refers to a trial that it does not have", kTuneAgain);
+  return static_cast<int>(value);
+}
+
+Tuning saved_tuning(const Input& input, Json json) {
+  Tuning tuning{.speedup = json["speedup"].number(), .fingerprint = json["fingerprint"].text()};
+  for (const Json row : json["trials"].elements()) {
+    const auto verdict = value_named<Trial::Verdict>(row["verdict"].view());
+    if (!verdict)
+      input.fail(formatted("trial {}", tuning.trials.size()), "it has no known verdict", kTuneAgain);
+    tuning.trials.push_back({.parent = saved_id(input, row["parent"], tuning.trials.size()),
+                             .change = row["change"].text(),
+                             .description = row["description"].text(),
+                             .finding = row["finding"].text(),
+                             .predicted_ms = row["predicted_ms"].number(),
+                             .changes_feeding = row["changes_feeding"].truth(),
+                             .verdict = *verdict,
+                             .gpu_ms = row["gpu_ms"].number(),
+                             .gain_ms = row["gain_ms"].number(),
+                             .margin_ms = row["margin_ms"].number(),
+                             .accuracy = saved_accuracy(row["accuracy"]),
+                             .note = row["note"].text(),
+                             .seconds = row["seconds"].number().value_or(0)});
+  }
+  if (tuning.trials.empty()) input.fail("tuning", "it has no trials", kTuneAgain);
+  tuning.best = saved_id(input, json["best"], tuning.trials.size());
+  for (const Json row : json["batches"].elements())
+    tuning.batches.push_back({small_count(row["batch"]), row["gpu_ms"].number(), row["note"].text()});
+  return tuning;
+}
+
+bool is_trial_record(const Input& input) {
+  const std::string_view head = json_head(input).substr(0, 256);
+  return has_json_key(head, "format") && contains(head, "\"layerscope-trials\"");
+}
+
+void read_trial_record(const Input& input, const Options& /*options*/, Evidence& evidence) {
+  const JsonDocument document(input);
+  const Json root = document.root();
+  if (root["version"].integer() != kTrialRecordVersion)
+    input.fail("version", formatted("this Layerscope reads version {}", kTrialRecordVersion),
+               "Upgrade Layerscope");
+  TrialRecord& record = evidence.trials.emplace();
+  record.accuracy = saved_accuracy(root["accuracy"]);
+  if (root["tuning"].is_object()) record.tuning = saved_tuning(input, root["tuning"]);
+  if (const Json how = root["reproduce"]; how.is_object())
+    record.reproduction = {how["layerscope"].text(), how["trtexec"].text(), how["python"].text()};
+}
+
+}  // namespace
+
+std::vector<OutputError> read_output_errors(Json list) {
+  std::vector<OutputError> outputs;
+  for (const Json row : list.elements()) {
+    outputs.push_back({row["name"].text(), row["max_abs"].number(), row["error"].number(),
+                       row["cosine"].number(), small_count(row["nonfinite"]),
+                       small_count(row["reference_nonfinite"]), row["same_shape"].truth()});
+  }
+  return outputs;
+}
+
+std::vector<Suspect> read_suspects(Json list) {
+  std::vector<Suspect> suspects;
+  for (const Json row : list.elements()) {
+    suspects.push_back({row["node"].text(),
+                        value_named<FaultCause>(row["cause"].view()).value_or(FaultCause::kAccumulation),
+                        row["value"].number().value_or(0), saved_texts(row["keep"])});
+  }
+  return suspects;
+}
+
+const Format kTrialRecord{"layerscope-trials", is_trial_record, read_trial_record};
+
+}  // namespace layerscope

@@ -1,0 +1,191 @@
+"""ONNX Runtime shows that each rewrite keeps the model's function, and real TensorRT-RTX that it builds."""
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+import trial_models as models
+from layerscope.driver.rewrites import REWRITES
+from trial_models import Net
+
+
+def rewritten(model, name, value="", keep=()):
+    copy = onnx.load_from_string(model.SerializeToString())
+    count = REWRITES[name](copy, {"value": value, "keep": list(keep)})
+    onnx.checker.check_model(onnx.shape_inference.infer_shapes(copy, strict_mode=True))
+    return copy, count
+
+
+def outputs(model, batch=1):
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    (x,) = session.get_inputs()
+    values = np.random.default_rng(1).normal(
+        size=[size if isinstance(size, int) else batch for size in x.shape]
+    )
+    return session.run(None, {x.name: values.astype("f2" if "16" in x.type else "f4")})
+
+
+def assert_same(before, after, tolerance=1e-4, batch=1):
+    for one, other in zip(outputs(before, batch), outputs(after, batch), strict=True):
+        assert one.shape == other.shape
+        np.testing.assert_allclose(other, one, atol=tolerance * np.abs(one).max())
+
+
+def operators(model):
+    return [node.op_type for node in model.graph.node]
+
+
+def filter_counts(model):
+    shapes = {tensor.name: list(tensor.dims) for tensor in model.graph.initializer}
+    return [shapes[node.input[1]][:2] for node in model.graph.node if node.op_type.startswith("Conv")]
+
+
+def test_a_unet_is_padded_through_its_pooling_and_its_concatenation():
+    padded, count = rewritten(models.unet(), "pad-channels", "8")
+    assert filter_counts(padded) == [[8, 3], [16, 8], [16, 8], [8, 16], [3, 8]]
+    assert count == 5
+    assert_same(models.unet(), padded)
+    assert rewritten(padded, "pad-channels", "8")[1] == 0
+
+
+def random_network(seed):
+    net = Net(("batch", 3, 6, 6), seed=seed)
+    pick = net.random
+    made = [("x", 3)]
+    for _ in range(14):
+        x, c = made[-1] if pick.random() < 0.6 else made[pick.integers(len(made))]
+        other, width = made[pick.integers(len(made))]
+        new = int(pick.integers(2, 14))
+        each = pick.uniform(0.5, 2, (4, c))
+        steps = [
+            *[lambda x=x, c=c, new=new: (net.conv(x, c, new), new)] * 8,
+            lambda x=x, c=c: (net.conv(x, c, c, group=c), c),
+            lambda x=x, c=c: (net("Sigmoid", x), c),
+            lambda x=x, c=c: (net("Softmax", x, axis=1), c),
+            lambda x=x, c=c, each=each: (net("BatchNormalization", x, *each), c),
+            lambda x=x, c=c, each=each: (net("InstanceNormalization", x, *each[:2]), c),
+            lambda x=x, c=c, each=each: (net("PRelu", x, each[0].reshape(c, 1, 1)), c),
+            lambda x=x, c=c, each=each: (net("Div", x, each[0].reshape(1, c, 1, 1)), c),
+            lambda x=x, c=c: (net("Div", x, net("Add", net("Abs", x), 1)), c),
+            lambda x=x, c=c: (net("Mul", x, net("Sigmoid", net.conv(x, c, 1))), c),
+            lambda x=x, c=c: (net("Mul", x, net.conv(net("GlobalAveragePool", x), c, c, size=1)), c),
+            lambda x=x, c=c, o=other, w=width: (net("Add", x, o if w == c else net.conv(o, w, c)), c),
+            *[lambda x=x, c=c, o=other, w=width: (net("Concat", x, o, axis=1), c + w)] * 2,
+            lambda x=x, c=c: (
+                net("AveragePool", net("Resize", x, "", [1, 1, 2, 2]), kernel_shape=[2, 2], strides=[2, 2]),
+                c,
+            ),
+        ]
+        made.append(steps[pick.integers(len(steps))]())
+    return net.model(net.conv(*made[-1], 5), *([made[7][0]] if seed % 4 == 0 else []))
+
+
+def test_padding_keeps_the_function_of_random_networks():
+    padded_ones = 0
+    for seed in range(120):
+        model = random_network(seed)
+        padded, count = rewritten(model, "pad-channels", "8")
+        assert_same(model, padded, batch=2)
+        padded_ones += count > 0
+    assert padded_ones > 80
+
+
+@pytest.mark.parametrize("opset", [13, 17])
+def test_layer_norms_are_joined(opset):
+    net = Net((2, 5, 16), opset)
+    x = models.split_norm(net, net("Relu", models.split_norm(net, "x", 16)), 16, affine=False)
+    joined, count = rewritten(net.model(x), "join-layer-norms")
+    assert (count, operators(joined)) == (2, ["LayerNormalization", "Relu", "LayerNormalization"])
+    assert joined.graph.node[0].name == "/norm0/LayerNormalization"
+    assert_same(net.model(x), joined)
+
+
+def test_a_mean_over_another_axis_is_no_layer_norm():
+    net = Net((2, 16, 16))
+    model = net.model(models.split_norm(net, "x", 16))
+    model.graph.node[0].attribute[0].ints[:] = [1]
+    assert rewritten(model, "join-layer-norms")[1] == 0
+
+
+@pytest.mark.parametrize("batch", [2, "batch"])
+def test_shapes_are_folded_as_far_as_they_are_fixed(batch):
+    net = Net((batch, 4, 6))
+    sizes = [net("Gather", net("Shape", "x"), net.constant([axis], np.int64)) for axis in range(3)]
+    flat = net("Reshape", "x", net("Concat", sizes[0], net("Mul", sizes[1], sizes[2]), axis=0))
+    model = net.model(net("Mul", flat, net("Sqrt", np.full(24, 4))))
+    folded, _ = rewritten(model, "fold-constants")
+    left = ["Shape", "Gather", "Concat"] if batch == "batch" else []
+    assert operators(folded) == [*left, "Reshape", "Mul"]
+    assert_same(model, folded, batch=3)
+
+
+def quantized_block():
+    net = Net((1, 16, 8, 8))
+
+    def rounded(x):
+        scale, zero = net.constant(0.05), net.constant(0, np.int8)
+        return net("DequantizeLinear", net("QuantizeLinear", x, scale, zero), scale, zero)
+
+    weights = rounded(net.constant(net.random.normal(0, 0.1, (16, 16, 1, 1))))
+    return net.model(rounded(net("Relu", net("Add", net("Conv", rounded("x"), weights), "x"))))
+
+
+def test_a_residual_gets_the_scale_of_its_other_branch():
+    changed, count = rewritten(quantized_block(), "quantize-residuals")
+    makers = {node.output[0]: node.op_type for node in changed.graph.node}
+    (add,) = [node for node in changed.graph.node if node.op_type == "Add"]
+    assert (count, [makers[name] for name in add.input]) == (1, ["Conv", "DequantizeLinear"])
+    assert_same(quantized_block(), changed, 0.03)
+    assert rewritten(changed, "quantize-residuals")[1] == 0
+
+
+def test_casts_leave_the_kept_nodes_and_the_ends_in_fp32():
+    keep = ["/loud/Conv", "/Abs", "/Add", "/Div"]
+    narrow, count = rewritten(models.overflow(), "narrow", "fp16", keep)
+    assert (count, operators(narrow).count("Cast")) == (5, 4)
+    assert_same(models.overflow(), narrow, 0.01)
+    assert_same(models.overflow(), rewritten(narrow, "widen")[0], 0.01)
+    assert {one.data_type for one in rewritten(narrow, "widen")[0].graph.initializer} == {
+        onnx.TensorProto.FLOAT
+    }
+
+
+def test_fp16_ends_keep_their_names():
+    changed, count = rewritten(models.plain(), "fp16-io")
+    assert count == 2
+    assert [one.name for one in changed.graph.output] == [one.name for one in models.plain().graph.output]
+    assert outputs(changed)[0].dtype == np.float16
+    assert_same(models.plain(), changed, 0.01)
+
+
+def test_every_tensor_can_be_exposed():
+    exposed, count = rewritten(models.plain(), "expose")
+    assert (count, len(outputs(exposed))) == (2, 3)
+
+
+def norm_model():
+    net = Net((2, 5, 16), 13)
+    return net.model(models.split_norm(net, "x", 16))
+
+
+@pytest.mark.parametrize(
+    ("make", "name", "value"),
+    [
+        (models.unet, "pad-channels", "8"),
+        (models.unet, "narrow", "fp16"),
+        (models.unet, "narrow", "bf16"),
+        (models.unet, "fp16-io", ""),
+        (models.overflow, "expose", ""),
+        (norm_model, "join-layer-norms", ""),
+        (quantized_block, "quantize-residuals", ""),
+    ],
+)
+def test_real_tensorrt_builds_the_result(cli, tmp_path, make, name, value):
+    pytest.importorskip("tensorrt_rtx_bindings")
+    model = make()
+    assert REWRITES[name](model, {"value": value, "keep": []})
+    onnx.save(model, tmp_path / "net.onnx")
+    cli("run", tmp_path / "net.onnx", "--build-only", "-o", tmp_path / "out")
+    assert (tmp_path / "out" / "model.engine").stat().st_size > 1000

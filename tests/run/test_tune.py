@@ -1,0 +1,173 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import layerscope
+import numpy as np
+import onnx
+import pytest
+import trial_models as models
+
+FEW = ["--skip", "fp16-io,input-layout,optimization-level,int8,aux-streams"]
+
+
+def verdicts(result):
+    return [(trial["change"], trial["verdict"]) for trial in result["tuning"]["trials"]]
+
+
+def builds(machine):
+    return (machine.folder / "notes").read_text().count('"built"')
+
+
+def test_what_helps_is_kept_and_the_folder_opens(trials, machine, cli, check_schema):
+    result = trials("tune", models.unet(), "--json", **{"level 5": "crash"})
+    assert verdicts(result) == [
+        ("baseline", "kept"),
+        ("fp16", "kept"),
+        ("pad-channels", "kept"),
+        ("cuda-graph", "kept"),
+        ("fp16-io", "no-gain"),
+        ("input-layout", "no-gain"),
+        ("optimization-level", "failed"),
+        ("int8", "not-applicable"),
+    ]
+    tuning = result["tuning"]
+    first, best = tuning["trials"][0], tuning["trials"][tuning["best"]]
+    assert tuning["speedup"] == pytest.approx(first["gpu_ms"] / best["gpu_ms"], rel=1e-3)
+    assert [trial["parent"] for trial in tuning["trials"]] == [None, 0, 1, 2, 3, 3, 3, 3]
+    assert [trial["id"] for trial in tuning["trials"] if trial["changes_feeding"]] == [4, 5]
+    assert all(trial["accuracy"]["passed"] for trial in tuning["trials"][:6])
+    assert "crashed" in tuning["trials"][6]["note"]
+    assert "Segmentation fault" in (machine.out / "trials/6/run.log").read_text()
+
+    assert (machine.folder / "net.onnx").read_bytes() == models.unet().SerializeToString()
+    assert (machine.out / "model.engine").read_bytes() == (machine.out / "trials/2/model.engine").read_bytes()
+    assert not (machine.out / "trials/4/model.engine").exists()
+    assert result["reproduce"]["trtexec"].endswith("--fp16 --useCudaGraph")
+    shown = json.loads(cli("show", machine.out, "--json").stdout)
+    check_schema(shown)
+    assert shown["tuning"] == tuning
+    assert shown["latency"]["gpu_ms"] == pytest.approx(best["gpu_ms"], rel=1e-3)
+    assert not [warning for warning in shown["warnings"] if "skipped" in warning]
+    assert (
+        json.loads(cli("diff", machine.out / "trials/0", machine.out, "--json").stdout)["gate"]["delta_ms"]
+        < 0
+    )
+    cli("report", machine.out, "-o", machine.folder / "report.html")
+
+    again = trials("tune", models.unet(), "--json", **{"level 5": "crash"})
+    assert (again["tuning"], builds(machine)) == (tuning, 0)
+    assert "other options" in trials("tune", models.unet(), "--cuda-graph", check=2).stderr
+
+
+def test_noise_is_not_a_gain(trials):
+    result = trials("tune", models.plain(), "--json", "--precision", "fp16", "--cuda-graph", noise=0.01)
+    assert result["tuning"]["best"] == 0
+    assert [verdict for _, verdict in verdicts(result)].count("no-gain") == 3
+
+
+@pytest.mark.parametrize("start", [[], ["--precision", "fp16"]])
+def test_an_overflow_is_repaired_and_the_script_builds_the_same(trials, machine, start):
+    result = trials("tune", models.overflow(), "--json", *FEW, "--skip", "cuda-graph,bf16", *start)
+    faulty = [("baseline", "inaccurate")] if start else [("baseline", "kept"), ("fp16", "inaccurate")]
+    assert verdicts(result) == [*faulty, ("keep-fp32", "kept")]
+    assert (result["accuracy"]["culprits"], result["accuracy"]["outputs"][0]["nonfinite"]) == (
+        ["/loud/Conv"],
+        0,
+    )
+    assert (result["tuning"]["speedup"] > 1) == (not start)
+    environment = {**os.environ, **machine.environment(computing=True)}
+    subprocess.run([sys.executable, "reproduce.py"], cwd=machine.out, env=environment, check=True)
+    assert list(machine.notes()["constrained"]) == ["/loud/Conv", "/Abs", "/Add", "/Div"]
+    assert machine.notes()["flags"] == ["FP16", "OBEY_PRECISION_CONSTRAINTS"]
+
+
+def test_int8_is_calibrated_on_the_inputs_and_refused_when_wrong(trials, machine):
+    frames = np.random.default_rng(0).normal(size=(3, 3, 8, 8)).astype("f4")
+    np.save(machine.folder / "in.npy", frames)
+    skipped = "fp16-io,input-layout,optimization-level,cuda-graph"
+    result = trials(
+        "tune", models.plain(), "--json", "--precision", "fp16", "--inputs", "in.npy", "--skip", skipped
+    )
+    assert verdicts(result) == [("baseline", "kept"), ("int8", "inaccurate")]
+    assert result["tuning"]["trials"][1]["gain_ms"] > 0
+    assert machine.notes()["calibrated_on"] == list(frames[:, 0, 0, 0])
+
+
+def test_batches_give_latency_against_throughput(trials):
+    model = models.plain(shape=("batch", 3, 8, 8))
+    points = trials("tune", model, "--json", "--budget", 0, "--batches", "1,4")["tuning"]["batches"]
+    assert [point["batch"] for point in points] == [1, 4]
+    assert points[0]["gpu_ms"] < points[1]["gpu_ms"]
+    assert points[1]["items_per_s"] == pytest.approx(4000 / points[1]["gpu_ms"])
+    assert "first dimension is free" in trials("tune", models.plain(), "--batches", "4", check=2).stderr
+
+
+def test_ctrl_c_keeps_what_is_done_and_the_command_resumes(trials, machine, command):
+    onnx.save(models.plain(), machine.folder / "net.onnx")
+    flags = ["--skip", "fp16-io,input-layout,int8,cuda-graph"]
+    arguments = machine.arguments(*flags, model=machine.folder / "net.onnx", python=sys.executable)[1:]
+    environment = {**os.environ, **machine.environment(computing=True, **{"level 5": "slow"})}
+    with subprocess.Popen(
+        [command, "tune", *arguments], env=environment, stderr=subprocess.DEVNULL
+    ) as tuning:
+        while "hanging" not in (machine.folder / "notes").read_text():
+            assert tuning.poll() is None
+            time.sleep(0.1)
+        tuning.send_signal(signal.SIGINT)
+    saved = json.loads((machine.out / "trials.json").read_text())
+    assert verdicts(saved) == [("baseline", "kept"), ("fp16", "kept"), ("optimization-level", "planned")]
+    assert not list(machine.out.rglob(".partial-*"))
+    # A budget that ends inside the build leaves it planned too.
+    cut = trials(
+        "tune", machine.folder / "net.onnx", "--json", "--budget", 0.05, *flags, **{"level 5": "slow"}
+    )
+    assert verdicts(cut) == verdicts(saved)
+    result = trials("tune", machine.folder / "net.onnx", "--json", *flags)
+    assert (verdicts(result)[2], builds(machine)) == (
+        ("optimization-level", "no-gain"),
+        2,
+    )  # with the reference
+
+
+def test_a_folder_with_the_users_files_is_refused(trials, machine):
+    machine.out.mkdir()
+    (machine.out / "model.onnx").write_text("mine")
+    assert "holds other files" in trials("tune", models.plain(), check=2).stderr
+    assert [path.name for path in machine.out.iterdir()] == ["model.onnx"]
+
+
+def planned(*args, **options):
+    return {trial["change"]: trial for trial in layerscope.tune(*args, dry_run=True, **options).trials}
+
+
+def test_a_dry_run_needs_no_weights_and_writes_nothing(cli, shared, tmp_path):
+    recorded = shared / "recorded/tensorrt"
+    result = json.loads(cli("tune", recorded / "unet.onnx", "--dry-run", "--json", cwd=tmp_path).stdout)
+    assert verdicts(result)[:3] == [("baseline", "planned"), ("fp16", "planned"), ("pad-channels", "planned")]
+    assert (result["tuning"]["best"], list(tmp_path.iterdir())) == (None, [])
+    assert "pad-channels" not in planned(recorded / "unet32.onnx")
+    assert "pad-channels" not in planned(recorded / "resnet50.onnx")
+
+
+def test_a_profile_prices_the_plan(shared):
+    files = [
+        shared / "recorded/tensorrt" / name for name in ("unet.onnx", "unet.lsrec.gz", "unet.graph.json")
+    ]
+    plan = planned(files[0], profile=files[1:])
+    assert list(plan)[:2] == ["baseline", "pad-channels"]
+    assert plan["pad-channels"]["predicted_ms"] == pytest.approx(0.11, abs=0.015)
+
+
+def test_python_has_both_verbs(machine, monkeypatch):
+    onnx.save(models.overflow(), machine.folder / "net.onnx")
+    for name, value in machine.environment(computing=True).items():
+        monkeypatch.setenv(name, value)
+    result = layerscope.accuracy(machine.folder / "net.onnx", output=machine.out, iterations=2, warm_up=0)
+    assert (result.passed, result.culprits) == (False, ["/loud/Conv"])
+    assert result.engine == str(machine.out / "model.engine")
+    assert result.profile().total_ms > 0
+    assert "Keep 4 nodes in FP32" in str(result)

@@ -1,0 +1,88 @@
+"""Small ONNX models for the rewrites, `accuracy` and `tune`."""
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+
+class Net:
+    """Each call adds a node, and gives its output's name."""
+
+    def __init__(self, shape=(1, 3, 8, 8), opset=17, seed=0):
+        self.shape, self.opset, self.random = shape, opset, np.random.default_rng(seed)
+        self.nodes, self.weights = [], []
+
+    def constant(self, values, dtype=np.float32):
+        name = f"c{len(self.weights)}"
+        self.weights.append(numpy_helper.from_array(np.asarray(values, dtype), name))
+        return name
+
+    def __call__(self, operator, *inputs, name=None, **attributes):
+        name = name or f"/{operator}_{len(self.nodes)}"
+        names = [one if isinstance(one, str) else self.constant(one) for one in inputs]
+        self.nodes.append(helper.make_node(operator, names, [name + "_output"], name, **attributes))
+        return name + "_output"
+
+    def conv(self, x, before, after, gain=1, size=3, group=1, name=None):
+        spread = gain / np.sqrt(before // group * size * size)
+        weights = self.random.normal(0, spread, (after, before // group, size, size))
+        bias = self.random.normal(0, 0.1, after)
+        return self("Conv", x, weights, bias, name=name, pads=[size // 2] * 4, group=group)
+
+    def model(self, *outputs):
+        ends = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs]
+        start = helper.make_tensor_value_info("x", TensorProto.FLOAT, self.shape)
+        graph = helper.make_graph(self.nodes, "net", [start], ends, self.weights)
+        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", self.opset)], ir_version=8)
+        model = onnx.shape_inference.infer_shapes(model)
+        del model.graph.value_info[:]
+        return model
+
+
+def plain(channels=8, shape=(1, 3, 8, 8)):
+    net = Net(shape)
+    return net.model(net.conv(net("Relu", net.conv("x", 3, channels)), channels, 8))
+
+
+def unet(c=6):
+    net = Net((1, 3, 16, 16))
+    a = net("LeakyRelu", net.conv("x", 3, c))
+    b = net("Relu", net.conv(net("MaxPool", a, kernel_shape=[2, 2], strides=[2, 2]), c, 2 * c))
+    weights = net.random.normal(0, 0.3, (2 * c, c, 2, 2))
+    up = net("ConvTranspose", b, weights, net.random.normal(0, 0.1, c), strides=[2, 2])
+    return net.model(net.conv(net("Relu", net.conv(net("Concat", up, a, axis=1), 2 * c, c)), c, 3, size=1))
+
+
+def overflow():
+    """The output of `loud` passes FP16's largest number."""
+    net = Net()
+    x = net(
+        "Relu", net.conv(net("Relu", net.conv("x", 3, 8, name="/stem/Conv")), 8, 8, 1000, name="/gain/Conv")
+    )
+    x = net.conv(x, 8, 8, 1000, name="/loud/Conv")
+    x = net("Div", x, net("Add", net("Abs", x, name="/Abs"), 1e5, name="/Add"), name="/Div")
+    return net.model(net.conv(x, 8, 8, name="/head/Conv"))
+
+
+def underflow():
+    net = Net()
+    x = net("Mul", net("Mul", net.conv("x", 3, 8), 1e-4), 1e-4, name="/quiet/Mul")
+    return net.model(net("Mul", net("Mul", x, 1e4), 1e4))
+
+
+def cancellation():
+    """All its values are in range, and FP16 has no digits left for x beside 3,000."""
+    net = Net()
+    x = net("Add", net("Relu", net.conv("x", 3, 8)), 3000, name="/offset/Add")
+    return net.model(net.conv(net("Sub", x, 3000, name="/centre/Sub"), 8, 8))
+
+
+def split_norm(net, x, width, affine=True):
+    centred = net("Sub", x, net("ReduceMean", x, axes=[-1], name=f"/norm{len(net.nodes)}/ReduceMean"))
+    variance = net("ReduceMean", net("Pow", centred, 2), axes=[-1])
+    y = net("Div", centred, net("Sqrt", net("Add", variance, 1e-5)))
+    return (
+        net("Add", net("Mul", y, net.random.normal(1, 0.2, width)), net.random.normal(0, 1, width))
+        if affine
+        else y
+    )
