@@ -33,8 +33,7 @@ need_packages() {
 
 need_build_packages() {
   need_packages g++ cmake ninja-build python3-dev python3-venv libfmt-dev libcli11-dev rapidjson-dev \
-    libprotozero-dev libsqlite3-dev zlib1g-dev libutfcpp-dev libutf8proc-dev libinih-dev libyaml-dev \
-    esbuild node-preact node-d3-hierarchy node-d3-scale node-d3-selection node-d3-zoom "$@"
+    libprotozero-dev libsqlite3-dev zlib1g-dev libutfcpp-dev libutf8proc-dev libinih-dev libyaml-dev "$@"
 }
 
 # Installs a requirements file in .venv, unless that same file was installed before.

@@ -3,7 +3,6 @@ import typescript from "typescript-eslint";
 const markup = ["innerHTML", "outerHTML", "insertAdjacentHTML", "dangerouslySetInnerHTML"].join("|");
 
 export default typescript.config(...typescript.configs.strict, {
-  languageOptions: {parserOptions: {jsxPragma: "h"}},
   rules: {
     eqeqeq: ["error", "always", {null: "ignore"}],
     "no-restricted-syntax": [

@@ -1,4 +1,4 @@
-import {Component, h} from "preact";
+import {Component} from "preact";
 import {largest} from "./colours";
 import type {Report} from "./data/report";
 import {DetailPane} from "./detail/pane";

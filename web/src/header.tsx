@@ -1,4 +1,3 @@
-import {h} from "preact";
 import {VIEW_NAMES} from "./selection";
 import type {Page} from "./selection";
 import {Icon, IconButton} from "./ui/icons";
@@ -19,7 +18,7 @@ function Tabs({page}: {page: Page}) {
         <button
           role="tab"
           class={VIEWS[view].missing(page.report) ? "unfilled" : ""}
-          aria-selected={String(index === current)}
+          aria-selected={index === current}
           tabIndex={index === current ? 0 : -1}
           onClick={() => page.select({view})}
         >

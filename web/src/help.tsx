@@ -1,4 +1,4 @@
-import {Component, h} from "preact";
+import {Component} from "preact";
 import {embeddedText} from "./data/load";
 import {capitalised} from "./format";
 import {IconButton} from "./ui/icons";
@@ -22,7 +22,7 @@ const BASES = [
 
 export class Help extends Component<{onClose: () => void}> {
   componentDidMount() {
-    this.base?.querySelector("button")?.focus();
+    (this.base as Element).querySelector("button")?.focus();
   }
 
   render({onClose}: {onClose: () => void}) {

@@ -1,4 +1,4 @@
-import {h, render} from "preact";
+import {render} from "preact";
 import {App} from "./app";
 import {loadReport} from "./data/load";
 import {watchTips} from "./ui/tooltip";

@@ -1,4 +1,3 @@
-import {h} from "preact";
 import type {Layer, Model, Spread, Step, Tensor, Work} from "../data/profile";
 import * as format from "../format";
 import {stepName} from "../names";

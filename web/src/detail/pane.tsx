@@ -1,4 +1,3 @@
-import {h} from "preact";
 import type {DiffGroup} from "../data/diff";
 import type {Timed} from "../data/profile";
 import * as format from "../format";

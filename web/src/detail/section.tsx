@@ -1,4 +1,3 @@
-import {h} from "preact";
 import type {ComponentChildren} from "preact";
 import * as format from "../format";
 
@@ -27,7 +26,7 @@ export function Entries({title, entries}: {title: string; entries: Entry[]}) {
       {entries.slice(0, MOST_ENTRIES).map(({name, value, note}) => (
         <div class="entry">
           <div>
-            <span class="code" data-tip={name.length > 100 && format.shortened(name, 1000)}>
+            <span class="code" data-tip={name.length > 100 ? format.shortened(name, 1000) : undefined}>
               {name}
             </span>
             {value && <span class="number">{value}</span>}

@@ -1,5 +1,3 @@
-import {h} from "preact";
-
 const PATHS = {
   logo: "M2 3.5h12M2 8h7.5M2 12.5h4",
   theme: "M13.5 9.5A5.8 5.8 0 0 1 6.5 2.5a5.8 5.8 0 1 0 7 7z",

@@ -1,5 +1,4 @@
 // The small pieces that every view is made of.
-import {h} from "preact";
 import type {ComponentChildren} from "preact";
 import {HEAT_STEPS, precisionColour} from "../colours";
 import type {Basis, Timed} from "../data/profile";
@@ -77,7 +76,7 @@ export function Time({of}: {of: Timed}) {
   return (
     <span
       class={classes("time", isMarked && of.basis)}
-      data-tip={isMarked && format.capitalised(of.basis ?? "")}
+      data-tip={isMarked ? format.capitalised(of.basis ?? "") : undefined}
     >
       {format.timed(of)}
     </span>
@@ -152,7 +151,7 @@ export function Segments<T>({label, options, value, onChange}: ChoiceProps<T>) {
   return (
     <div class="segments" role="group" aria-label={label}>
       {options.map(([option, text]) => (
-        <button aria-pressed={String(option === value)} onClick={() => onChange(option)}>
+        <button aria-pressed={option === value} onClick={() => onChange(option)}>
           {text}
         </button>
       ))}

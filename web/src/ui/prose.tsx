@@ -1,5 +1,3 @@
-import {h} from "preact";
-
 const CODE = /(`[^`]+`|(?<![\w-])--[a-zA-Z][\w-]*(?:=[^\s,;)]*[^\s,;).])?)/;
 
 /** A sentence whose flags, and whatever is between backticks, are set as code. */

@@ -1,4 +1,4 @@
-import {Component, h} from "preact";
+import {Component} from "preact";
 import type {ComponentChildren} from "preact";
 import {largest, layerColour} from "../colours";
 import type {Basis} from "../data/profile";

@@ -17,7 +17,7 @@ const PAN_KEYS: Record<string, [number, number] | undefined> = {
   ArrowDown: [0, -1],
 };
 
-/** Pan and zoom by mouse, touch and keys. Uses only what every version of d3-zoom has. */
+/** Pan and zoom by mouse, touch and keys. */
 export class Zoomer {
   readonly behaviour = zoom<Element, unknown>().clickDistance(4);
 

@@ -1,4 +1,3 @@
-import {h} from "preact";
 import {largest} from "../colours";
 import type {Diff, Step} from "../data/diff";
 import * as format from "../format";

@@ -1,4 +1,3 @@
-import {h} from "preact";
 import * as format from "../format";
 import type {Page} from "../selection";
 import {classes} from "../ui/parts";

@@ -1,5 +1,5 @@
 import {scaleLinear} from "d3-scale";
-import {Component, h} from "preact";
+import {Component} from "preact";
 import {largest} from "../colours";
 import type {Series} from "../data/report";
 import * as format from "../format";

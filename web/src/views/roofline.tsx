@@ -1,5 +1,4 @@
 import {scaleLog} from "d3-scale";
-import {h} from "preact";
 import {largest} from "../colours";
 import type {Layer, Roofline} from "../data/profile";
 import type {Report} from "../data/report";

@@ -1,5 +1,4 @@
 // All layers side by side in execution order, each as wide as its time.
-import {h} from "preact";
 import {layerColour, layerColourName} from "../colours";
 import * as format from "../format";
 import {fittedName} from "../names";

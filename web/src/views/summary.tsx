@@ -1,4 +1,3 @@
-import {h} from "preact";
 import type {Profile} from "../data/profile";
 import * as format from "../format";
 import type {Page} from "../selection";

@@ -1,5 +1,5 @@
 // The table of views: how each is drawn, and which file would fill it when it has no data.
-import {h} from "preact";
+import type {JSX} from "preact";
 import type {Report} from "../data/report";
 import type {Page, ViewName} from "../selection";
 import type {Missing} from "../ui/parts";

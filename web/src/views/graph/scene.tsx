@@ -1,4 +1,4 @@
-import {Component, h} from "preact";
+import {Component} from "preact";
 import {heatStep, layerColour, precisionColour} from "../../colours";
 import * as format from "../../format";
 import type {Page} from "../../selection";

@@ -1,4 +1,4 @@
-import {Component, h} from "preact";
+import {Component} from "preact";
 import {precisionColour} from "../../colours";
 import type {Report} from "../../data/report";
 import * as format from "../../format";

@@ -1,4 +1,4 @@
-import {Component, h} from "preact";
+import {Component} from "preact";
 import {IconButton} from "../../ui/icons";
 import {memo} from "../../ui/memo";
 import type {Size} from "../../ui/sized";
@@ -32,7 +32,7 @@ export class Viewport extends Component<Props, Camera> {
   );
 
   componentDidMount() {
-    this.zoomer = new Zoomer(this.base?.firstElementChild as Element, ({x, y, k}) =>
+    this.zoomer = new Zoomer((this.base as Element).firstElementChild as Element, ({x, y, k}) =>
       this.setState({x, y, k}),
     );
     this.zoomer.behaviour.scaleExtent([0.005, 3]);

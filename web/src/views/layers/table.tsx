@@ -1,5 +1,5 @@
 // Only the rows in sight exist, so the table is as quick with 100,000 layers as with 30.
-import {Component, h} from "preact";
+import {Component} from "preact";
 import {largest, layerColour} from "../../colours";
 import type {Layer} from "../../data/profile";
 import * as format from "../../format";
@@ -40,7 +40,7 @@ function layerCells(page: Page, layer: Layer, mostMs: number, room: number) {
   return {
     order: layer.id,
     name: [
-      <span class="code" data-tip={layer.name.length > room && format.shortened(layer.name, 400)}>
+      <span class="code" data-tip={layer.name.length > room ? format.shortened(layer.name, 400) : undefined}>
         {briefName(layer.name, room)}
       </span>,
       tag && <span class={`tag ${tag}`}>{tag}</span>,
@@ -148,7 +148,7 @@ export class LayerTable extends Component<Props, State> {
     const isSorted = query.sort === sort;
     const direction = query.descending ? "descending" : "ascending";
     return (
-      <div role="columnheader" class={`cell-${sort}`} aria-sort={isSorted && direction}>
+      <div role="columnheader" class={`cell-${sort}`} aria-sort={isSorted ? direction : undefined}>
         <button onClick={() => change({sort, descending: isSorted ? !query.descending : sort === "time"})}>
           {sort === "name" && query.by ? format.capitalised(query.by) : title}
           {isSorted && (query.descending ? " ↓" : " ↑")}
@@ -201,8 +201,8 @@ export class LayerTable extends Component<Props, State> {
                   first + offset === cursor && "cursor",
                 )}
                 aria-rowindex={first + offset + 2}
-                aria-selected={String(isChosen)}
-                aria-expanded={!isLayer && String(row.isOpen)}
+                aria-selected={isChosen}
+                aria-expanded={isLayer ? undefined : row.isOpen}
                 onClick={() => this.choose(first + offset)}
               >
                 {columns.map(([key]) => (

@@ -1,4 +1,4 @@
-import {Component, h} from "preact";
+import {Component} from "preact";
 import type {Layer} from "../../data/profile";
 import type {GroupingName} from "../../data/report";
 import * as format from "../../format";

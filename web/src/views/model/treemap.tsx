@@ -1,6 +1,6 @@
 import {hierarchy, treemap, treemapSquarify} from "d3-hierarchy";
 import type {HierarchyRectangularNode} from "d3-hierarchy";
-import {Component, h} from "preact";
+import {Component} from "preact";
 import {layerColourName} from "../../colours";
 import type {Timed} from "../../data/profile";
 import type {Report} from "../../data/report";

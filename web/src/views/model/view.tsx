@@ -1,4 +1,3 @@
-import {h} from "preact";
 import {precisionColour} from "../../colours";
 import * as format from "../../format";
 import {range} from "../../selection";

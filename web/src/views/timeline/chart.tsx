@@ -1,4 +1,4 @@
-import {Component, h} from "preact";
+import {Component} from "preact";
 import type {Inference, Stretch, Timeline} from "../../data/report";
 import * as format from "../../format";
 import type {Page} from "../../selection";

@@ -1,4 +1,3 @@
-import {h} from "preact";
 import type {Ledger} from "../../data/profile";
 import * as format from "../../format";
 import {Card} from "../../ui/parts";

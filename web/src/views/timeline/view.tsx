@@ -1,4 +1,3 @@
-import {h} from "preact";
 import type {Trace} from "../../data/profile";
 import type {Timeline} from "../../data/report";
 import * as format from "../../format";
