@@ -5,12 +5,20 @@
 #include <vector>
 
 #include "model/layer.hpp"
+#include "model/row_id.hpp"
 
 namespace layerscope {
 
 // What the model's nodes in a group have to do, each counted once. Null if that of any is unknown.
 struct GroupWork {
   std::optional<double> operations, weights, bytes;
+};
+
+// What a layer, or one of its steps, gives to a group.
+struct GroupPart {
+  RowId row;
+  std::optional<double> mean_ms;
+  Basis basis = Basis::kMeasured;
 };
 
 struct Group {
@@ -20,6 +28,7 @@ struct Group {
   std::vector<int> layers;
   GroupWork work{};
   std::int64_t repeats = 1;  // the modules folded into it
+  std::vector<GroupPart> parts{};
 };
 
 enum class GroupBy : std::uint8_t { kLayer, kSource, kModule, kType, kPrecision, kTactic, kKernel };
@@ -44,6 +53,7 @@ struct Module {
   std::vector<int> layers;  // with its children's
   GroupWork work{};
   std::int64_t repeats = 1;
+  std::vector<GroupPart> parts{};
 };
 
 }  // namespace layerscope

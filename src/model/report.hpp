@@ -72,8 +72,9 @@ struct Report {
   Group rest;                // the layers not among `slowest`
   std::vector<Grouping> groupings;
   std::vector<Module> modules;
-  std::vector<double> module_own_ms;  // of each module: the part that is in none of its children
-  Grouping reformats;                 // by cause; adds up to `reformat_ms`
+  std::vector<Module> folded_modules;  // as with --fold
+  std::vector<double> module_own_ms;   // of each module: the part that is in none of its children
+  Grouping reformats;                  // by cause; adds up to `reformat_ms`
   std::optional<double> reformat_ms;
   MemoryUse memory;
   std::vector<Fold> folds;

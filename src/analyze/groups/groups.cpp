@@ -206,7 +206,7 @@ std::vector<Module> module_tree(const Breakdown& profile, bool fold) {
           .push_back(found.size());
       const std::string label = depth == 1 ? group.name : member->second.second;
       found.push_back({group.name, label, -1, depth, group.mean_ms, group.basis, std::move(group.layers),
-                       group.work, group.repeats});
+                       group.work, group.repeats, std::move(group.parts)});
     }
   }
   std::vector<Module> tree;

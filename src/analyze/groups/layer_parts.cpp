@@ -101,6 +101,8 @@ std::vector<Group> roll_up(const Breakdown& profile, const std::vector<TimedRow>
   std::unordered_map<std::string, std::size_t> places;
   for (std::size_t at = 0; at < rows.size(); ++at) {
     const Layer& row = *rows[at].row;
+    const Layer& layer = profile.layers[rows[at].layer];
+    const RowId row_id{rows[at].layer, &row == &layer ? -1 : static_cast<int>(&row - layer.steps.data())};
     const std::vector<LayerPart> parts = divide(at);
     // A row that falls wholly into one group is no estimate, however its sources share it.
     const bool is_whole =
@@ -115,11 +117,16 @@ std::vector<Group> roll_up(const Breakdown& profile, const std::vector<TimedRow>
       for (std::size_t source = 0; is_whole && source < row.sources.size(); ++source)
         node_work.add(row, source, work[place->second]);
       if (!is_whole && by_nodes) node_work.add(row, i, work[place->second]);
+      if (group.parts.empty() || group.parts.back().row != row_id) group.parts.push_back({.row = row_id});
       if (!row.mean_ms) continue;
-      group.mean_ms = group.mean_ms.value_or(0) + (*row.mean_ms * (is_whole ? 1 : parts[i].share));
-      group.basis =
-          std::max({group.basis, row.basis, is_whole && parts.size() > 1 ? Basis::kMeasured : parts[i].basis,
+      GroupPart& part = group.parts.back();
+      const double ms = *row.mean_ms * (is_whole ? 1 : parts[i].share);
+      part.mean_ms = part.mean_ms.value_or(0) + ms;
+      part.basis =
+          std::max({part.basis, row.basis, is_whole && parts.size() > 1 ? Basis::kMeasured : parts[i].basis,
                     by_nodes ? basis_of(row.placed_by) : Basis::kMeasured});
+      group.mean_ms = group.mean_ms.value_or(0) + ms;
+      group.basis = std::max(group.basis, part.basis);
     }
   }
   for (std::size_t id = 0; id < groups.size(); ++id) groups[id].work = work[id].value_or(GroupWork{});

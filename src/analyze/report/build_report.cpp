@@ -79,6 +79,7 @@ Report build_report(const Profile& profile) {
     report.groupings.push_back(group_layers(profile, by));
   }
   report.modules = module_tree(profile);
+  report.folded_modules = module_tree(profile, true);
   report.module_own_ms = own_times(report.modules);
   report.reformats = reformats_by_cause(profile);
   for (const Group& cause : report.reformats.groups) {
