@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/enum_names.hpp"
+#include "model/row_id.hpp"
 
 namespace layerscope {
 
@@ -23,6 +24,7 @@ struct Finding {
   std::string command{};  // the next thing to type, already quoted for a shell
   std::vector<int> layers{};
   std::optional<double> at_stake_ms{};  // per inference; an estimate of the most that the fix could gain
+  std::vector<RowId> steps{};           // where it is about only some kernels of a compiled region
 };
 
 bool has_error(const std::vector<Finding>& findings);

@@ -57,7 +57,12 @@ void find_layer_problems(const Assessment& profile, std::vector<Finding>& findin
         rule.needs_times && !survey.is_timed() ? std::nullopt : rule.find(survey);
     if (!finding) continue;
     if (opened) {
-      for (int& id : finding->layers) id = layer_of(id);
+      for (int& id : finding->layers) {
+        const auto first =
+            std::ranges::lower_bound(opened->layer_ids, layer_of(id)) - opened->layer_ids.begin();
+        if (survey.layer(id).is_step) finding->steps.push_back({layer_of(id), id - static_cast<int>(first)});
+        id = layer_of(id);
+      }
       sort_unique(finding->layers);
     }
     findings.push_back(std::move(*finding));
