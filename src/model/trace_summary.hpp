@@ -106,8 +106,9 @@ struct EngineTiming {
   std::int64_t inferences = 0;
   bool graph = false;
   Spread latency, gpu, enqueue;  // first launch to last work; first to last GPU work; the host's launching
-  double launches = 0;           // kernels in one inference
-  double idle_between_kernels_ms = 0;  // the median, from its first kernel to its last
+  std::vector<double> latency_samples_ms;  // of its reported inferences, in order
+  double launches = 0;                     // kernels in one inference
+  double idle_between_kernels_ms = 0;      // the median, from its first kernel to its last
   std::int32_t first_layer = kNoId;
   std::string work_between;  // the call or range that fills most of the time between inferences, if one does
   std::optional<Ledger> ledger;  // absent where start times are too coarse
@@ -131,6 +132,7 @@ struct TraceSummary {
   // into Profile::layers and one into `inferences`, or kNoId. The ranges' lists are empty if there is GPU
   // work.
   std::vector<std::int32_t> op_layers, op_inferences, range_layers, range_inferences;
+  std::vector<std::int32_t> op_calls;  // for each of `events->ops`: its launch in `events->calls`, or kNoId
 
   PhaseKind phase = PhaseKind::kSteady;  // the one that the layers cover
   std::vector<Phase> phases;

@@ -221,6 +221,7 @@ class TraceAnalysis {
     if (!timeline_.on_host) {
       summary_.op_layers = std::move(op_layers_);
       summary_.op_inferences = std::move(op_inferences);
+      for (const Launch& launch : timeline_.launches) summary_.op_calls.push_back(launch.call);
       return;
     }
     summary_.op_layers = summary_.op_inferences = std::vector(timeline_.trace.ops.size(), kNoId);

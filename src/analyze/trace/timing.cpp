@@ -31,6 +31,7 @@ class EngineTimer {
       if (inference.enqueue_end > inference.start)
         enqueue.push_back(to_ms(inference.enqueue_end - inference.start));
     }
+    timing.latency_samples_ms = latency.host_samples_ms;
     latency.host = timing.latency = spread_of(latency.host_samples_ms);
     latency.gpu = timing.gpu = spread_of(latency.gpu_samples_ms);
     latency.enqueue = timing.enqueue = spread_of(std::move(enqueue));
