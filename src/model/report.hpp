@@ -47,13 +47,12 @@ struct Histogram {
 struct Outlier {
   std::int64_t inference = 0;
   double ms = 0, excess_ms = 0;  // the excess is over the median
-  int layer = -1;                // where most of the excess went, if a trace tells
-  bool gap = false;              // into the idle time before that layer
 };
 
 // One time of every inference. An inference is an id into the trace's, or else a place in the file.
 struct LatencySeries {
-  std::string label;
+  std::string measure;        // latency gpu host layers
+  std::optional<int> engine;  // of a trace
   Spread spread;
   std::int64_t count = 0;
   // All samples, or of a long series the fastest and slowest of each stretch, and the outliers.

@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "analyze/report/build_report.hpp"
-#include "base/format.hpp"
 #include "base/lists.hpp"
 #include "model/trace_summary.hpp"
 
@@ -61,10 +60,10 @@ std::vector<std::size_t> extremes_of_stretches(const std::vector<double>& ms) {
   return places;
 }
 
-LatencySeries series_of(std::string label, const Samples& samples) {
+LatencySeries series_of(std::string measure, const Samples& samples) {
   const std::vector<double>& ms = samples.ms;
   LatencySeries series;
-  series.label = std::move(label);
+  series.measure = std::move(measure);
   series.count = std::ssize(ms);
   series.spread = spread_of(ms);
   const double median = series.spread.median.value_or(0);
@@ -96,8 +95,8 @@ LatencySeries series_of(std::string label, const Samples& samples) {
   return series;
 }
 
-void add_series(std::vector<LatencySeries>& all, std::string label, const Samples& samples) {
-  if (!samples.ms.empty()) all.push_back(series_of(std::move(label), samples));
+void add_series(std::vector<LatencySeries>& all, std::string measure, const Samples& samples) {
+  if (!samples.ms.empty()) all.push_back(series_of(std::move(measure), samples));
 }
 
 Samples numbered_samples(const std::vector<double>& ms) {
@@ -106,36 +105,36 @@ Samples numbered_samples(const std::vector<double>& ms) {
   return samples;
 }
 
-void explain_outliers(LatencySeries& series, const EngineTiming& timing) {
-  for (Outlier& outlier : series.outliers) {
-    for (const SlowInference& slow : timing.slowest) {
-      if (slow.inference != outlier.inference) continue;
-      outlier.layer = slow.layer;
-      outlier.gap = slow.cause == SlowCause::kGap;
+// For each inference, the time in its layers. Its `work` also has the copies outside them.
+std::vector<Nanoseconds> time_in_layers(const TraceSummary& trace) {
+  std::vector<Nanoseconds> times(trace.inferences.size());
+  const auto add = [&](const auto& events, const auto& layers, const auto& inferences) {
+    for (std::size_t id = 0; id < layers.size(); ++id) {
+      if (layers[id] != kNoId && inferences[id] != kNoId)
+        times[inferences[id]] += events[id].end - events[id].start;
     }
-  }
+  };
+  add(trace.events->ops, trace.op_layers, trace.op_inferences);
+  add(trace.events->ranges, trace.range_layers, trace.range_inferences);
+  return times;
 }
 
-void add_engine_series(std::vector<LatencySeries>& all, const TraceSummary& trace,
-                       const EngineTiming& timing) {
-  Samples whole, gpu, work;
-  const auto add = [](Samples& samples, std::int64_t id, Nanoseconds time) {
-    if (time <= 0) return;
-    samples.inferences.push_back(id);
-    samples.ms.push_back(to_ms(time));
-  };
+void add_engine_series(std::vector<LatencySeries>& all, const TraceSummary& trace, const EngineTiming& timing,
+                       const std::vector<Nanoseconds>& in_layers) {
+  std::vector<std::int64_t> ids;
+  std::vector<double> gpu, work;
   for (std::int64_t id = 0; id < std::ssize(trace.inferences); ++id) {
     const Inference& inference = trace.inferences[id];
     if (!inference.reported || inference.engine != timing.engine) continue;
-    add(whole, id, inference.end - inference.start);
-    add(gpu, id, inference.gpu_end - inference.gpu_start);
-    add(work, id, inference.work);
+    ids.push_back(id);
+    if (timing.gpu.mean) gpu.push_back(to_ms(inference.gpu_end - inference.gpu_start));
+    work.push_back(to_ms(in_layers[id]));
   }
-  const std::string engine = trace.timings.size() > 1 ? formatted(", engine {}", timing.engine) : "";
-  add_series(all, "Launch to finish" + engine, whole);
-  if (!whole.ms.empty()) explain_outliers(all.back(), timing);
-  add_series(all, "GPU latency" + engine, gpu);
-  add_series(all, "Sum of layers" + engine, work);
+  const std::size_t first = all.size();
+  add_series(all, "latency", {ids, timing.latency_samples_ms});
+  add_series(all, "gpu", {ids, gpu});
+  add_series(all, "layers", {ids, work});
+  for (std::size_t place = first; place < all.size(); ++place) all[place].engine = timing.engine;
 }
 
 }  // namespace
@@ -144,13 +143,14 @@ std::vector<LatencySeries> latency_series(const Profile& profile) {
   std::vector<LatencySeries> all;
   if (profile.trace && !profile.trace->inferences.empty()) {
     const std::vector<EngineTiming>& timings = profile.trace->timings;
+    const std::vector<Nanoseconds> in_layers = time_in_layers(*profile.trace);
     for (std::size_t index = 0; index < std::min(timings.size(), kMostEnginesPlotted); ++index) {
-      add_engine_series(all, *profile.trace, timings[index]);
+      add_engine_series(all, *profile.trace, timings[index], in_layers);
     }
-    return all;
+    if (profile.latency.includes_profiler) return all;  // the profile's own samples are then the trace's
   }
-  add_series(all, "GPU latency", numbered_samples(profile.latency.gpu_samples_ms));
-  add_series(all, "With copies", numbered_samples(profile.latency.host_samples_ms));
+  add_series(all, "gpu", numbered_samples(profile.latency.gpu_samples_ms));
+  add_series(all, "host", numbered_samples(profile.latency.host_samples_ms));
   return all;
 }
 
