@@ -16,6 +16,7 @@ struct TimelineEvent {
   std::int32_t name = 0;  // into Timeline::names
   std::int32_t layer = -1, inference = -1;
   EventKind kind = EventKind::kKernel;
+  std::size_t source = 0;  // its place among the trace's ops, calls or ranges
 };
 
 // A CUDA stream or a host thread.

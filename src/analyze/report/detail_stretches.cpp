@@ -67,6 +67,9 @@ std::vector<Stretch> choose_detail_stretches(const TraceSummary& trace, std::int
     chooser.keep(trace.inferences[id].start, trace.inferences[id].end, chooser.left() / 4);
   };
   keep_inference(typical);
+  for (const EngineTiming& timing : trace.timings) {
+    for (const SlowInference& slow : timing.slowest) keep_inference(slow.inference);
+  }
   for (const LatencySeries& series : latency) {
     for (const Outlier& outlier : series.outliers) keep_inference(outlier.inference);
   }

@@ -11,13 +11,13 @@ namespace layerscope {
 namespace {
 
 // Together these keep the timeline to a few megabytes, whatever the trace holds.
-constexpr std::size_t kDetailedEvents = 150'000;
+constexpr std::size_t kDetailedEvents = 1'000'000;
 constexpr std::size_t kDrawnInferences = 20'000;
-constexpr std::size_t kEventNameBytes = 300;
-constexpr std::size_t kAllEventNameBytes = 1'500'000;
+constexpr std::size_t kEventNameBytes = 8'000;
+constexpr std::size_t kAllEventNameBytes = 4'000'000;
 constexpr std::size_t kBusyBins = 8'192;
-constexpr std::size_t kWorkLanes = 6;
-constexpr std::size_t kCallLanes = 2;
+constexpr std::size_t kWorkLanes = 32;
+constexpr std::size_t kCallLanes = 8;
 
 struct LaneKey {
   enum class Kind : std::uint8_t { kCalls, kOperators, kStream };  // in the order that they are drawn
@@ -38,10 +38,10 @@ void visit_events(const TraceSummary& summary, Visit visit) {
   for (std::size_t place = 0; place < trace.ops.size(); ++place) {
     const GpuOp& op = trace.ops[place];
     const bool computes = op.kind == GpuOpKind::kKernel || op.kind == GpuOpKind::kWholeGraph;
-    visit(
-        LaneKey{LaneKey::Kind::kStream, op.process, op.device, op.stream},
-        TimelineEvent{op.start, op.end, name(op.name), id_at(summary.op_layers, place),
-                      id_at(summary.op_inferences, place), computes ? EventKind::kKernel : EventKind::kCopy});
+    visit(LaneKey{LaneKey::Kind::kStream, op.process, op.device, op.stream},
+          TimelineEvent{op.start, op.end, name(op.name), id_at(summary.op_layers, place),
+                        id_at(summary.op_inferences, place), computes ? EventKind::kKernel : EventKind::kCopy,
+                        place});
   }
   for (std::size_t place = 0; place < summary.range_layers.size(); ++place) {
     const Range& range = trace.ranges[place];
@@ -49,23 +49,30 @@ void visit_events(const TraceSummary& summary, Visit visit) {
     if (summary.range_layers[place] == kNoId && inference == kNoId) continue;
     visit(LaneKey{LaneKey::Kind::kOperators, range.process, 0, range.thread},
           TimelineEvent{range.start, range.end, name(range.name), summary.range_layers[place], inference,
-                        EventKind::kOperator});
+                        EventKind::kOperator, place});
   }
   for (const ApiCall& call : trace.calls) {
     visit(LaneKey{LaneKey::Kind::kCalls, call.process, 0, call.thread},
-          TimelineEvent{call.start, call.end, name(call.name), kNoId, kNoId, EventKind::kCall});
+          TimelineEvent{call.start, call.end, name(call.name), kNoId, kNoId, EventKind::kCall,
+                        static_cast<std::size_t>(&call - trace.calls.data())});
   }
 }
 
-std::string lane_label(const LaneKey& key) {
-  if (key.kind == LaneKey::Kind::kStream) return formatted("GPU {}, stream {}", key.device, key.id);
-  return formatted("{}, thread {}", key.kind == LaneKey::Kind::kCalls ? "CUDA calls" : "Host", key.id);
+// Each process numbers its own GPUs, streams and threads.
+std::string lane_label(const LaneKey& key, bool names_process) {
+  const std::string process = names_process ? formatted(", process {}", key.process) : "";
+  if (key.kind == LaneKey::Kind::kStream)
+    return formatted("GPU {}, stream {}{}", key.device, key.id, process);
+  return formatted("{}, thread {}{}", key.kind == LaneKey::Kind::kCalls ? "CUDA calls" : "Host", key.id,
+                   process);
 }
 
 // The busiest streams and threads get a lane each, and the others share one. Maps each to its lane.
 std::map<LaneKey, std::size_t> make_lanes(const std::map<LaneKey, std::int64_t>& counts,
                                           std::vector<Lane>& lanes) {
   std::map<LaneKey, std::size_t> places;
+  const bool several_processes = std::ranges::any_of(
+      counts, [&](const auto& lane) { return lane.first.process != counts.begin()->first.process; });
   for (const bool calls : {true, false}) {
     std::vector<LaneKey> keys;
     for (const auto& [key, count] : counts) {
@@ -74,9 +81,10 @@ std::map<LaneKey, std::size_t> make_lanes(const std::map<LaneKey, std::int64_t>&
     std::ranges::stable_sort(keys,
                              [&](const LaneKey& a, const LaneKey& b) { return counts.at(a) > counts.at(b); });
     const std::size_t own = calls ? kCallLanes : kWorkLanes;
+    std::sort(keys.begin(), keys.begin() + static_cast<std::ptrdiff_t>(std::min(own, keys.size())));
     for (std::size_t rank = 0; rank < keys.size(); ++rank) {
       if (rank < own || (rank == own && keys.size() == own + 1)) {
-        lanes.push_back({lane_label(keys[rank]), calls, {}, {}});
+        lanes.push_back({lane_label(keys[rank], several_processes), calls, {}, {}});
       } else if (rank == own) {
         const bool streams = keys[rank].kind == LaneKey::Kind::kStream;
         lanes.push_back(
@@ -178,6 +186,9 @@ std::vector<std::int32_t> drawn_inferences(const TraceSummary& trace, std::int32
   for (const LatencySeries& series : latency) {
     for (const Outlier& outlier : series.outliers)
       ids.push_back(static_cast<std::int32_t>(outlier.inference));
+  }
+  for (const EngineTiming& timing : trace.timings) {
+    for (const SlowInference& slow : timing.slowest) ids.push_back(slow.inference);
   }
   sort_unique(ids);
   return ids;
