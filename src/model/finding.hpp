@@ -24,7 +24,8 @@ struct Finding {
   std::string command{};  // the next thing to type, already quoted for a shell
   std::vector<int> layers{};
   std::optional<double> at_stake_ms{};  // per inference; an estimate of the most that the fix could gain
-  std::vector<RowId> steps{};           // where it is about only some kernels of a compiled region
+  // The layers or steps that its message counts, priced here or elsewhere. If empty, they are `layers`.
+  std::vector<RowId> counted{};
 };
 
 bool has_error(const std::vector<Finding>& findings);

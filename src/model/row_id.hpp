@@ -1,6 +1,7 @@
 #pragma once
 
 #include <compare>
+#include <vector>
 
 namespace layerscope {
 
@@ -10,5 +11,12 @@ struct RowId {
   int step = -1;  // -1 for the layer itself
   friend auto operator<=>(const RowId&, const RowId&) = default;
 };
+
+inline std::vector<RowId> as_rows(const std::vector<int>& layers) {
+  std::vector<RowId> rows;
+  rows.reserve(layers.size());
+  for (const int layer : layers) rows.push_back({layer});
+  return rows;
+}
 
 }  // namespace layerscope

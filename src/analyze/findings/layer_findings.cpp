@@ -57,12 +57,13 @@ void find_layer_problems(const Assessment& profile, std::vector<Finding>& findin
         rule.needs_times && !survey.is_timed() ? std::nullopt : rule.find(survey);
     if (!finding) continue;
     if (opened) {
-      for (int& id : finding->layers) {
-        const auto first =
-            std::ranges::lower_bound(opened->layer_ids, layer_of(id)) - opened->layer_ids.begin();
-        if (survey.layer(id).is_step) finding->steps.push_back({layer_of(id), id - static_cast<int>(first)});
-        id = layer_of(id);
+      if (finding->counted.empty()) finding->counted = as_rows(finding->layers);
+      for (RowId& row : finding->counted) {
+        const int layer = layer_of(row.layer);
+        const auto first = std::ranges::lower_bound(opened->layer_ids, layer) - opened->layer_ids.begin();
+        row = {layer, profile.layers[layer].steps.empty() ? -1 : row.layer - static_cast<int>(first)};
       }
+      for (int& id : finding->layers) id = layer_of(id);
       sort_unique(finding->layers);
     }
     findings.push_back(std::move(*finding));

@@ -151,6 +151,7 @@ std::optional<Finding> find_unfused_attention(Survey& survey) {
                  reason.empty() ? "" : ": " + reason));
   }
   std::ranges::stable_sort(lines, {}, &std::pair<double, std::string>::first);
+  finding->counted = as_rows(finding->layers);
   finding->evidence.clear();
   for (auto& [ms, line] : lines) finding->evidence.push_back(std::move(line));
   finding->message = formatted(

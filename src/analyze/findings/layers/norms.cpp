@@ -44,6 +44,7 @@ std::optional<Finding> find_split_norms(Survey& survey) {
       formatted("{} exported as separate operators.",
                 counted(std::ssize(norms), "layer norm") + (norms.size() == 1 ? " was" : " were"));
   if (finding) {
+    finding->counted = as_rows(finding->layers);
     finding->message =
         formatted("{} Beyond one kernel for each, {}.", pieces, survey.summary(finding->layers, "layer"));
   } else {

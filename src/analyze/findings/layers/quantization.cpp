@@ -169,6 +169,7 @@ std::optional<Finding> find_int8_float_output(Survey& survey) {
   auto finding = survey.price("int8-float-output", ids, kFloatOutputShare, gain,
                               [&](int id) { return describe_types(survey, id); });
   if (!finding) return std::nullopt;
+  finding->counted = as_rows(writers);
   const auto residuals =
       std::ranges::count_if(writers, [&](int id) { return adds_float_residual(survey, id); });
   finding->message = formatted(

@@ -154,6 +154,7 @@ std::optional<Finding> Survey::price(std::string_view id, LayerIds ids, double l
                                      const std::function<double(int)>& gain,
                                      const std::function<std::string(int)>& remark) {
   sort_unique(ids);
+  const std::vector<RowId> all = as_rows(ids);
   std::erase_if(ids, [this](int one) { return is_priced(one); });
   double total = 0;
   for (const int one : ids) total += gain_within(one, gain);
@@ -164,7 +165,8 @@ std::optional<Finding> Survey::price(std::string_view id, LayerIds ids, double l
                  .severity = matters ? Severity::kWarning : Severity::kInfo,
                  .evidence = evidence(ids, remark, gain),
                  .layers = ids,
-                 .at_stake_ms = is_timed() ? std::optional(total) : std::nullopt};
+                 .at_stake_ms = is_timed() ? std::optional(total) : std::nullopt,
+                 .counted = all};
 }
 
 double Survey::gain_within(int id, const std::function<double(int)>& gain) const {
