@@ -1,17 +1,21 @@
 import {Component} from "preact";
 import {largest} from "./colours";
 import type {Report} from "./data/report";
+import {finestRows} from "./data/rows";
 import {DetailPane} from "./detail/pane";
 import {Header} from "./header";
 import {Help} from "./help";
-import {findGroup, readFragment, VIEW_NAMES, writeFragment} from "./selection";
-import type {Page, Selection} from "./selection";
+import {pushFragment, replaceFragment, watchFragment} from "./state/history";
+import {changed, fitted, NOTHING_SELECTED, selectionOf} from "./state/page";
+import type {Page} from "./state/page";
+import {fragmentOf, parseState} from "./state/state";
+import type {State} from "./state/state";
+import {onKeys} from "./ui/keys";
 import {Empty} from "./ui/parts";
 import {hideTip} from "./ui/tooltip";
-import {VIEWS} from "./views/views";
+import {listedViews, VIEWS} from "./views/views";
 
-interface State {
-  selection: Selection;
+interface Look {
   theme: string;
   help: boolean;
 }
@@ -19,68 +23,75 @@ interface State {
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 const systemTheme = () => (prefersDark.matches ? "dark" : "light");
 
-export class App extends Component<{report: Report}, State> {
-  private readonly hottestMs = largest(this.props.report.profile.layers, (layer) => layer.mean_ms);
-  state = {selection: readFragment(this.props.report), theme: systemTheme(), help: false};
+export class App extends Component<{report: Report}, Look> {
+  state = {theme: systemTheme(), help: false};
+  private readonly hottestMs = largest(finestRows(this.props.report), ({row}) => row.mean_ms);
+  /** Not in Preact's state, so that two changes within one event build on each other. */
+  private current = fitted(this.props.report, parseState(location.hash));
 
   componentDidMount() {
-    addEventListener("hashchange", () => this.setState({selection: readFragment(this.props.report)}));
+    watchFragment((fragment) => this.show(fitted(this.props.report, parseState(fragment))));
     addEventListener("keydown", (event) => this.onKey(event));
     prefersDark.onchange = () => this.setState({theme: systemTheme()});
   }
 
-  private select = (change: Partial<Selection>) => {
-    const before = this.state.selection;
-    const selection = {...before, ...change};
-    if (change.layer != null) selection.group = null;
-    if (change.group != null) selection.layer = null;
-    writeFragment(selection, selection.view !== before.view);
+  private show(state: State): string {
+    this.current = state;
+    this.setState({});
+    return fragmentOf(state);
+  }
+
+  private select = (change: Partial<State>) => {
     hideTip();
-    this.setState({selection});
+    pushFragment(this.show(changed(this.current, change)));
   };
+
+  private adjust = (change: Partial<State>) => replaceFragment(this.show(changed(this.current, change)));
+
+  /** Goes through a region's steps once one of them is selected. */
+  private stepSelection(direction: number) {
+    const {layers} = this.props.report.profile;
+    const {layer, step} = this.current;
+    if (layer != null && step != null && layers[layer].steps[step + direction])
+      return this.adjust({layer, step: step + direction});
+    const next = layer == null ? 0 : layer + direction;
+    if (layers[next]) this.adjust({layer: next});
+  }
 
   private onKey(event: KeyboardEvent) {
     const target = event.target as HTMLElement;
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (this.state.help) return;
     if (target.matches("input, select")) {
       if (event.key === "Escape") target.blur();
       return;
     }
-    const {selection, help} = this.state;
-    const last = this.props.report.profile.layers.length - 1;
-    const view = /^\d$/.test(event.key) ? VIEW_NAMES[Number(event.key) - 1] : undefined;
-    if (view) this.select({view});
-    else if (event.key === "j" && last >= 0)
-      this.select({layer: Math.min(last, (selection.layer ?? -1) + 1)});
-    else if (event.key === "k" && last >= 0) this.select({layer: Math.max(0, (selection.layer ?? 0) - 1)});
-    else if (event.key === "?") this.setState({help: !help});
-    else if (event.key === "Escape" && help) this.setState({help: false});
-    else if (event.key === "Escape") this.select({layer: null, group: null, inference: null});
-    else if (event.key === "/") this.focusSearch();
-    else return;
-    event.preventDefault();
+    const views = listedViews(this.props.report, this.current.view);
+    onKeys({
+      ...Object.fromEntries(views.map((view, index) => [index + 1, () => this.select({view})])),
+      j: () => this.stepSelection(1),
+      k: () => this.stepSelection(-1),
+      "?": () => this.setState({help: true}),
+      "/": () => this.focusSearch(),
+      Escape: () => {
+        const {time, camera} = this.current;
+        this.select({...NOTHING_SELECTED, inference: null, measure: null, time, camera});
+      },
+    })(event);
   }
 
   private focusSearch() {
     const search = () => document.querySelector<HTMLElement>("input[type=search]");
-    if (!search()) this.select({view: "layers"});
+    if (search()) return search()?.focus();
+    this.select({view: "layers"});
     this.forceUpdate(() => search()?.focus());
   }
 
-  render({report}: {report: Report}, {selection, theme, help}: State) {
+  render({report}: {report: Report}, {theme, help}: Look) {
     document.documentElement.dataset.theme = theme;
-    const group = findGroup(report, selection.group);
-    const chosen = new Set(selection.layer == null ? group?.layers : [selection.layer]);
-    const page: Page = {
-      report,
-      selection,
-      group,
-      chosen,
-      theme,
-      hottestMs: this.hottestMs,
-      select: this.select,
-    };
-    const view = VIEWS[selection.view];
+    const {current: state, hottestMs, select, adjust} = this;
+    const selection = selectionOf(report, state.layer, state.step, state.group);
+    const page: Page = {...selection, report, state, theme, hottestMs, select, adjust};
+    const view = VIEWS[state.view];
     const missing = view.missing(report);
     return (
       <div class="app">
@@ -89,11 +100,11 @@ export class App extends Component<{report: Report}, State> {
           onTheme={() => this.setState({theme: theme === "dark" ? "light" : "dark"})}
           onHelp={() => this.setState({help: true})}
         />
-        <div class="workspace">
-          <main key={selection.view} role="tabpanel" aria-label={view.title} data-view={selection.view}>
-            {missing ? <Empty {...missing} /> : view.draw(page)}
+        <div class={`workspace of-${state.view}`}>
+          <main key={state.view} role="tabpanel" aria-label={view.title} data-view={state.view}>
+            {missing ? <Empty {...missing} /> : <view.Body page={page} />}
           </main>
-          {(selection.layer != null || group) && <DetailPane page={page} />}
+          <DetailPane page={page} onStep={(direction) => this.stepSelection(direction)} />
         </div>
         {help && <Help onClose={() => this.setState({help: false})} />}
       </div>

@@ -1,5 +1,5 @@
 // Colours are CSS variables (styles/theme.css), so that a change of theme needs no new drawing.
-import type {Layer} from "./data/profile";
+import type {Step} from "./data/profile";
 
 export const HEAT_STEPS = 7;
 
@@ -12,12 +12,12 @@ export function heatStep(value: number | null, most: number): number {
 }
 
 /** A layer has the same colour in every view. This is its CSS variable; its text's has "-ink" added. */
-export function layerColourName(layer: Layer, hottestMs: number): string {
+export function layerColourName(layer: Step, hottestMs: number): string {
   if (layer.device === "dla") return "dla";
   return layer.role === "reformat" ? "reformat" : `heat${heatStep(layer.mean_ms, hottestMs)}`;
 }
 
-export function layerColour(layer: Layer, hottestMs: number): string {
+export function layerColour(layer: Step, hottestMs: number): string {
   return `var(--${layerColourName(layer, hottestMs)})`;
 }
 

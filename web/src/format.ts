@@ -1,4 +1,4 @@
-import type {Layer, Tensor, Timed} from "./data/profile";
+import type {Step, Tensor, Timed} from "./data/profile";
 
 export const UNKNOWN = "–";
 
@@ -23,25 +23,46 @@ export function ms(value: number | null | undefined): string {
 
 export function signedMs(value: number): string {
   const digits = ms(Math.abs(value));
-  return value === 0 || digits.startsWith("<") ? digits : (value > 0 ? "+" : "−") + digits;
+  return `${value === 0 || digits.startsWith("<") ? "" : value > 0 ? "+" : "−"}${digits} ms`;
 }
 
 /** An estimate is marked wherever it is written. */
-export function timed(time: Timed): string {
+export function timed(time: Pick<Timed, "mean_ms" | "basis">): string {
   if (time.mean_ms == null) return UNKNOWN;
   const digits = ms(time.mean_ms);
   return time.basis === "estimated" ? `≈${digits.startsWith("<") ? 0 : digits} ms` : `${digits} ms`;
 }
 
-export function percent(part: number | null, total: number | null = 1): string {
-  if (part == null || !total) return UNKNOWN;
-  const value = (100 * part) / total;
+export function percent(share: number | null): string {
+  if (share == null) return UNKNOWN;
+  const value = 100 * share;
   return value > 0 && value < 0.05 ? "<0.1%" : `${value.toFixed(1)}%`;
 }
 
-function scaled(value: number, units: string[]): string {
+/** A share of the GPU's limit, which is an estimate. */
+export function ofLimit(share: number): string {
+  return `≈${Math.round(100 * share)}%`;
+}
+
+/** To three digits, for errors and ratios of any size. */
+export function figure(value: number): string {
+  const size = Math.abs(value);
+  return size === 0 || (size >= 1e-3 && size < 1e6)
+    ? String(Number(value.toPrecision(3)))
+    : value.toExponential(2);
+}
+
+export function rate(perSecond: number): string {
+  return perSecond < 100 ? perSecond.toFixed(1) : count(perSecond);
+}
+
+export function times(ratio: number): string {
+  return `${ratio.toFixed(2)}×`;
+}
+
+function scaled(value: number, units: string[], digits = 3): string {
   const step = Math.max(0, Math.min(units.length - 1, Math.floor(Math.log10(Math.abs(value) * 1.0005) / 3)));
-  return `${Number((value / 1000 ** step).toPrecision(3))} ${units[step]}`;
+  return `${Number((value / 1000 ** step).toPrecision(digits))} ${units[step]}`;
 }
 
 export function bytes(value: number | null): string {
@@ -53,7 +74,12 @@ export function operations(value: number | null): string {
 }
 
 export function duration(nanoseconds: number): string {
-  return scaled(nanoseconds, ["ns", "µs", "ms", "s"]);
+  return scaled(nanoseconds, ["ns", "µs", "ms", "s"], 4);
+}
+
+/** A moment of the trace, to the nanosecond. */
+export function instant(nanoseconds: number): string {
+  return `${(nanoseconds / 1e6).toFixed(6)} ms`;
 }
 
 export function shape(dimensions: Tensor["shape"]): string {
@@ -72,7 +98,12 @@ export function shortened(text: string, most: number): string {
   return `${text.slice(0, head)}…${text.slice(text.length - Math.max(0, most - 1 - head))}`;
 }
 
-export function layerTip(layer: Layer): string {
+/** Cuts the end. */
+export function clipped(text: string, most: number): string {
+  return text.length <= most ? text : `${text.slice(0, Math.max(0, most - 1))}…`;
+}
+
+export function layerTip(layer: Step): string {
   const facts = [layer.type, layer.precision, layer.device === "gpu" ? null : layer.device.toUpperCase()];
   const time =
     layer.mean_ms == null ? "No time" : `${timed(layer)} · ${percent(layer.share)} · ${layer.basis}`;

@@ -1,21 +1,27 @@
-import {VIEW_NAMES} from "./selection";
-import type {Page} from "./selection";
+import type {Page} from "./state/page";
 import {Icon, IconButton} from "./ui/icons";
-import {VIEWS} from "./views/views";
+import {listedViews, VIEWS} from "./views/views";
 
 function Tabs({page}: {page: Page}) {
-  const current = VIEW_NAMES.indexOf(page.selection.view);
+  const views = listedViews(page.report, page.state.view);
+  const current = views.indexOf(page.state.view);
   const onKeyDown = (event: KeyboardEvent) => {
     const step = event.key === "ArrowRight" ? 1 : event.key === "ArrowLeft" ? -1 : 0;
     if (!step) return;
-    const next = (current + step + VIEW_NAMES.length) % VIEW_NAMES.length;
-    page.select({view: VIEW_NAMES[next]});
+    const next = (current + step + views.length) % views.length;
+    page.select({view: views[next]});
     ((event.currentTarget as HTMLElement).children[next] as HTMLElement).focus();
   };
   return (
-    <nav role="tablist" aria-label="Views" onKeyDown={onKeyDown}>
-      {VIEW_NAMES.map((view, index) => (
+    <nav
+      role="tablist"
+      aria-label="Views"
+      onKeyDown={onKeyDown}
+      style={`--columns:${Math.ceil(views.length / 2)}`}
+    >
+      {views.map((view, index) => (
         <button
+          key={view}
           role="tab"
           class={VIEWS[view].missing(page.report) ? "unfilled" : ""}
           aria-selected={index === current}

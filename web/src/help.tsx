@@ -1,17 +1,25 @@
-import {Component} from "preact";
+import {useLayoutEffect, useRef} from "preact/hooks";
 import {embeddedText} from "./data/load";
 import {capitalised} from "./format";
+import {Time} from "./ui/figures";
 import {IconButton} from "./ui/icons";
-import {Bar, Facts, Time} from "./ui/parts";
+import {Bar, Facts} from "./ui/parts";
 
 const KEYS: [string, string][] = [
-  ["1 to 8", "Change view"],
+  ["1 to 9", "Change view"],
   ["j, k", "Select the next or previous layer"],
-  ["/", "Search"],
+  ["/", "Search. Enter and Shift+Enter go from match to match"],
   ["Esc", "Clear the selection"],
-  ["Arrows, Enter", "Move and choose in tabs and tables"],
-  ["Arrows, +, −, 0", "Pan, zoom and fit the graph and the timeline"],
-  ["f", "Fold or unfold the selection in the graph"],
+  ["Arrows, Enter", "Move and choose in tabs, tables and charts"],
+];
+
+const CHART_KEYS: [string, string][] = [
+  ["Arrows, +, −, 0", "Pan, zoom and fit"],
+  ["n, p", "Select the next or previous node, or event of a row"],
+  ["Up, Down", "In the timeline, select in the row above or below"],
+  ["Enter", "Unfold the selected node, or zoom to the selected event"],
+  ["f", "Fold the graph around the selection"],
+  ["m", "Measure the selected event, or on to it"],
 ];
 
 const BASES = [
@@ -20,37 +28,41 @@ const BASES = [
   ["estimated", "A judgement, such as a node's part of a fused layer."],
 ] as const;
 
-export class Help extends Component<{onClose: () => void}> {
-  componentDidMount() {
-    (this.base as Element).querySelector("button")?.focus();
-  }
-
-  render({onClose}: {onClose: () => void}) {
-    return (
-      <div class="veil" onClick={(event) => event.target === event.currentTarget && onClose()}>
-        <div class="card dialog" role="dialog" aria-label="Help">
-          <div class="card-head">
-            <h2>Reading this report</h2>
-            <IconButton name="close" label="Close" onClick={onClose} />
-          </div>
-          <h3>How a time is known</h3>
-          {BASES.map(([basis, meaning]) => (
-            <div class="basis-key">
-              <Time of={{mean_ms: 1.25, basis}} />
-              <Bar part={1} basis={basis} />
-              <span>
-                <b>{capitalised(basis)}.</b> {meaning}
-              </span>
-            </div>
-          ))}
-          <h3>Keys</h3>
-          <Facts rows={KEYS} />
-          <details>
-            <summary>Licences of the libraries in this page</summary>
-            <pre>{embeddedText("licences")}</pre>
-          </details>
+export function Help({onClose}: {onClose: () => void}) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => dialog.current?.showModal(), []);
+  const close = () => dialog.current?.close();
+  return (
+    <dialog
+      ref={dialog}
+      aria-label="Help"
+      onClose={onClose}
+      onClick={(event) => event.target === event.currentTarget && close()}
+    >
+      <div class="card">
+        <div class="card-head">
+          <h2>Reading this report</h2>
+          <IconButton name="close" label="Close" onClick={close} />
         </div>
+        <h3>How a time is known</h3>
+        {BASES.map(([basis, meaning]) => (
+          <div class="basis-key">
+            <Time of={{mean_ms: 1.25, basis}} />
+            <Bar part={1} basis={basis} />
+            <span>
+              <b>{capitalised(basis)}.</b> {meaning}
+            </span>
+          </div>
+        ))}
+        <h3>Keys</h3>
+        <Facts rows={KEYS} />
+        <h3>In the graph and the timeline</h3>
+        <Facts rows={CHART_KEYS} />
+        <details>
+          <summary>Licences of the libraries in this page</summary>
+          <pre>{embeddedText("licences")}</pre>
+        </details>
       </div>
-    );
-  }
+    </dialog>
+  );
 }

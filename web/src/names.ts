@@ -1,6 +1,7 @@
 // Names that do not fit lose the parts that say least. Tooltips and the detail pane have them whole.
 import type {Layer, Step} from "./data/profile";
-import {shortened} from "./format";
+import type {Row} from "./data/rows";
+import {capitalised, shortened} from "./format";
 import {memo} from "./ui/memo";
 
 /** Far more than any row has room for. */
@@ -54,6 +55,21 @@ export const repeatedNames = memo((layers: Layer[]) => {
 });
 
 /** A kernel's name recurs in every block, so a step goes by the node that has most of its time. */
-export function stepName({name, sources, source_shares: shares}: Step): string {
+function stepName({name, sources, source_shares: shares}: Step): string {
   return sources.length > 0 ? sources[Math.max(0, shares.indexOf(Math.max(...shares)))] : name;
+}
+
+const SPELLINGS =
+  "CPU CUDA cuDNN D2H DeepStream DLA FP16 FP32 GPU H2D INT8 INT64 IO NVTX ONNX QDQ TensorRT TF32 UFF".split(
+    " ",
+  );
+
+/** "dla-wait" is "DLA wait". */
+export function findingTitle(id: string): string {
+  const spelt = (word: string) => SPELLINGS.find((spelling) => spelling.toLowerCase() === word) ?? word;
+  return capitalised(id.split("-").map(spelt).join(" "));
+}
+
+export function rowName({row, step}: Row): string {
+  return step == null ? row.name : stepName(row);
 }

@@ -1,21 +1,21 @@
-import type {Fold, Report} from "./data/report";
+import type {Report} from "./data/report";
+import {isLeftovers, moduleOf} from "./data/rows";
 import {memo} from "./ui/memo";
 
 const MOST_OF_THE_TIME = 0.6;
 
-/** The engines or modules that best divide an inference, in order, each with its id among the folds. */
-export const outline = memo(({folds, profile}: Report): (Fold & {id: number})[] => {
-  const hasNamedPart = new Set<number>();
-  const isNamed = (fold: Fold) => fold.kind === "module" || fold.kind === "engine";
-  for (let id = folds.length - 1; id >= 0; id--) {
-    if (isNamed(folds[id]) || hasNamedPart.has(id)) hasNamedPart.add(folds[id].parent);
-  }
-  const divided = new Set([-1]);
-  return folds.flatMap((fold, id) => {
-    if (!divided.has(fold.parent)) return [];
-    const dominates = (fold.mean_ms ?? 0) > MOST_OF_THE_TIME * (profile.total_ms ?? 0);
-    if (isNamed(fold) && !(dominates && hasNamedPart.has(id))) return [{...fold, id}];
-    divided.add(id);
-    return [];
+/** For each module, the one around it among those that best divide an inference. */
+const outermost = memo(({modules}: Report): number[] => {
+  const found: number[] = [];
+  modules.forEach(({parent}, id) => {
+    const standsAlone = parent == null || (modules[parent].share ?? 0) > MOST_OF_THE_TIME;
+    found.push(standsAlone || isLeftovers(modules[parent]) ? id : found[parent]);
   });
+  return found;
 });
+
+/** The large module that a row is in. */
+export function outlineModule(report: Report, layer: number, step: number | null): number | null {
+  const module = moduleOf(report, layer, step);
+  return module == null ? null : outermost(report)[module];
+}

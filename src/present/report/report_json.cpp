@@ -1,43 +1,70 @@
 #include "present/report/report_views.hpp"
 
+#include <algorithm>
+#include <span>
+
+#include "model/trace_summary.hpp"
 #include "present/profile_views.hpp"
+#include "present/report/report_parts.hpp"
 
 namespace layerscope {
 namespace {
 
-void write_timed(JsonWriter& json, const std::optional<double>& mean_ms, Basis basis) {
-  json.field("mean_ms", mean_ms);
-  json.field("basis", name_of(basis));
+std::optional<double> part_of(std::optional<double> part, std::optional<double> whole) {
+  return part && whole > 0.0 && part <= whole ? std::optional(*part / *whole) : std::nullopt;
 }
 
-void write_report_summary(JsonWriter& json, const Report& report) {
+void write_report_summary(JsonWriter& json, const Profile& profile, const Report& report) {
   json.field("title", report.title);
   json.key("headline").begin_object();
   json.field("label", report.headline.label);
-  write_timed(json, report.headline.ms, report.headline.basis);
+  json.field("mean_ms", report.headline.ms);
+  json.field("basis", name_of(report.headline.basis));
   json.field("advice", report.headline.advice);
   json.end_object();
   json.field("slowest", report.slowest);
-  json.key("rest").begin_object();
-  json.field("name", report.rest.name);
-  write_timed(json, report.rest.mean_ms, report.rest.basis);
-  json.field("layers", report.rest.layers);
+  Basis basis = Basis::kMeasured;
+  for (const Layer& layer : profile.layers) basis = std::max(basis, layer.basis);
+  json.field("total_basis", name_of(basis));
+  json.field("engine_titles", engine_titles(profile));
+  json.objects("findings", profile.findings, [&](const Finding& finding) {
+    json.field("share", part_of(finding.at_stake_ms, profile.total_ms));
+    const std::vector<RowId> rows = finding.counted.empty() ? as_rows(finding.layers) : finding.counted;
+    json.field("count", rows.size());
+    write_row_ids(json, rows);
+  });
+}
+
+// Largest first.
+void write_sizes(JsonWriter& json, std::string_view key, const std::vector<std::optional<double>>& bytes,
+                 std::optional<double> total) {
+  std::vector<int> layers;
+  for (int id = 0; id < std::ssize(bytes); ++id) {
+    if (bytes[id] > 0.0) layers.push_back(id);
+  }
+  std::ranges::stable_sort(layers, std::greater{}, [&](int id) { return bytes[id]; });
+  json.key(key).begin_object();
+  json.field("bytes", total);
+  json.objects("layers", layers, [&](int id) {
+    json.field("layer", id);
+    json.field("bytes", bytes[id]);
+    json.field("share", part_of(bytes[id], total));
+  });
   json.end_object();
 }
 
-void write_memory(JsonWriter& json, const MemoryUse& memory) {
-  json.key("memory").begin_object();
-  json.field("weight_bytes", memory.weight_bytes);
-  json.field("output_bytes", memory.output_bytes);
-  json.field("total_weight_bytes", memory.total_weight_bytes);
-  json.field("total_output_bytes", memory.total_output_bytes);
+void write_tensor_sizes(JsonWriter& json, const MemoryUse& memory) {
+  json.key("sizes").begin_object();
+  write_sizes(json, "weights", memory.weight_bytes, memory.total_weight_bytes);
+  write_sizes(json, "outputs", memory.output_bytes, memory.total_output_bytes);
   json.field("unsized_layers", memory.unsized_layers);
   json.field("from_model", memory.from_model);
   json.end_object();
 }
 
 void write_series(JsonWriter& json, const LatencySeries& series) {
-  json.field("label", series.label);
+  json.field("measure", series.measure);
+  json.field("engine", series.engine);
   write_spread(json, "spread", series.spread);
   json.field("count", series.count);
   json.field("inferences", series.inferences);
@@ -54,40 +81,45 @@ void write_series(JsonWriter& json, const LatencySeries& series) {
     json.field("inference", outlier.inference);
     json.field("ms", outlier.ms);
     json.field("excess_ms", outlier.excess_ms);
-    json.field("layer", outlier.layer);
-    json.field("gap", outlier.gap);
   });
+}
+
+// What the JSON's "trace.engines" leaves to its reader.
+void write_timing_extras(JsonWriter& json, const EngineTiming& timing) {
+  json.key("slowest").begin_array();
+  for (const SlowInference& slow : timing.slowest) json.value(slow.inference);
+  json.end_array();
+  if (!json.begin_object_if("shares", timing.ledger.has_value())) return;
+  const Ledger& ledger = *timing.ledger;
+  const auto write_share = [&](std::string_view key, double ms) {
+    json.field(key, ledger.wall_ms > 0 ? ms / ledger.wall_ms : 0);
+  };
+  write_share("kernels_ms", ledger.kernels_ms);
+  write_share("copies_ms", ledger.copies_ms);
+  write_share("operators_ms", ledger.operators_ms);
+  write_share("other_work_ms", ledger.other_work_ms);
+  write_share("launch_ms", ledger.launch_ms);
+  write_share("gaps_ms", ledger.gaps_ms);
+  write_share("sync_ms", ledger.sync_ms);
+  write_share("host_ms", ledger.host_ms);
+  json.end_object();
 }
 
 }  // namespace
 
 void write_report(JsonWriter& json, const Profile& profile, const Report& report) {
-  write_report_summary(json, report);
-  json.key("groupings").begin_object();
-  for (const Grouping& grouping : report.groupings) write_groups(json, grouping.by, grouping);
-  write_groups(json, report.reformats.by, report.reformats);
-  json.end_object();
-  json.field("reformat_ms", report.reformat_ms);
-  write_modules(json, report.modules);
-  json.field("module_own_ms", report.module_own_ms);
-  write_memory(json, report.memory);
-  json.objects("folds", report.folds, [&](const Fold& fold) {
-    json.field("kind", fold.kind);
-    json.field("label", fold.label);
-    json.field("first", fold.first);
-    json.field("last", fold.last);
-    json.field("parent", fold.parent);
-    write_timed(json, fold.mean_ms, fold.basis);
-  });
+  write_report_summary(json, profile, report);
+  write_report_groups(json, profile, report);
+  write_report_modules(json, profile, report);
+  write_folds(json, profile, report);
+  write_regions(json, profile, report);
+  write_tensor_sizes(json, report.memory);
   json.objects("series", report.latency, [&](const LatencySeries& series) { write_series(json, series); });
-  json.key("timeline");
-  if (report.timeline) {
-    json.begin_object();
-    write_timeline(json, *profile.trace, *report.timeline);
-    json.end_object();
-  } else {
-    json.null();
-  }
+  json.objects("timings", profile.trace ? std::span(profile.trace->timings) : std::span<EngineTiming>(),
+               [&](const EngineTiming& timing) { write_timing_extras(json, timing); });
+  if (!json.begin_object_if("timeline", report.timeline.has_value())) return;
+  write_timeline(json, *profile.trace, profile.layers, *report.timeline);
+  json.end_object();
 }
 
 void write_waterfalls(JsonWriter& json, const Waterfalls& waterfalls) {
@@ -100,6 +132,7 @@ void write_waterfalls(JsonWriter& json, const Waterfalls& waterfalls) {
   json.objects("group_steps", waterfalls.groups, write_step);
   json.objects("cause_steps", waterfalls.causes, write_step);
   json.field("speedup", waterfalls.speedup);
+  json.field("slowdown", waterfalls.speedup > 0.0 ? std::optional(1 / *waterfalls.speedup) : std::nullopt);
   json.field("within_noise", waterfalls.within_noise);
   json.field("outside_ms", waterfalls.outside_ms);
 }

@@ -17,6 +17,5 @@ std::string report_page(std::string_view json);
 // code that reads it. Each function writes members into an object that the caller has opened.
 void write_report(JsonWriter& json, const Profile& profile, const Report& report);
 void write_waterfalls(JsonWriter& json, const Waterfalls& waterfalls);
-void write_timeline(JsonWriter& json, const TraceSummary& trace, const Timeline& timeline);
 
 }  // namespace layerscope

@@ -36,6 +36,7 @@ export interface Diff {
   group_steps: Step[];
   cause_steps: Step[];
   speedup: number | null;
+  slowdown: number | null;
   within_noise: boolean;
   outside_ms: number | null;
 }

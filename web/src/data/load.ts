@@ -1,3 +1,4 @@
+import {notePaths} from "./origin";
 import type {Report} from "./report";
 
 export function embeddedText(id: string): string {
@@ -9,5 +10,7 @@ export async function loadReport(): Promise<Report> {
   const bytes = new Uint8Array(packed.length);
   for (let at = 0; at < packed.length; at++) bytes[at] = packed.charCodeAt(at);
   const inflated = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-  return (await new Response(inflated).json()) as Report;
+  const report = (await new Response(inflated).json()) as Report;
+  notePaths(report);
+  return report;
 }

@@ -1,9 +1,12 @@
 // The part of `layerscope show --json` that the page draws. Unknown is null.
+import type {Accuracy, Reproduction, Tuning} from "./trials";
 
 export type Basis = "measured" | "derived" | "estimated" | null;
 
 export interface Timed {
   mean_ms: number | null;
+  /** Of the sum of all layers. */
+  share: number | null;
   basis: Basis;
 }
 
@@ -39,7 +42,6 @@ export interface Layer extends Timed {
   engine: number;
   name: string;
   reported_ms: number | null;
-  share: number | null;
   sources: string[];
   role: string;
   device: string;
@@ -78,7 +80,7 @@ export interface Roofline {
   ceilings: {math: string; tensor_cores: boolean; operations_per_s: number}[];
 }
 
-export interface ModelNode extends Timed {
+export interface ModelNode extends Omit<Timed, "share"> {
   id: number;
   name: string;
   op: string;
@@ -94,15 +96,33 @@ export interface Model {
   nodes: ModelNode[];
 }
 
-export type Ledger = Record<
+/** Of one inference's wall time. */
+export type Breakdown = Record<
   `${"wall" | "kernels" | "copies" | "operators" | "other_work" | "launch" | "gaps" | "sync" | "host"}_ms`,
   number
 >;
 
+export interface SlowInference {
+  latency_ms: number;
+  excess_ms: number;
+  cause: string | null;
+  layer: number | null;
+  cause_ms: number | null;
+}
+
+export interface EngineTiming {
+  engine: number;
+  inferences: number;
+  latency: Spread | null;
+  gpu: Spread | null;
+  ledger: Breakdown | null;
+  slowest: SlowInference[];
+}
+
 export interface Trace {
   phases: {kind: string; start_ms: number; end_ms: number; evidence: string}[];
   kernels: {name: string; calls: number; sum_ms: number; layers: number[]}[];
-  engines: {engine: number; ledger: Ledger | null}[];
+  engines: EngineTiming[];
   tensorrt_share: number | null;
 }
 
@@ -113,12 +133,18 @@ export interface Profile {
   engines: {id: number; name: string; iterations: number | null; total_ms: number | null}[];
   iterations: number | null;
   total_ms: number | null;
-  latency: Record<`${"host" | "gpu" | "enqueue" | "h2d" | "d2h"}_ms` | "throughput_qps", number | null>;
+  latency: Record<`${"host" | "gpu" | "enqueue" | "h2d" | "d2h"}_ms` | "throughput_qps", number | null> & {
+    includes_profiler: boolean;
+    spread: Record<"host" | "gpu", Spread | null>;
+  };
   layers: Layer[];
   edges: {from: number; to: number}[];
   trace: Trace | null;
   model: Model | null;
   roofline: Roofline | null;
+  accuracy: Accuracy | null;
+  tuning: Tuning | null;
+  reproduce: Reproduction | null;
   findings: Finding[];
   notes: {text: string}[];
 }

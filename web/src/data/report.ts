@@ -1,27 +1,81 @@
 // What src/present/report adds to the profile for this page.
 import type {Diff} from "./diff";
-import type {Profile, Spread, Timed} from "./profile";
+import type {Basis, Breakdown, Profile, Spread, Timed} from "./profile";
 
-export interface Group extends Timed {
-  name: string;
+export const GROUPINGS = ["module", "source", "type", "precision", "tactic", "kernel"] as const;
+export type GroupingName = (typeof GROUPINGS)[number] | "reformat";
+
+export interface Members {
   layers: number[];
+  /** Of the compiled regions among `layers`, where only some of their steps belong. */
+  steps: [layer: number, step: number][];
+}
+
+/** What a layer gives to a group, where that is not simply its time. */
+export interface Part extends Timed {
+  layer: number;
+}
+
+export interface Group extends Members, Timed {
+  name: string;
+  partial: Part[];
 }
 
 export interface Module extends Group {
   label: string;
   parent: number | null;
+  /** What is in none of its children. */
+  own: Timed;
 }
 
+/** A stretch of consecutive layers. */
 export interface Fold extends Timed {
   kind: "engine" | "module" | "repeat" | "block" | "quiet";
   label: string;
+  module: number | null;
+  /** How much of that module. "all" is the module and nothing else. */
+  holds: "all" | "most" | "part" | null;
   first: number;
   last: number;
+  count: number;
   parent: number;
 }
 
-export interface Series {
+/** Rows that are alike, as one kernel is in each repeat of a block. */
+export interface RowSum extends Members, Timed {
+  name: string;
+  placed_by: string | null;
+  is_divided: boolean;
+  count: number;
+}
+
+export interface RegionModule extends Members, Timed {
+  name: string;
   label: string;
+  parent: number | null;
+  repeats: number;
+  each_ms: number | null;
+  is_compiled: boolean;
+  kernels: RowSum[];
+}
+
+export interface Regions {
+  layers: number[];
+  evidence: RowSum[];
+  folded: RegionModule[];
+  unfolded: RegionModule[];
+}
+
+export interface Outlier {
+  inference: number;
+  ms: number;
+  excess_ms: number;
+}
+
+export interface Series {
+  measure: "latency" | "gpu" | "host" | "layers";
+  /** Null unless it is from a trace. */
+  engine: number | null;
   spread: Spread;
   count: number;
   inferences: number[];
@@ -29,70 +83,78 @@ export interface Series {
   histogram: {start_ms: number; bin_ms: number; counts: number[]; beyond: number};
   outlier_above_ms: number;
   outlier_count: number;
-  outliers: {inference: number; ms: number; excess_ms: number; layer: number; gap: boolean}[];
+  outliers: Outlier[];
 }
 
+/** Columns with a cell for each event. -1 is none, and "steps" of a start or a launch add up. */
 export interface Lane {
   label: string;
-  is_calls: boolean;
   busy_percent: number[];
   start_steps: number[];
   durations: number[];
   names: number[];
-  layers: number[];
-  inferences: number[];
-  kinds: number[];
+  /** Null in a lane of CUDA calls. */
+  work: Record<
+    "layers" | "steps" | "inferences" | "kinds" | "gpus" | "streams" | "bytes" | "launch_steps",
+    number[]
+  > | null;
 }
 
-export interface Inference {
-  id: number;
-  start: number;
-  duration: number;
-  gpu_lead: number;
-  gpu_duration: number;
-  work: number;
-  engine: number;
-  phase: string;
-}
-
+/** In nanoseconds. */
 export interface Stretch {
   start: number;
   end: number;
 }
 
-/** In nanoseconds. */
+export interface Inference extends Stretch {
+  id: number;
+  /** Null for one that the report's times leave out, as in the warm-up. */
+  latency_ms: number | null;
+  queued_ms: number | null;
+  engine: number;
+  phase: string;
+}
+
 export interface Timeline {
   end: number;
   names: string[];
-  typical: number;
+  kinds: string[];
+  typical: number | null;
+  slowest: number | null;
   aggregated: string | null;
   detailed: Stretch[];
+  /** One for each of the trace's. */
+  phases: Stretch[];
   lanes: Lane[];
   inferences: Inference[];
 }
 
-export type GroupingName = "module" | "source" | "type" | "precision" | "tactic" | "kernel" | "reformat";
+export interface Sizes {
+  bytes: number | null;
+  layers: {layer: number; bytes: number; share: number | null}[];
+}
 
 export interface Report {
   profile: Profile;
   diff: Diff | null;
   title: string;
-  headline: Timed & {label: string; advice: string};
+  headline: {label: string; advice: string; mean_ms: number | null; basis: Basis};
+  total_basis: Basis;
+  engine_titles: string[];
+  /** One for each of the profile's: its saving as a share, and the rows that its message counts. */
+  findings: (Members & {share: number | null; count: number})[];
   slowest: number[];
   rest: Group;
   groupings: Record<GroupingName, Group[]>;
-  reformat_ms: number | null;
+  reformats: Timed;
   modules: Module[];
-  module_own_ms: number[];
-  memory: {
-    weight_bytes: (number | null)[];
-    output_bytes: (number | null)[];
-    total_weight_bytes: number | null;
-    total_output_bytes: number | null;
-    unsized_layers: number;
-    from_model: boolean;
-  };
+  /** For each layer, its module and then its steps'. */
+  homes: (number | null)[][];
   folds: Fold[];
+  regions: Regions | null;
+  sizes: {weights: Sizes; outputs: Sizes; unsized_layers: number; from_model: boolean};
   series: Series[];
+  /** One for each of the trace's engines: the ids of its slowest inferences, and its time breakdown as shares. */
+  timings: {slowest: number[]; shares: Breakdown | null}[];
   timeline: Timeline | null;
 }

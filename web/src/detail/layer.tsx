@@ -1,16 +1,20 @@
-import type {Layer, Model, Spread, Step, Tensor, Work} from "../data/profile";
+import type {Model, Spread, Step, Tensor, Work} from "../data/profile";
+import {moduleOf, rowAt} from "../data/rows";
 import * as format from "../format";
-import {stepName} from "../names";
-import type {Page} from "../selection";
+import type {Page} from "../state/page";
+import {Figure, Ms, Time} from "../ui/figures";
 import {memo} from "../ui/memo";
-import {Bar, Facts, Precision, Time} from "../ui/parts";
+import {Bar, Facts, Link, Precision} from "../ui/parts";
+import {Prose} from "../ui/prose";
+import {Ranking, rowRank} from "../ui/ranking";
 import {FindingCard} from "../views/findings";
+import {Evidence} from "../views/regions/evidence";
 import {Entries, Section} from "./section";
 import type {Entry} from "./section";
 
 const nodesByName = memo((model: Model | null) => new Map(model?.nodes.map((node) => [node.name, node])));
 
-function sourceEntries({report}: Page, layer: Layer): Entry[] {
+function sourceEntries({report}: Page, layer: Step): Entry[] {
   return layer.sources.map((name) => {
     const node = nodesByName(report.profile.model).get(name);
     if (!node) return {name};
@@ -18,13 +22,6 @@ function sourceEntries({report}: Page, layer: Layer): Entry[] {
     const note = [node.op, format.shape(node.shape), others].filter(Boolean).join(" · ");
     return {name, note, value: node.mean_ms != null && <Time of={node} />};
   });
-}
-
-function stepEntry(step: Step): Entry {
-  const evidence = step.placed_by ? `placed by ${step.placed_by}` : "not placed";
-  const limit = step.work?.of_limit != null && `${format.percent(step.work.of_limit)} of the limit`;
-  const note = [step.type, step.precision, limit, evidence, step.sources.length > 0 && step.name];
-  return {name: stepName(step), value: <Time of={step} />, note: note.filter(Boolean).join(" · ")};
 }
 
 function tensorEntry({name, shape, dtype, format: layout}: Tensor): Entry {
@@ -37,7 +34,8 @@ function tensorEntry({name, shape, dtype, format: layout}: Tensor): Entry {
 
 function SpreadFacts({spread}: {spread: Spread}) {
   const {min_ms, max_ms, median_ms} = spread;
-  const time = (value: number | null) => value != null && `${format.ms(value)} ms`;
+  const time = (field: keyof Spread) =>
+    spread[field] != null && <Ms of={spread} field={field} basis="measured" />;
   return (
     <Section title="Spread">
       {min_ms != null && max_ms != null && median_ms != null && max_ms > min_ms && (
@@ -47,11 +45,11 @@ function SpreadFacts({spread}: {spread: Spread}) {
       )}
       <Facts
         rows={[
-          ["Fastest", time(min_ms)],
-          ["Median", time(median_ms)],
-          ["99th percentile", time(spread.p99_ms)],
-          ["Slowest", time(max_ms)],
-          ["Std. deviation", time(spread.stddev_ms)],
+          ["Fastest", time("min_ms")],
+          ["Median", time("median_ms")],
+          ["99th percentile", time("p99_ms")],
+          ["Slowest", time("max_ms")],
+          ["Std. deviation", time("stddev_ms")],
         ]}
       />
     </Section>
@@ -59,61 +57,139 @@ function SpreadFacts({spread}: {spread: Spread}) {
 }
 
 function WorkFacts({work}: {work: Work}) {
-  const withRate = (amount: number | null, rate: number | null, write: (value: number) => string) =>
-    amount ? write(amount) + (rate ? ` at ${write(rate)}/s` : "") : null;
+  const withRate = (amount: "operations" | "bytes") =>
+    Boolean(work[amount]) && (
+      <>
+        <Figure of={work} field={amount} as={format[amount]} />
+        {Boolean(work[`${amount}_per_s`]) && (
+          <>
+            {" "}
+            at <Figure of={work} field={`${amount}_per_s`} as={format[amount]} />
+            /s
+          </>
+        )}
+      </>
+    );
   const units = work.tensor_cores == null ? "" : work.tensor_cores ? " on Tensor Cores" : ", no Tensor Cores";
   return (
     <Section title="Roofline">
       {work.of_limit != null && (
         <div class="limit">
-          <b>≈{format.percent(work.of_limit)}</b> of the GPU's limit{work.bound && `, ${work.bound}-bound`}
+          <b>
+            <Figure of={work} field="of_limit" as={format.ofLimit} />
+          </b>{" "}
+          of the GPU's limit{work.bound && `, ${work.bound}-bound`}
           <Bar part={work.of_limit} basis="estimated" />
         </div>
       )}
       <Facts
         rows={[
-          ["Least time", work.limit_ms != null && <Time of={{mean_ms: work.limit_ms, basis: "estimated"}} />],
+          ["Least time", work.limit_ms != null && <Ms of={work} field="limit_ms" basis="estimated" />],
           ["Arithmetic", work.math && work.math + units],
-          ["Operations", withRate(work.operations, work.operations_per_s, format.operations)],
-          ["Bytes moved", withRate(work.bytes, work.bytes_per_s, format.bytes)],
-          ["Intensity", work.intensity ? `${Number(work.intensity.toPrecision(3))} op/B` : null],
-          ["Above the peak", work.above_peak],
+          ["Operations", withRate("operations")],
+          ["Bytes moved", withRate("bytes")],
+          [
+            "Intensity",
+            Boolean(work.intensity) && (
+              <>
+                <Figure of={work} field="intensity" as={format.figure} /> op/B
+              </>
+            ),
+          ],
+          ["Above the peak", work.above_peak && <Prose text={work.above_peak} />],
         ]}
       />
     </Section>
   );
 }
 
-export function LayerDetail({page, layer}: {page: Page; layer: Layer}) {
-  const {findings, engines} = page.report.profile;
-  const related = [...findings.keys()].filter((index) => findings[index].layers.includes(layer.id));
-  const tags = [
-    layer.type,
-    layer.precision,
-    layer.device.toUpperCase(),
-    layer.role !== "compute" && layer.role !== layer.type?.toLowerCase() && layer.role,
-    engines.length > 1 && `engine ${layer.engine}`,
-  ];
-  const kernels = layer.kernels.map(({name, calls, mean_ms, is_copy}) => ({
-    name,
-    value: `${format.ms(mean_ms)} ms`,
-    note: `${is_copy ? "Copy, " : ""}${Number(calls.toFixed(2))}× in each inference`,
-  }));
+export function ModuleLink({page, layer, step}: {page: Page; layer: number; step: number | null}) {
+  const module = moduleOf(page.report, layer, step);
+  if (module == null) return <span class="muted">Not known</span>;
   return (
-    <div>
-      <div class="tags">{tags.map((tag) => tag && <span class="tag">{tag}</span>)}</div>
-      {layer.reported_ms != null && format.ms(layer.reported_ms) !== format.ms(layer.mean_ms) && (
-        <p class="caption">Corrected: the input had {format.ms(layer.reported_ms)} ms.</p>
+    <Link onClick={() => page.select({group: `tree:${module}`})}>
+      <code>{page.report.modules[module].name}</code>
+    </Link>
+  );
+}
+
+export function LayerLink({page, layer}: {page: Page; layer: number}) {
+  return (
+    <Link onClick={() => page.select({layer})}>
+      <code>{format.shortened(page.report.profile.layers[layer].name, 200)}</code>
+    </Link>
+  );
+}
+
+export function LayerDetail({page, layer, step}: {page: Page; layer: number; step: number | null}) {
+  const {report} = page;
+  const whole = report.profile.layers[layer];
+  const row = rowAt(report, layer, step);
+  const related = report.findings.flatMap(({layers, steps}, index) => {
+    const isAbout =
+      step == null ? layers.includes(layer) : steps.some((id) => id[0] === layer && id[1] === step);
+    return isAbout ? [index] : [];
+  });
+  const tags = [
+    row.type,
+    row.precision,
+    row.device.toUpperCase(),
+    row.role !== "compute" && row.role !== row.type?.toLowerCase() && row.role,
+  ];
+  const kernels = row.kernels.map((kernel) => ({
+    name: kernel.name || "(copy)",
+    value: <Ms of={kernel} field="mean_ms" basis="measured" />,
+    note: (
+      <>
+        {kernel.is_copy && "Copy, "}
+        <Figure of={kernel} field="calls" as={format.figure} />× in each inference
+      </>
+    ),
+  }));
+  const hasSteps = step == null && whole.steps.length > 0;
+  return (
+    <div class="details">
+      <div>
+        <div class="tags">{tags.map((tag) => tag && <span class="tag name">{tag}</span>)}</div>
+        <Facts
+          rows={[
+            [
+              "Engine",
+              report.engine_titles.length > 1 && (
+                <Prose text={format.clipped(report.engine_titles[whole.engine], 200)} />
+              ),
+            ],
+            [
+              "Module",
+              moduleOf(report, layer, step) != null && <ModuleLink page={page} layer={layer} step={step} />,
+            ],
+            ["Inside", step != null && <LayerLink page={page} layer={layer} />],
+            [
+              "Placed by",
+              (step != null || row.placed_by) && <Evidence placedBy={row.placed_by} isExplained />,
+            ],
+            [
+              "Before correction",
+              row.reported_ms != null && format.ms(row.reported_ms) !== format.ms(row.mean_ms) && (
+                <Ms of={row} field="reported_ms" basis="measured" />
+              ),
+            ],
+          ]}
+        />
+      </div>
+      {hasSteps && (
+        <Section title="Steps">
+          <Ranking items={whole.steps} limit={12} rank={(_, place) => rowRank(page, layer, place)} />
+        </Section>
       )}
-      <Entries title="Steps" entries={layer.steps.map(stepEntry)} />
-      <Entries title="Source nodes" entries={sourceEntries(page, layer)} />
-      {layer.work && <WorkFacts work={layer.work} />}
-      <Entries title="Inputs" entries={layer.inputs.map(tensorEntry)} />
-      <Entries title="Outputs" entries={layer.outputs.map(tensorEntry)} />
-      <Entries title="Tactic" entries={layer.tactic ? [{name: layer.tactic, note: layer.layer_type}] : []} />
+      {row.work && <WorkFacts work={row.work} />}
+      <Entries title="Source nodes" entries={sourceEntries(page, row)} />
+      <Entries title="Inputs" entries={row.inputs.map(tensorEntry)} />
+      <Entries title="Outputs" entries={row.outputs.map(tensorEntry)} />
+      <Entries title="Tactic" entries={row.tactic ? [{name: row.tactic, note: row.layer_type}] : []} />
       <Entries title="Kernels" entries={kernels} />
-      {layer.spread && (layer.spread.median_ms ?? layer.spread.max_ms) != null && (
-        <SpreadFacts spread={layer.spread} />
+      {row.spread && (row.spread.median_ms ?? row.spread.max_ms) != null && (
+        <SpreadFacts spread={row.spread} />
       )}
       {related.length > 0 && (
         <Section title="Findings">

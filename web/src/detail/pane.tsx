@@ -1,105 +1,119 @@
-import type {DiffGroup} from "../data/diff";
+import type {ComponentChildren} from "preact";
 import type {Timed} from "../data/profile";
+import {rowAt} from "../data/rows";
 import * as format from "../format";
-import type {Page, SelectedGroup} from "../selection";
+import {NO_FILTER, NOTHING_SELECTED, ON_SELECTION} from "../state/page";
+import type {Page} from "../state/page";
+import type {ViewName} from "../state/state";
+import {Share, Time} from "../ui/figures";
 import {IconButton} from "../ui/icons";
-import {Facts, Time} from "../ui/parts";
-import {layerRank, Ranking} from "../ui/ranking";
-import {FindingCard} from "../views/findings";
+import {Link} from "../ui/parts";
+import {eventsOf, inferenceById} from "../views/timeline/events";
 import {VIEWS} from "../views/views";
+import {EventDetail, InferenceDetail} from "./event";
+import {GroupDetail} from "./group";
 import {LayerDetail} from "./layer";
-import {Entries, Section} from "./section";
+import {NodeDetail} from "./node";
 
-const VIEWS_OF_LAYERS = ["layers", "graph", "roofline", "timeline"] as const;
+const VIEWS_OF_LAYERS = ["layers", "graph", "roofline", "timeline", "regions"] as const;
 
-function ChangeDetail({change}: {change: DiffGroup}) {
+interface Subject {
+  kind: string;
+  name?: string;
+  time?: Timed | Omit<Timed, "share"> | null;
+  body: ComponentChildren;
+  hasNeighbours?: boolean;
+}
+
+function subjectOf(page: Page): Subject | null {
+  const {report, state, group} = page;
+  const {layer, step} = state;
+  const timeline = state.view === "timeline" && report.timeline;
+  if (timeline && state.event != null) {
+    const event = eventsOf(timeline).at(state.event);
+    return {kind: event.kind, name: event.name, body: <EventDetail page={page} event={event} />};
+  }
+  const node = report.profile.model?.nodes[state.node ?? -1];
+  if (node)
+    return {kind: "ONNX node", name: node.name, time: node, body: <NodeDetail page={page} node={node} />};
+  if (layer != null) {
+    const row = rowAt(report, layer, step);
+    const kind = step == null ? `Layer #${layer}` : `Step ${step} of layer #${layer}`;
+    const body = <LayerDetail page={page} layer={layer} step={step} />;
+    return {kind, name: row.name, time: row, body, hasNeighbours: true};
+  }
+  if (group) {
+    const name = group.kind === "Finding" ? undefined : group.name;
+    return {
+      kind: format.capitalised(group.kind),
+      name,
+      time: group.time,
+      body: <GroupDetail page={page} group={group} />,
+    };
+  }
+  const inference = timeline && inferenceById(timeline, state.inference);
+  if (!inference) return null;
+  return {kind: `Inference ${inference.id}`, body: <InferenceDetail page={page} inference={inference} />};
+}
+
+function ShowIn({page}: {page: Page}) {
+  const {report, state, chosen} = page;
+  const hasIt = (view: ViewName) => view !== "regions" || report.regions?.layers.some((id) => chosen.has(id));
+  const others = VIEWS_OF_LAYERS.filter(
+    (view) => view !== state.view && !VIEWS[view].missing(report) && hasIt(view),
+  );
+  // Whatever might hide the selection there is undone.
+  const clearing = {
+    layers: {...NO_FILTER, by: null},
+    graph: {onnx: state.node != null},
+    regions: {expanded: null},
+  };
+  const show = (view: ViewName) =>
+    page.select({view, ...ON_SELECTION, ...clearing[view as keyof typeof clearing]});
   return (
-    <div>
-      <Facts
-        rows={[
-          ["Change", <b>{format.signedMs(change.delta_ms)} ms</b>],
-          ["Cause", change.cause],
-          ["Differences", change.detail],
-          ["Matched by", change.matched_by],
-        ]}
-      />
-      <Entries
-        title={`Before: ${format.ms(change.before_ms)} ms`}
-        entries={change.before.map((name) => ({name}))}
-      />
-    </div>
+    <p class="pane-links">
+      Show in
+      {others.map((view) => (
+        <Link onClick={() => show(view)}>{VIEWS[view].title}</Link>
+      ))}
+    </p>
   );
 }
 
-function GroupDetail({page, group}: {page: Page; group: SelectedGroup}) {
-  const {profile, diff} = page.report;
-  const [kind, index] = String(page.selection.group).split(":");
-  const change = kind === "diff" ? diff?.groups[Number(index)] : undefined;
-  const slowestFirst = [...group.layers].sort(
-    (a, b) => (profile.layers[b].mean_ms ?? 0) - (profile.layers[a].mean_ms ?? 0),
-  );
-  return (
-    <div>
-      {kind === "finding" && <FindingCard page={page} index={Number(index)} />}
-      {change && <ChangeDetail change={change} />}
-      {group.layers.length > 0 && (
-        <Section
-          title={
-            change ? `After: ${format.ms(change.after_ms)} ms` : format.counted(group.layers.length, "layer")
-          }
-        >
-          <Ranking items={slowestFirst} limit={30} rank={(id) => layerRank(page, id)} />
-        </Section>
-      )}
-    </div>
-  );
-}
-
-export function DetailPane({page}: {page: Page}) {
-  const {report, selection, group, select} = page;
-  const {layers, total_ms} = report.profile;
-  const layer = selection.layer == null ? null : layers[selection.layer];
-  const subject = (layer ?? group) as Timed & {name: string};
-  const others = VIEWS_OF_LAYERS.filter((view) => view !== selection.view && !VIEWS[view].missing(report));
+export function DetailPane({page, onStep}: {page: Page; onStep: (direction: number) => void}) {
+  const subject = subjectOf(page);
+  if (!subject) return null;
+  const {kind, name, time} = subject;
+  const close = () => {
+    const {time: shown, camera} = page.state;
+    page.select({...NOTHING_SELECTED, inference: null, time: shown, camera});
+  };
   return (
     <aside class="pane" aria-label="Selection">
       <div class="pane-head">
-        <span>{layer ? `Layer #${layer.id}` : format.capitalised(group?.kind ?? "")}</span>
-        {layer && [
-          <IconButton
-            name="previous"
-            label="Previous layer"
-            onClick={() => select({layer: Math.max(0, layer.id - 1)})}
-          />,
-          <IconButton
-            name="next"
-            label="Next layer"
-            onClick={() => select({layer: Math.min(layers.length - 1, layer.id + 1)})}
-          />,
+        <span>{kind}</span>
+        {subject.hasNeighbours && [
+          <IconButton name="previous" label="Previous layer" onClick={() => onStep(-1)} />,
+          <IconButton name="next" label="Next layer" onClick={() => onStep(1)} />,
         ]}
-        <IconButton
-          name="close"
-          label="Clear the selection"
-          onClick={() => select({layer: null, group: null})}
-        />
+        <IconButton name="close" label="Clear the selection" onClick={close} />
       </div>
-      {group?.kind !== "finding" && <h2>{subject.name}</h2>}
-      {subject.mean_ms != null && (
-        <p class="pane-time">
-          <Time of={subject} /> {format.percent(subject.mean_ms, total_ms)} · {subject.basis}
-        </p>
-      )}
-      {page.chosen.size > 0 && (
-        <p class="pane-links">
-          Show in
-          {others.map((view) => (
-            <button class="link" onClick={() => select({view})}>
-              {VIEWS[view].title}
-            </button>
-          ))}
-        </p>
-      )}
-      {layer ? <LayerDetail page={page} layer={layer} /> : group && <GroupDetail page={page} group={group} />}
+      {name && <h2 class="code">{name}</h2>}
+      <div class="pane-lead">
+        {time?.mean_ms != null && (
+          <p class="pane-time">
+            <Time of={time} />{" "}
+            {"share" in time && (
+              <>
+                <Share of={time} /> ·{" "}
+              </>
+            )}
+            {time.basis}
+          </p>
+        )}
+        {page.chosen.size > 0 && <ShowIn page={page} />}
+      </div>
+      {subject.body}
     </aside>
   );
 }

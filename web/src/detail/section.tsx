@@ -15,7 +15,7 @@ export function Section({title, children}: {title: string; children?: ComponentC
 export interface Entry {
   name: string;
   value?: ComponentChildren;
-  note?: string | null;
+  note?: ComponentChildren;
 }
 
 /** A section that lists names. With no names there is no section. */
@@ -31,7 +31,7 @@ export function Entries({title, entries}: {title: string; entries: Entry[]}) {
             </span>
             {value && <span class="number">{value}</span>}
           </div>
-          {note && <small>{note}</small>}
+          {note && <small class="prose">{note}</small>}
         </div>
       ))}
       {entries.length > MOST_ENTRIES && (

@@ -1,7 +1,7 @@
 // The small pieces that every view is made of.
 import type {ComponentChildren} from "preact";
 import {HEAT_STEPS, precisionColour} from "../colours";
-import type {Basis, Timed} from "../data/profile";
+import type {Basis} from "../data/profile";
 import * as format from "../format";
 import {Icon} from "./icons";
 import {Command, Prose} from "./prose";
@@ -71,18 +71,6 @@ export function NoTimes() {
   );
 }
 
-export function Time({of}: {of: Timed}) {
-  const isMarked = of.mean_ms != null && of.basis !== "measured";
-  return (
-    <span
-      class={classes("time", isMarked && of.basis)}
-      data-tip={isMarked ? format.capitalised(of.basis ?? "") : undefined}
-    >
-      {format.timed(of)}
-    </span>
-  );
-}
-
 /** `part` is from 0 to 1. Estimates are hatched. */
 export function Bar({part, basis, colour}: {part: number; basis?: Basis; colour?: string}) {
   const width = `${part > 0 ? Math.min(100, 100 * part) : 0}%`;
@@ -90,6 +78,15 @@ export function Bar({part, basis, colour}: {part: number; basis?: Basis; colour?
     <span class="bar">
       {part > 0 && <i class={classes(basis)} style={{width, backgroundColor: colour ?? "var(--bar)"}} />}
     </span>
+  );
+}
+
+/** For an SVG whose estimates have `fill="url(#hatch)"`. */
+export function Hatch() {
+  return (
+    <pattern id="hatch" width="7" height="7" patternUnits="userSpaceOnUse" patternTransform="rotate(45)">
+      <path class="hatch" d="M1 0v7" />
+    </pattern>
   );
 }
 
@@ -108,7 +105,7 @@ export function Precision({name}: {name: string | null}) {
 
 export function HeatKey({mostMs}: {mostMs: number}) {
   return (
-    <span class="heat-key">
+    <span class="heat-key scale">
       0
       <span>
         {Array.from({length: HEAT_STEPS}, (_, step) => (
@@ -120,15 +117,30 @@ export function HeatKey({mostMs}: {mostMs: number}) {
   );
 }
 
-export function Stat({label, value, unit}: {label: string; value: string; unit?: string}) {
+export function Stat({label, children}: {label: string; children: ComponentChildren}) {
   return (
     <div class="stat">
       <span>{label}</span>
-      <b>
-        {value}
-        {unit && <small> {unit}</small>}
-      </b>
+      <b>{children}</b>
     </div>
+  );
+}
+
+/** A view's main result. */
+export function Headline(props: {label: string; class?: string; children: ComponentChildren}) {
+  return (
+    <div class="headline">
+      <span>{props.label}</span>
+      <b class={props.class}>{props.children}</b>
+    </div>
+  );
+}
+
+export function Link({onClick, children}: {onClick: () => void; children: ComponentChildren}) {
+  return (
+    <button class="link" onClick={onClick}>
+      {children}
+    </button>
   );
 }
 
@@ -162,9 +174,9 @@ export function Segments<T>({label, options, value, onChange}: ChoiceProps<T>) {
 export function Menu<T>({label, options, value, onChange}: ChoiceProps<T>) {
   const choose = (event: Event) => onChange(options[(event.target as HTMLSelectElement).selectedIndex][0]);
   return (
-    <select aria-label={label} onChange={choose}>
-      {options.map(([option, text]) => (
-        <option selected={option === value}>{text}</option>
+    <select aria-label={label} onChange={choose} value={options.findIndex(([option]) => option === value)}>
+      {options.map(([, text], index) => (
+        <option value={index}>{format.shortened(text, 80)}</option>
       ))}
     </select>
   );

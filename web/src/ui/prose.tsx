@@ -4,7 +4,7 @@ const CODE = /(`[^`]+`|(?<![\w-])--[a-zA-Z][\w-]*(?:=[^\s,;)]*[^\s,;).])?)/;
 export function Prose({text}: {text: string}) {
   const part = (words: string, index: number) =>
     index % 2 ? <code class="inline">{words.replace(/^`|`$/g, "")}</code> : words;
-  return <span>{text.split(CODE).map(part)}</span>;
+  return <span class="prose">{text.split(CODE).map(part)}</span>;
 }
 
 /** Breaks only between its words, and a click selects it all. */

@@ -1,12 +1,14 @@
 import {Component} from "preact";
 import type {ComponentChildren} from "preact";
 import {largest, layerColour} from "../colours";
-import type {Basis} from "../data/profile";
-import type {GroupingName} from "../data/report";
+import type {Basis, Timed} from "../data/profile";
+import type {GroupingName, Members} from "../data/report";
+import {rowAt} from "../data/rows";
 import * as format from "../format";
-import {briefName, repeatedNames} from "../names";
-import type {Page} from "../selection";
-import {Bar, classes, Time} from "./parts";
+import {briefName, repeatedNames, rowName} from "../names";
+import type {Page} from "../state/page";
+import {Share, Time} from "./figures";
+import {Bar, classes} from "./parts";
 
 export interface Rank {
   name: string;
@@ -15,7 +17,7 @@ export interface Rank {
   /** The bar's length. Null draws none. */
   size: number | null;
   value: ComponentChildren;
-  aside?: string;
+  aside?: ComponentChildren;
   basis?: Basis;
   colour?: string;
   tip?: string;
@@ -78,20 +80,35 @@ export class Ranking<T> extends Component<Props<T>, {extra: number}> {
   }
 }
 
-export function layerRank(page: Page, id: number): Rank {
-  const layer = page.report.profile.layers[id];
+/** With `part`, the row shows what the layer gives to a group, and not its whole time. */
+export function rowRank(page: Page, layer: number, step: number | null = null, part?: Timed): Rank {
+  const row = rowAt(page.report, layer, step);
+  const time = part ?? row;
   return {
-    name: layer.name,
-    number: repeatedNames(page.report.profile.layers).has(layer.name) ? id : undefined,
-    size: layer.mean_ms,
-    value: <Time of={layer} />,
-    aside: format.percent(layer.share),
-    basis: layer.basis,
-    colour: layerColour(layer, page.hottestMs),
-    tip: format.layerTip(layer),
+    name: rowName({row, layer, step}),
+    number: step == null && repeatedNames(page.report.profile.layers).has(row.name) ? layer : undefined,
+    size: time.mean_ms,
+    value: <Time of={time} />,
+    aside: <Share of={time} />,
+    basis: time.basis,
+    colour: layerColour(row, page.hottestMs),
+    tip: format.layerTip(row) + (part ? "\nOnly a part of it is in this group" : ""),
     isCode: true,
-    isChosen: page.selection.layer === id,
-    onClick: () => page.select({layer: id}),
+    isChosen: page.state.layer === layer && page.state.step === step,
+    onClick: () => page.select({layer, step}),
+  };
+}
+
+export function groupRank(page: Page, key: string, group: Members & Timed & {name: string}): Rank {
+  return {
+    name: group.name,
+    size: group.mean_ms,
+    value: <Time of={group} />,
+    aside: <Share of={group} />,
+    basis: group.basis,
+    tip: `${format.shortened(group.name, 240)}\n${format.counted(group.layers.length, "layer")}`,
+    isChosen: page.state.group === key,
+    onClick: () => page.select({group: key}),
   };
 }
 
@@ -101,15 +118,8 @@ export function GroupRanking(props: {page: Page; by: GroupingName; colour?: (nam
     <Ranking
       items={page.report.groupings[by]}
       rank={(group, index) => ({
-        name: group.name,
-        size: group.mean_ms,
-        value: <Time of={group} />,
-        aside: format.percent(group.mean_ms, page.report.profile.total_ms),
-        basis: group.basis,
+        ...groupRank(page, `${by}:${index}`, group),
         colour: props.colour?.(group.name),
-        tip: `${format.shortened(group.name, 240)}\n${format.counted(group.layers.length, "layer")}`,
-        isChosen: page.selection.group === `${by}:${index}`,
-        onClick: () => page.select({group: `${by}:${index}`}),
       })}
     />
   );

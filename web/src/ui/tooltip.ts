@@ -32,6 +32,13 @@ export function watchTips(): void {
     },
     true,
   );
+  addEventListener("focusin", ({target}) => {
+    const focused = target as Element;
+    const text = focused.matches(":focus-visible") && focused.getAttribute("data-tip");
+    const {left, bottom} = focused.getBoundingClientRect();
+    if (text) showTip(text, left, bottom - MARGIN + 4);
+  });
+  addEventListener("focusout", hideTip);
   addEventListener("scroll", hideTip, true);
   addEventListener("wheel", hideTip, {capture: true, passive: true});
   document.documentElement.addEventListener("pointerleave", hideTip);

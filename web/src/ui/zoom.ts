@@ -10,45 +10,54 @@ export interface Camera {
 
 const KEY_PAN = 80;
 const KEY_ZOOM = 1.5;
-const PAN_KEYS: Record<string, [number, number] | undefined> = {
-  ArrowLeft: [1, 0],
-  ArrowRight: [-1, 0],
-  ArrowUp: [0, 1],
-  ArrowDown: [0, -1],
-};
 
-/** Pan and zoom by mouse, touch and keys. */
+/** Pan and zoom by mouse, touch and keys. `onRest` is called when the user has finished a move. */
 export class Zoomer {
   readonly behaviour = zoom<Element, unknown>().clickDistance(4);
+  private isPlacing = false;
 
   constructor(
     private readonly element: Element,
     onMove: (camera: Camera) => void,
+    onRest: (camera: Camera) => void,
   ) {
-    this.behaviour.on("zoom", () => onMove(zoomTransform(element)));
+    this.behaviour.on("zoom", () => onMove(this.camera()));
+    this.behaviour.on("end", () => this.isPlacing || onRest(this.camera()));
     select(element).call(this.behaviour).on("dblclick.zoom", null);
   }
 
+  camera(): Camera {
+    const {x, y, k} = zoomTransform(this.element);
+    return {x, y, k};
+  }
+
   moveTo({x, y, k}: Camera): void {
+    this.isPlacing = true;
     this.behaviour.transform(select(this.element), zoomIdentity.translate(x, y).scale(k));
+    this.isPlacing = false;
+  }
+
+  /** In pixels. */
+  panBy(x: number, y: number): void {
+    const {k} = this.camera();
+    this.behaviour.translateBy(select(this.element), x / k, y / k);
   }
 
   zoomIn = (): void => this.behaviour.scaleBy(select(this.element), KEY_ZOOM);
   zoomOut = (): void => this.behaviour.scaleBy(select(this.element), 1 / KEY_ZOOM);
 
-  onKey(event: KeyboardEvent, fit: () => void): void {
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
-    const pan = PAN_KEYS[event.key];
-    const step = KEY_PAN / zoomTransform(this.element).k;
-    if (pan) this.behaviour.translateBy(select(this.element), pan[0] * step, pan[1] * step);
-    else if (event.key === "+" || event.key === "=") this.zoomIn();
-    else if (event.key === "-") this.zoomOut();
-    else if (event.key === "0") fit();
-    else return;
-    event.preventDefault();
-  }
+  readonly keys = {
+    ArrowLeft: () => this.panBy(KEY_PAN, 0),
+    ArrowRight: () => this.panBy(-KEY_PAN, 0),
+    ArrowUp: () => this.panBy(0, KEY_PAN),
+    ArrowDown: () => this.panBy(0, -KEY_PAN),
+    "+": this.zoomIn,
+    "=": this.zoomIn,
+    "-": this.zoomOut,
+  };
 
   detach(): void {
+    this.behaviour.on("zoom end", null);
     select(this.element).on(".zoom", null);
   }
 }

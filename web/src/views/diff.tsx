@@ -2,8 +2,9 @@ import {largest} from "../colours";
 import type {Diff, Step} from "../data/diff";
 import * as format from "../format";
 import {briefName} from "../names";
-import type {Page} from "../selection";
-import {Bar, Card, classes, Remarks, Stat, Swatch} from "../ui/parts";
+import type {Page} from "../state/page";
+import {Count, Figure, Ms} from "../ui/figures";
+import {Bar, Card, classes, Headline, Remarks, Stat, Swatch} from "../ui/parts";
 
 const CAUSES: Record<string, string | undefined> = {
   fusion: "Fused differently",
@@ -39,18 +40,20 @@ function Waterfall(props: {page: Page; diff: Diff; steps: Step[]; label: (step: 
   const labels = steps.map(props.label);
   const nameWidth =
     7.6 * largest(labels, ({name, detail}) => Math.max(22, name.length, detail ? detail.length + 10 : 0));
-  const total = (name: string, value: number) => (
+  const total = (name: string, field: "before_ms" | "after_ms") => (
     <div class="step total">
       <span class="name">{name}</span>
       <span class="track">
-        <i class={classes(origin > 0 && "cut")} style={{left: 0, width: place(value - origin)}} />
+        <i class={classes(origin > 0 && "cut")} style={{left: 0, width: place(diff[field] - origin)}} />
       </span>
-      <span class="number">{format.ms(value)} ms</span>
+      <span class="number">
+        <Ms of={diff} field={field} basis="measured" />
+      </span>
     </div>
   );
   return (
     <div class="waterfall" style={`--name-width:${nameWidth}px`}>
-      {total("Before", diff.before_ms)}
+      {total("Before", "before_ms")}
       {steps.map((step, index) => {
         const {name, detail, cause, group} = labels[index];
         const direction =
@@ -62,7 +65,7 @@ function Waterfall(props: {page: Page; diff: Diff; steps: Step[]; label: (step: 
         const left = Math.min(step.from_ms, step.from_ms + step.delta_ms) - origin;
         return (
           <button
-            class={classes("step", group && group === page.selection.group && "chosen")}
+            class={classes("step", group && group === page.state.group && "chosen")}
             disabled={!group}
             data-tip={`${format.shortened(name, 240)}\n${detail ?? ""}`}
             onClick={() => page.select({group})}
@@ -80,11 +83,13 @@ function Waterfall(props: {page: Page; diff: Diff; steps: Step[]; label: (step: 
               <u class="onward" style={{left: place(step.from_ms + step.delta_ms - origin)}} />
               <i class={direction} style={{left: place(left), width: place(Math.abs(step.delta_ms))}} />
             </span>
-            <span class={`number ${direction}`}>{format.signedMs(step.delta_ms)} ms</span>
+            <span class={`number ${direction}`}>
+              <Figure of={step} field="delta_ms" as={format.signedMs} />
+            </span>
           </button>
         );
       })}
-      {total("After", diff.after_ms)}
+      {total("After", "after_ms")}
     </div>
   );
 }
@@ -100,7 +105,7 @@ function Pairs({title, rows}: {title: string; rows: Diff["types"]}) {
           {row.ms.map((value, run) => [
             <Bar part={(value ?? 0) / most} colour={run ? "var(--bar)" : "var(--neutral)"} />,
             <span class={classes("number", !run && "muted")}>
-              {value == null ? "none" : `${format.ms(value)} ms`}
+              {value == null ? "none" : <Ms of={row.ms} field={run} basis="measured" />}
             </span>,
           ])}
         </div>
@@ -109,10 +114,16 @@ function Pairs({title, rows}: {title: string; rows: Diff["types"]}) {
   );
 }
 
-export function verdict({speedup, within_noise}: Diff): string {
-  if (within_noise) return "No clear change";
-  if (speedup == null) return format.UNKNOWN;
-  return speedup >= 1 ? `${speedup.toFixed(2)}× faster` : `${(1 / speedup).toFixed(2)}× slower`;
+export function Verdict({diff}: {diff: Diff}) {
+  if (diff.within_noise) return <>No clear change</>;
+  if (diff.speedup == null) return <>{format.UNKNOWN}</>;
+  const isFaster = diff.speedup >= 1;
+  return (
+    <>
+      <Figure of={diff} field={isFaster ? "speedup" : "slowdown"} as={format.times} />{" "}
+      {isFaster ? "faster" : "slower"}
+    </>
+  );
 }
 
 export function DiffView({page}: {page: Page}) {
@@ -129,23 +140,33 @@ export function DiffView({page}: {page: Page}) {
   return (
     <div class="sheet">
       <section class="card hero-top" aria-label="Change">
-        <div class="headline">
-          <span>{gate.measure === "gpu_latency" ? "GPU latency" : "Sum of layer times"}</span>
-          <b class={classes(!diff.within_noise && (gate.after_ms < gate.before_ms ? "faster" : "slower"))}>
-            {verdict(diff)}
-          </b>
-        </div>
+        <Headline
+          label={gate.measure === "gpu_latency" ? "GPU latency" : "Sum of layer times"}
+          class={classes(!diff.within_noise && (gate.after_ms < gate.before_ms ? "faster" : "slower"))}
+        >
+          <Verdict diff={diff} />
+        </Headline>
         <p>
           From <code>{runs[0].label}</code> to <code>{runs[1].label}</code>. The bars below are layer times,
-          and add up to the change in their sum, {format.signedMs(diff.delta_ms)} ms.
+          and add up to the change in their sum, <Figure of={diff} field="delta_ms" as={format.signedMs} />.
           {diff.outside_ms != null && (
-            <b> The other {format.signedMs(diff.outside_ms)} ms lies outside the layers' times.</b>
+            <b>
+              {" "}
+              The other <Figure of={diff} field="outside_ms" as={format.signedMs} /> lies outside the layers'
+              times.
+            </b>
           )}
         </p>
         <div class="stats">
-          <Stat label="Before" value={format.ms(gate.before_ms)} unit="ms" />
-          <Stat label="After" value={format.ms(gate.after_ms)} unit="ms" />
-          <Stat label="Layers" value={runs.map((run) => format.count(run.layer_count)).join(" → ")} />
+          <Stat label="Before">
+            <Ms of={gate} field="before_ms" basis="measured" />
+          </Stat>
+          <Stat label="After">
+            <Ms of={gate} field="after_ms" basis="measured" />
+          </Stat>
+          <Stat label="Layers">
+            <Count of={runs[0]} field="layer_count" /> → <Count of={runs[1]} field="layer_count" />
+          </Stat>
         </div>
       </section>
       <Remarks title="Before you compare" lines={diff.warnings} />

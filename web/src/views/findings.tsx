@@ -1,27 +1,17 @@
-import * as format from "../format";
-import type {Page} from "../selection";
-import {classes} from "../ui/parts";
+import {findingTitle} from "../names";
+import type {Page} from "../state/page";
+import {Count, Ms, Share} from "../ui/figures";
+import {classes, Link} from "../ui/parts";
 import {Command, Prose} from "../ui/prose";
 
 const SEVERITY_MARKS: Record<string, string | undefined> = {error: "×", warning: "!", info: "i"};
 
-const SPELLINGS =
-  "CPU CUDA cuDNN D2H DeepStream DLA FP16 FP32 GPU H2D INT8 INT64 IO NVTX ONNX QDQ TensorRT TF32 UFF".split(
-    " ",
-  );
-
-/** "dla-wait" is "DLA wait". */
-function findingTitle(id: string): string {
-  const spelt = (word: string) => SPELLINGS.find((spelling) => spelling.toLowerCase() === word) ?? word;
-  return format.capitalised(id.split("-").map(spelt).join(" "));
-}
-
 export function FindingCard({page, index}: {page: Page; index: number}) {
-  const {findings, total_ms} = page.report.profile;
-  const finding = findings[index];
+  const finding = page.report.profile.findings[index];
+  const about = page.report.findings[index];
   const group = `finding:${index}`;
   return (
-    <article class={classes("finding", finding.severity, page.selection.group === group && "chosen")}>
+    <article class={classes("finding", finding.severity, page.state.group === group && "chosen")}>
       <span class="severity" role="img" aria-label={finding.severity}>
         {SEVERITY_MARKS[finding.severity]}
       </span>
@@ -29,10 +19,13 @@ export function FindingCard({page, index}: {page: Page; index: number}) {
         <h3>{findingTitle(finding.id)}</h3>
         {finding.at_stake_ms != null && (
           <span class="price" data-tip="An estimate of the most that the fix could gain in each inference">
-            ≈{format.ms(finding.at_stake_ms)} ms at stake
-            {total_ms != null &&
-              finding.at_stake_ms <= total_ms &&
-              ` · ${format.percent(finding.at_stake_ms, total_ms)}`}
+            Potential saving <Ms of={finding} field="at_stake_ms" basis="estimated" />
+            {about.share != null && (
+              <>
+                {" "}
+                · <Share of={about} />
+              </>
+            )}
           </span>
         )}
       </div>
@@ -46,17 +39,17 @@ export function FindingCard({page, index}: {page: Page; index: number}) {
       )}
       {finding.command && <Command text={finding.command} />}
       <div class="finding-foot">
-        {finding.layers.length > 0 && page.selection.group !== group && (
-          <button class="link" onClick={() => page.select({group})}>
-            Select {format.counted(finding.layers.length, "layer")}
-          </button>
+        {about.count > 0 && page.state.group !== group && (
+          <Link onClick={() => page.select({group})}>
+            Select <Count of={about} field="count" noun="layer" />
+          </Link>
         )}
         {finding.evidence.length > 0 && (
           <details>
             <summary>Evidence</summary>
             <ul>
               {finding.evidence.map((line) => (
-                <li>{line}</li>
+                <li class="prose">{line}</li>
               ))}
             </ul>
           </details>

@@ -1,97 +1,100 @@
-import type {Profile} from "../data/profile";
+import type {Report} from "../data/report";
+import {finestRows} from "../data/rows";
 import * as format from "../format";
-import type {Page} from "../selection";
-import {Card, Facts, HeatKey, NoTimes, Remarks, Stat, Swatch, Time} from "../ui/parts";
+import {NO_FILTER} from "../state/page";
+import type {Page} from "../state/page";
+import {Count, Figure, Ms, Share, Time} from "../ui/figures";
+import {Card, Facts, Headline, HeatKey, Link, NoTimes, Remarks, Stat, Swatch} from "../ui/parts";
 import {Prose} from "../ui/prose";
-import {layerRank, Ranking} from "../ui/ranking";
-import {verdict} from "./diff";
+import {Ranking, rowRank} from "../ui/ranking";
+import {BreakdownCard} from "./breakdown";
+import {Verdict} from "./diff";
 import {FindingCard} from "./findings";
-import {LayerStrip} from "./strip";
-import {LedgerCard} from "./timeline/ledger";
+import {Strip} from "./strip";
 
 /** About as many as are as tall as the slowest layers beside them. */
 const FEW_FINDINGS = 2;
 
-function Headline({page}: {page: Page}) {
-  const {headline, profile, diff} = page.report;
+function Hero({page}: {page: Page}) {
+  const {headline, profile, diff, total_basis} = page.report;
   const {latency, layers, total_ms, iterations, run} = profile;
   const tags = [run.gpu, run.tensorrt && `TensorRT ${run.tensorrt}`, run.precision];
   const has = (key: "role" | "device", value: string) => layers.some((layer) => layer[key] === value);
   return (
     <section class="card hero" aria-label="Latency">
       <div class="hero-top">
-        <div class="headline">
-          <span>{headline.label}</span>
-          <b>
-            {headline.mean_ms != null && headline.basis === "estimated" && "≈"}
-            {format.ms(headline.mean_ms)}
-            {headline.mean_ms != null && <small> ms</small>}
-          </b>
-        </div>
+        <Headline label={headline.mean_ms == null ? headline.label : `${headline.label} · ${headline.basis}`}>
+          <Time of={headline} />
+        </Headline>
         <p>
-          <Prose text={headline.advice} />
-          {diff && [
-            " ",
-            <button class="link" onClick={() => page.select({view: "diff"})}>
-              Against the baseline: {verdict(diff).toLowerCase()}.
-            </button>,
-          ]}
+          <Prose text={headline.advice} />{" "}
+          {diff && (
+            <Link onClick={() => page.select({view: "diff"})}>
+              Against the baseline: <Verdict diff={diff} />.
+            </Link>
+          )}{" "}
+          {profile.accuracy?.passed === false && (
+            <Link onClick={() => page.select({view: "accuracy"})}>
+              Its outputs are outside the tolerance.
+            </Link>
+          )}
         </p>
         <div class="stats">
           {total_ms != null && total_ms !== headline.mean_ms && (
-            <Stat label="Sum of layers" value={format.ms(total_ms)} unit="ms" />
+            <Stat label="Sum of layers">
+              <Ms of={profile} field="total_ms" basis={total_basis} />
+            </Stat>
           )}
           {latency.enqueue_ms != null && (
-            <Stat label="Enqueue" value={format.ms(latency.enqueue_ms)} unit="ms" />
+            <Stat label="Enqueue">
+              <Ms of={latency} field="enqueue_ms" basis="measured" />
+            </Stat>
           )}
           {latency.throughput_qps != null && (
-            <Stat
-              label="Throughput"
-              value={
-                latency.throughput_qps < 100
-                  ? latency.throughput_qps.toFixed(1)
-                  : format.count(latency.throughput_qps)
-              }
-              unit="/s"
-            />
+            <Stat label="Throughput">
+              <Figure of={latency} field="throughput_qps" as={format.rate} />
+              <small> /s</small>
+            </Stat>
           )}
-          <Stat label="Layers" value={format.count(layers.length)} />
-          {iterations != null && <Stat label="Runs timed" value={format.count(iterations)} />}
+          <Stat label="Layers">
+            <Count of={profile} field="layers" />
+          </Stat>
+          {iterations != null && (
+            <Stat label="Runs timed">
+              <Count of={profile} field="iterations" />
+            </Stat>
+          )}
         </div>
       </div>
       {Boolean(total_ms) && [
         <div class="legend">
           <span class="lead tags">
-            One inference, layer by layer{tags.map((tag) => tag && <span class="tag">{tag}</span>)}
+            One inference, layer by layer{tags.map((tag) => tag && <span class="tag name">{tag}</span>)}
           </span>
           {has("role", "reformat") && <Swatch colour="var(--reformat)">Reformat</Swatch>}
           {has("device", "dla") && <Swatch colour="var(--dla)">DLA</Swatch>}
           <HeatKey mostMs={page.hottestMs} />
         </div>,
-        <LayerStrip page={page} />,
+        <Strip page={page} rows={finestRows(page.report)} />,
       ]}
     </section>
   );
 }
 
 function Slowest({page}: {page: Page}) {
-  const {slowest, rest, profile} = page.report;
+  const {slowest, rest} = page.report;
   const restRank = {
     name: rest.name,
     size: null,
     value: <Time of={rest} />,
-    aside: format.percent(rest.mean_ms, profile.total_ms),
-    onClick: () => page.select({view: "layers"}),
+    aside: <Share of={rest} />,
+    onClick: () => page.select({view: "layers", ...NO_FILTER}),
   };
   const ids = rest.layers.length ? [...slowest, null] : slowest;
   return (
     <Card title="Slowest layers" note="per inference" class="slowest">
       {slowest.length ? (
-        <Ranking
-          items={ids}
-          limit={ids.length}
-          rank={(id) => (id == null ? restRank : layerRank(page, id))}
-        />
+        <Ranking items={ids} limit={ids.length} rank={(id) => (id == null ? restRank : rowRank(page, id))} />
       ) : (
         <NoTimes />
       )}
@@ -99,32 +102,50 @@ function Slowest({page}: {page: Page}) {
   );
 }
 
-function RunFacts({profile}: {profile: Profile}) {
-  const {run, latency, engines, trace} = profile;
-  const time = (value: number | null) => value != null && `${format.ms(value)} ms`;
-  const engineLines = engines.map((engine) => (
-    <div>
-      {engine.name || `Engine ${engine.id}`}: {time(engine.total_ms) || "no time"}
-      {engine.iterations != null && `, ${format.counted(engine.iterations, "run")}`}
-    </div>
-  ));
+function Engines({page}: {page: Page}) {
+  const {profile, engine_titles, total_basis} = page.report;
+  return (
+    <Card title="Engines" note="sum of layers, and inferences" class="roomy">
+      <Ranking
+        items={profile.engines}
+        rank={(engine) => ({
+          name: engine_titles[engine.id],
+          size: engine.total_ms,
+          value: <Ms of={engine} field="total_ms" basis={total_basis} />,
+          aside: engine.iterations != null && <Count of={engine} field="iterations" noun="run" />,
+          onClick: () => page.select({view: "layers", ...NO_FILTER, engine: engine.id}),
+        })}
+      />
+    </Card>
+  );
+}
+
+function RunFacts({report}: {report: Report}) {
+  const {profile} = report;
+  const {run, latency, trace} = profile;
+  const model = run.model ?? profile.model?.path;
+  const time = (field: "host_ms" | "h2d_ms" | "d2h_ms") =>
+    latency[field] != null && <Ms of={latency} field={field} basis="measured" />;
   return (
     <Card title="This run">
       <Facts
         rows={[
-          ["GPU", run.gpu],
+          ["GPU", run.gpu && <Prose text={run.gpu} />],
           ["Throttled by", run.throttling.join(", ")],
-          ["TensorRT", run.tensorrt],
-          ["Model", run.model ?? profile.model?.path ?? null],
+          ["TensorRT", run.tensorrt && <Prose text={run.tensorrt} />],
+          ["Model", model && <code>{model}</code>],
           ["Precision asked for", run.precision],
-          ["Latency with copies", !trace && time(latency.host_ms)],
-          ["Copy to the GPU", time(latency.h2d_ms)],
-          ["Copy from the GPU", time(latency.d2h_ms)],
+          ["Latency with copies", !trace && time("host_ms")],
+          ["Copy to the GPU", time("h2d_ms")],
+          ["Copy from the GPU", time("d2h_ms")],
           [
             "TensorRT's share",
-            trace?.tensorrt_share != null && `${format.percent(trace.tensorrt_share)} of GPU time`,
+            trace?.tensorrt_share != null && (
+              <>
+                <Figure of={trace} field="tensorrt_share" as={format.percent} /> of GPU time
+              </>
+            ),
           ],
-          ["Engines", engines.length > 1 && engineLines],
           ["Command", run.command && <code>{run.command}</code>],
           [
             "Files",
@@ -142,15 +163,15 @@ function RunFacts({profile}: {profile: Profile}) {
 
 export function SummaryView({page}: {page: Page}) {
   const {findings, warnings, notes, trace} = page.report.profile;
-  const ledger = trace?.engines.length === 1 && trace.engines[0].ledger;
   const facts = [
-    ledger && <LedgerCard title="Where the wall time goes" ledger={ledger} />,
-    <RunFacts profile={page.report.profile} />,
+    page.report.engine_titles.length > 1 && <Engines page={page} />,
+    trace?.engines.length === 1 && <BreakdownCard report={page.report} timing={0} />,
+    <RunFacts report={page.report} />,
   ];
   const hasFewFindings = findings.length <= FEW_FINDINGS;
   return (
     <div class="sheet">
-      <Headline page={page} />
+      <Hero page={page} />
       <div class="summary-grid">
         <div class="stack">
           <Slowest page={page} />

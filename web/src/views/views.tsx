@@ -1,69 +1,127 @@
 // The table of views: how each is drawn, and which file would fill it when it has no data.
-import type {JSX} from "preact";
+import type {ComponentType} from "preact";
 import type {Report} from "../data/report";
-import type {Page, ViewName} from "../selection";
+import type {Page} from "../state/page";
+import {VIEW_NAMES} from "../state/state";
+import type {ViewName} from "../state/state";
 import type {Missing} from "../ui/parts";
+import {AccuracyView} from "./accuracy/view";
 import {DiffView} from "./diff";
 import {GraphView} from "./graph/view";
-import {LatencyView} from "./latency";
+import {LatencyView} from "./latency/view";
 import {LayersView} from "./layers/view";
 import {ModelView} from "./model/view";
-import {missingForRoofline, RooflineView} from "./roofline";
+import {RegionsView} from "./regions/view";
+import {hasResources, ResourcesView} from "./resources/view";
+import {missingForRoofline, RooflineView} from "./roofline/view";
 import {SummaryView} from "./summary";
 import {TimelineView} from "./timeline/view";
+import {TuningView} from "./tuning/view";
 
 interface View {
   title: string;
   missing(report: Report): Missing | null;
-  draw(page: Page): JSX.Element;
+  Body: ComponentType<{page: Page}>;
+  /** It has a tab only when it has data. */
+  isOptional?: boolean;
 }
 
-const NO_LAYERS: Missing = {
-  what: "No layers",
-  remedy: "Add trtexec's log with --dumpProfile, or the file that it writes with --exportProfile.",
-  command: "trtexec --loadEngine=model.engine --exportProfile=profile.json",
-};
+function needs(has: (report: Report) => unknown, what: string, remedy: string, command: string) {
+  return (report: Report) => (has(report) ? null : {what, remedy, command});
+}
 
-const needsLayers = (report: Report) => (report.profile.layers.length ? null : NO_LAYERS);
-
-const NO_SAMPLES: Missing = {
-  what: "No time for each inference",
-  remedy: "Add the file that trtexec writes with --exportTimes, or a trace.",
-  command: "trtexec --loadEngine=model.engine --exportTimes=times.json",
-};
-
-const NO_TRACE: Missing = {
-  what: "No trace",
-  remedy:
-    "A timeline needs a recording of your program, or a trace from Nsight Systems, nvprof or a framework.",
-  command: "layerscope record -o recording -- ./your-program",
-};
-
-const NO_BASELINE: Missing = {
-  what: "No run to compare with",
-  remedy: "Give the files of an earlier run as the baseline.",
-  command: "layerscope report after/ --baseline before/ -o report.html",
-};
+const needsLayers = needs(
+  (report) => report.profile.layers.length,
+  "No layers",
+  "Add trtexec's log with --dumpProfile, or the file that it writes with --exportProfile.",
+  "trtexec --loadEngine=model.engine --exportProfile=profile.json",
+);
 
 export const VIEWS: Record<ViewName, View> = {
-  summary: {title: "Summary", missing: () => null, draw: (page) => <SummaryView page={page} />},
-  layers: {title: "Layers", missing: needsLayers, draw: (page) => <LayersView page={page} />},
-  model: {title: "Model", missing: needsLayers, draw: (page) => <ModelView page={page} />},
-  graph: {title: "Graph", missing: needsLayers, draw: (page) => <GraphView page={page} />},
-  roofline: {title: "Roofline", missing: missingForRoofline, draw: (page) => <RooflineView page={page} />},
+  summary: {title: "Summary", Body: SummaryView, missing: () => null},
+  layers: {title: "Layers", Body: LayersView, missing: needsLayers},
+  model: {title: "Model", Body: ModelView, missing: needsLayers},
+  graph: {title: "Graph", Body: GraphView, missing: needsLayers},
+  roofline: {title: "Roofline", Body: RooflineView, missing: missingForRoofline},
   latency: {
     title: "Latency",
-    missing: (report) => (report.series.length ? null : NO_SAMPLES),
-    draw: (page) => <LatencyView page={page} />,
+    Body: LatencyView,
+    missing: needs(
+      (report) => report.series.length,
+      "No time for each inference",
+      "Add the file that trtexec writes with --exportTimes, or a trace.",
+      "trtexec --loadEngine=model.engine --exportTimes=times.json",
+    ),
   },
   timeline: {
     title: "Timeline",
-    missing: (report) => (report.timeline ? null : NO_TRACE),
-    draw: (page) => <TimelineView page={page} />,
+    Body: TimelineView,
+    missing: needs(
+      (report) => report.timeline,
+      "No trace",
+      "A timeline needs a recording of your program, or a trace from Nsight Systems, nvprof or a framework.",
+      "layerscope record -o recording -- ./your-program",
+    ),
   },
   diff: {
     title: "Diff",
-    missing: (report) => (report.diff ? null : NO_BASELINE),
-    draw: (page) => <DiffView page={page} />,
+    Body: DiffView,
+    missing: needs(
+      (report) => report.diff,
+      "No run to compare with",
+      "Give the files of an earlier run as the baseline.",
+      "layerscope report after/ --baseline before/ -o report.html",
+    ),
+  },
+  regions: {
+    title: "ForeignNode",
+    Body: RegionsView,
+    isOptional: true,
+    missing: needs(
+      (report) => report.regions,
+      "No compiled region",
+      "This view opens the layers that TensorRT's compiler made, as it does for transformers.",
+      "layerscope run model.onnx -o run",
+    ),
+  },
+  resources: {
+    title: "Resources",
+    Body: ResourcesView,
+    isOptional: true,
+    missing: needs(
+      hasResources,
+      "No memory or energy figures",
+      "Run the model with Layerscope, and give the folder.",
+      "layerscope run model.onnx --energy -o run",
+    ),
+  },
+  tuning: {
+    title: "Tuning",
+    Body: TuningView,
+    isOptional: true,
+    missing: needs(
+      (report) => report.profile.tuning,
+      "No trials",
+      "Let Layerscope try its advice on the GPU, and give the folder.",
+      "layerscope tune model.onnx -o tuned",
+    ),
+  },
+  accuracy: {
+    title: "Accuracy",
+    Body: AccuracyView,
+    isOptional: true,
+    missing: needs(
+      (report) => report.profile.accuracy,
+      "No check of the outputs",
+      "Compare the engine with FP32, and give the folder.",
+      "layerscope accuracy model.onnx -o checked",
+    ),
   },
 };
+
+/** The views that have a tab. */
+export function listedViews(report: Report, current: ViewName): ViewName[] {
+  return VIEW_NAMES.filter(
+    (name) => name === current || !VIEWS[name].isOptional || !VIEWS[name].missing(report),
+  );
+}

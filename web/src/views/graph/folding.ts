@@ -25,8 +25,8 @@ export function initiallyOpen(report: Report): Set<number> {
   // A fold is never slower than its parent, and the sort is stable, so parents come first.
   const slowestFirst = [...folds.keys()].sort((a, b) => (folds[b].mean_ms ?? 0) - (folds[a].mean_ms ?? 0));
   for (const id of slowestFirst) {
-    const {parent, kind, mean_ms} = folds[id];
-    const share = profile.total_ms && mean_ms != null ? mean_ms / profile.total_ms : undefined;
+    const {parent, kind} = folds[id];
+    const share = folds[id].share ?? undefined;
     const fits = nodes + nodesAdded[id] <= COMFORTABLE_NODES && !(Number(share) < LITTLE_OF_THE_TIME);
     const isNeeded = Number(share) > MOST_OF_THE_TIME || nodes < COMFORTABLE_NODES / 8;
     if (kind === "repeat" || kind === "quiet" || !(fits || isNeeded) || (parent >= 0 && !open.has(parent)))

@@ -4,9 +4,12 @@ import type {Layer, Model, Timed} from "../../data/profile";
 import type {Fold, Report} from "../../data/report";
 import * as format from "../../format";
 import {innermost, relativeName} from "../../names";
-import {range} from "../../selection";
-import type {Selection} from "../../selection";
+import {layerTexts} from "../../search";
+import {range} from "../../state/groups";
+import type {State} from "../../state/state";
 import type {Size} from "../../ui/sized";
+import {faultAmong} from "../accuracy/faults";
+import type {Fault} from "../accuracy/faults";
 import type {Link} from "./layout";
 
 export const LINE_HEIGHT = 15;
@@ -14,14 +17,20 @@ const NODE_WIDTH = 204;
 const MOST_LINES = 4;
 const NAME_ROOM = 27;
 
-export interface GraphNode extends Size, Timed {
+export interface GraphNode extends Size {
+  /** The layer, fold or ONNX node that it is. */
+  time: Omit<Timed, "share">;
+  /** What a search looks in, besides what is drawn. */
+  words(): string;
+  /** Its part in a failed check of accuracy. */
+  fault: Fault | null;
   kind: "layer" | "reformat" | "dla" | "fold" | "inert";
   lines: string[];
   footer: string;
   tip: string;
   layers: number[];
   /** What choosing it selects. */
-  selects: Partial<Selection>;
+  selects: Partial<State>;
   /** Of its output. */
   precision: string | null;
   shape: string;
@@ -58,7 +67,7 @@ function outputOf(layer: Layer) {
   return {precision: tensor ? tensor.dtype : layer.precision, shape: format.shape(tensor?.shape ?? null)};
 }
 
-function layerNode(layer: Layer): GraphNode {
+function layerNode(report: Report, layer: Layer): GraphNode {
   const kind = layer.device === "dla" ? "dla" : layer.role === "reformat" ? "reformat" : "layer";
   const [from, to] = [layer.inputs[0]?.dtype, layer.outputs[0]?.dtype];
   const reformat = from && to && from !== to ? `${from} → ${to}` : "Reformat";
@@ -73,28 +82,41 @@ function layerNode(layer: Layer): GraphNode {
     kind,
     footer: kind === "reformat" ? reformat : (layer.type ?? ""),
     tip: format.layerTip(layer),
-    mean_ms: layer.mean_ms,
-    basis: layer.basis,
+    time: layer,
+    words: () => layerTexts(report)[layer.id],
+    fault: faultAmong(report, layer.sources),
     layers: [layer.id],
     selects: {layer: layer.id},
   };
 }
 
 function foldNode(report: Report, fold: Fold, id: number): GraphNode {
-  const size = format.counted(fold.last - fold.first + 1, "layer");
-  const share = format.percent(fold.mean_ms, report.profile.total_ms);
+  const size = format.counted(fold.count, "layer");
+  const share = format.percent(fold.share);
+  const layers = range(fold.first, fold.last);
+  const module = fold.holds !== "all" && report.modules[fold.module ?? -1];
   const start = report.profile.layers[fold.first];
   const isNameless = fold.kind === "block" || fold.kind === "quiet";
+  const where = module
+    ? `${fold.holds === "most" ? "around" : "part of"} ${innermost(module.name, NAME_ROOM - 8)}`
+    : isNameless && (start.sources[0] ?? start.name);
+  const whole = module
+    ? `The module ${format.shortened(module.name, 120)} itself has ${format.timed(module)}`
+    : "";
   return {
-    ...sized(isNameless ? [fold.label, start.sources[0] ?? start.name] : [fold.label], 16),
+    ...sized(where ? [fold.label, where] : [fold.label], 16),
     ...outputOf(report.profile.layers[fold.last]),
     kind: "fold",
     fold: id,
-    footer: fold.mean_ms == null ? size : `${size} · ${share}`,
-    tip: `${format.shortened(fold.label, 240)}\n${format.timed(fold)} · ${share} · ${size}\nDouble-click to unfold`,
-    mean_ms: fold.mean_ms,
-    basis: fold.basis,
-    layers: range(fold.first, fold.last),
+    footer: size,
+    tip: `${format.shortened(fold.label, 240)}\n${format.timed(fold)} · ${share} · ${size}\n${whole}\nDouble-click to unfold`,
+    time: fold,
+    words: () => "",
+    fault: faultAmong(
+      report,
+      layers.flatMap((layer) => report.profile.layers[layer].sources),
+    ),
+    layers,
     selects: {group: `fold:${id}`},
   };
 }
@@ -111,7 +133,7 @@ export function engineGraph(report: Report, open: ReadonlySet<number>): Graph {
     const closed = starting.findIndex((id) => !open.has(id));
     const node =
       closed < 0
-        ? layerNode(layers[nodeOf.length])
+        ? layerNode(report, layers[nodeOf.length])
         : foldNode(report, report.folds[starting[closed]], starting[closed]);
     node.opens = starting[(closed < 0 ? starting.length : closed) - 1] ?? -1;
     node.layers.forEach(() => nodeOf.push(nodes.length));
@@ -125,13 +147,15 @@ export function engineGraph(report: Report, open: ReadonlySet<number>): Graph {
     nodes,
     links,
     linksAre,
-    slowestFoldMs: largest(nodes, (node) => (node.fold < 0 ? 0 : node.mean_ms)),
+    slowestFoldMs: largest(nodes, (node) => (node.fold < 0 ? 0 : node.time.mean_ms)),
   };
 }
 
 /** Leaves out what only computes constants and shapes, which is most of an exported transformer. */
 export function modelGraph(report: Report, model: Model): Graph {
-  const drawn = model.nodes.filter((node) => node.reason !== "constant" && node.reason !== "shape");
+  const drawn = model.nodes.filter(
+    (node) => (node.reason !== "constant" && node.reason !== "shape") || faultAmong(report, [node.name]),
+  );
   const nodeOf = new Map(drawn.map((node, index) => [node.id, index]));
   const nodes = drawn.map((node): GraphNode => {
     const layer: Layer | undefined = report.profile.layers[node.layers[0]];
@@ -145,10 +169,11 @@ export function modelGraph(report: Report, model: Model): Graph {
       kind: !layer ? "inert" : layer.device === "dla" ? "dla" : "layer",
       footer: `${node.op} → ${layer ? `#${layer.id}` : node.status}`,
       tip: `${format.shortened(node.name, 240)}\n${node.op} · ${fate}\n${format.shortened(layer?.name ?? "", 240)}`,
-      mean_ms: node.mean_ms,
-      basis: node.basis ?? "estimated",
+      time: node,
+      words: () => node.name,
+      fault: faultAmong(report, [node.name]),
       layers: node.layers,
-      selects: {layer: layer?.id ?? null},
+      selects: {node: node.id, layer: layer?.id ?? null},
       precision: layer?.precision ?? null,
       shape: format.shape(node.shape),
     };

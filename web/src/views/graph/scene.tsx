@@ -1,8 +1,11 @@
 import {Component} from "preact";
 import {heatStep, layerColour, precisionColour} from "../../colours";
+import {origin} from "../../data/origin";
+import type {Timed} from "../../data/profile";
 import * as format from "../../format";
-import type {Page} from "../../selection";
-import {classes} from "../../ui/parts";
+import type {Page} from "../../state/page";
+import {classes, Hatch} from "../../ui/parts";
+import {onSecondClick} from "../../ui/second-click";
 import type {Box, Drawing, Wire} from "./columns";
 import {LINE_HEIGHT} from "./nodes";
 import type {Graph, GraphNode} from "./nodes";
@@ -29,6 +32,8 @@ export interface SceneProps {
   hasText: boolean;
   /** The nodes that a search found; null with no search. */
   found: ReadonlySet<number> | null;
+  /** The node that is itself selected, or -1. */
+  current: number;
   toggleFold: (fold: number) => void;
 }
 
@@ -90,7 +95,8 @@ function nodeText(props: SceneProps, index: number) {
   const node = graph.nodes[index];
   const {width, height, fold, opens} = node;
   const pad = node.kind === "reformat" ? PAD + 5 : PAD;
-  const time = node.mean_ms == null ? "" : format.timed(node);
+  const time = node.time.mean_ms == null ? "" : format.timed(node.time);
+  const whole = fold >= 0 && time ? (node.time as Timed) : null;
   const room = Math.floor((width - 2 * pad - (fold < 0 ? 0 : 18)) / CODE_CHARACTER);
   const footerRoom = Math.floor((width - 2 * pad) / TEXT_CHARACTER) - time.length - 2;
   const toggle = (id: number) => (event: Event) => {
@@ -99,19 +105,36 @@ function nodeText(props: SceneProps, index: number) {
   };
   return [
     node.lines.map((line, row) => (
-      <text class={classes("line", row > 0 && "fused")} x={pad} y={17 + row * LINE_HEIGHT}>
+      <text class={classes("line name", row > 0 && "fused")} x={pad} y={17 + row * LINE_HEIGHT}>
         {format.shortened(line, room)}
       </text>
     )),
     <text class="footer" x={pad} y={height - 9.5}>
-      {format.shortened(node.footer, footerRoom)}
+      <tspan class="name">{format.shortened(node.footer, footerRoom)}</tspan>
+      {whole && (
+        <>
+          {" · "}
+          <tspan {...origin(whole, "share")}>{format.percent(whole.share)}</tspan>
+        </>
+      )}
     </text>,
-    <text class={`time ${node.basis}`} x={width - pad} y={height - 9.5} text-anchor="end">
+    <text
+      class={`time ${node.time.basis}`}
+      {...origin(node.time, "mean_ms")}
+      x={width - pad}
+      y={height - 9.5}
+      text-anchor="end"
+    >
       {time}
     </text>,
     node.shape !== graph.nodes[index - 1]?.shape && (
       <text class="outside" x={width / 2 - 8} y={height + (node.kind === "fold" ? 17 : 13)} text-anchor="end">
         {format.shortened(node.shape, 18)}
+      </text>
+    ),
+    node.fault && (
+      <text class="fault-label" x={width} y="-9" text-anchor="end">
+        {node.fault === "culprit" ? "At fault" : "Keep in FP32"}
       </text>
     ),
     node.kind === "dla" && (
@@ -128,7 +151,7 @@ function nodeText(props: SceneProps, index: number) {
     ),
     opens >= 0 && (
       <text
-        class="outside refold"
+        class="outside refold name"
         x="2"
         y="-6"
         data-tip={`Fold ${page.report.folds[opens].label}`}
@@ -145,10 +168,13 @@ function drawNode(props: SceneProps, index: number, isChosen: boolean) {
   const node = graph.nodes[index];
   const {x, y, width, height} = props.drawing.boxes[index];
   const radius = node.kind === "reformat" ? height / 2 : 7;
+  const {mean_ms, basis} = node.time;
   const heat =
-    node.mean_ms === 0
-      ? "free"
-      : node.mean_ms != null && node.fold < 0 && `heat${heatStep(node.mean_ms, page.hottestMs)}`;
+    mean_ms === 0 ? "free" : mean_ms != null && node.fold < 0 && `heat${heatStep(mean_ms, page.hottestMs)}`;
+  const onClick = () => {
+    page.select({...node.selects, camera: page.state.camera});
+    if (node.fold >= 0) onSecondClick(() => props.toggleFold(node.fold));
+  };
   return (
     <g
       key={index}
@@ -156,13 +182,13 @@ function drawNode(props: SceneProps, index: number, isChosen: boolean) {
         "node",
         node.kind,
         heat,
+        node.fault,
         isChosen && "chosen",
         found && (found.has(index) ? "found" : "faded"),
       )}
       transform={`translate(${x} ${y})`}
       data-tip={node.tip}
-      onClick={() => page.select(node.selects)}
-      onDblClick={() => node.fold >= 0 && props.toggleFold(node.fold)}
+      onClick={onClick}
     >
       {node.kind === "dla" && (
         <rect class="region" x="-10" y="-22" width={width + 20} height={height + 32} rx="12" />
@@ -172,7 +198,7 @@ function drawNode(props: SceneProps, index: number, isChosen: boolean) {
       )}
       {isChosen && <rect class="ring" x="-4" y="-4" width={width + 8} height={height + 8} rx={radius + 4} />}
       <rect class="body" width={width} height={height} rx={radius} />
-      {hasText && node.mean_ms != null && node.basis === "estimated" && (
+      {hasText && mean_ms != null && basis === "estimated" && (
         <rect width={width} height={height} rx={radius} fill="url(#hatch)" />
       )}
       {hasText && nodeText(props, index)}
@@ -190,8 +216,10 @@ export class Scene extends Component<SceneProps> {
 
   render(props: SceneProps) {
     const {page, graph, drawing, region} = props;
-    const isChosen = graph.nodes.map(
-      (node) => page.chosen.size > 0 && node.layers.some((id) => page.chosen.has(id)),
+    const isChosen = graph.nodes.map((node, index) =>
+      page.state.node != null && graph.linksAre === "model"
+        ? index === props.current
+        : page.chosen.size > 0 && node.layers.some((id) => page.chosen.has(id)),
     );
     const byPrecision = new Map<string | null, Wire[]>();
     for (const wire of drawing.wires) {
@@ -201,9 +229,7 @@ export class Scene extends Component<SceneProps> {
     }
     return (
       <g>
-        <pattern id="hatch" width="7" height="7" patternUnits="userSpaceOnUse" patternTransform="rotate(45)">
-          <path class="hatch" d="M1 0v7" />
-        </pattern>
+        <Hatch />
         <g class="fused-ground">{graph.linksAre === "model" && fusedGround(props)}</g>
         <g class={classes("wires", graph.linksAre)}>
           {[...byPrecision].map(([precision, wires]) => [

@@ -1,45 +1,47 @@
-import {Component} from "preact";
+import {useLayoutEffect, useMemo, useRef} from "preact/hooks";
 import {precisionColour} from "../../colours";
 import type {Report} from "../../data/report";
 import * as format from "../../format";
-import {matcher, searchText} from "../../search";
-import type {Page} from "../../selection";
+import {layerTexts, matcher} from "../../search";
+import type {Page} from "../../state/page";
+import {toggled} from "../../state/state";
+import {onKeys} from "../../ui/keys";
 import {memo} from "../../ui/memo";
 import {HeatKey, Segments, Swatch} from "../../ui/parts";
 import {Prose} from "../../ui/prose";
+import {SearchBox} from "../../ui/search-box";
 import {Sized} from "../../ui/sized";
 import {foldsAround, initiallyOpen} from "./folding";
 import {engineGraph, modelGraph} from "./nodes";
-import type {Graph} from "./nodes";
+import type {Graph, GraphNode} from "./nodes";
 import {wireWidth} from "./scene";
 import {Viewport} from "./viewport";
 
-interface State {
-  showsModel: boolean;
-  open: ReadonlySet<number>;
-  query: string;
-  /** The layer to bring into sight; -1 for the whole graph. */
-  focus: {layer: number};
-}
+const usuallyOpen = memo(initiallyOpen);
 
-const currentGraph = memo((report: Report, open: ReadonlySet<number>, showsModel: boolean) =>
-  showsModel && report.profile.model ? modelGraph(report, report.profile.model) : engineGraph(report, open),
+const currentGraph = memo((report: Report, open: ReadonlySet<number> | null) =>
+  open || !report.profile.model
+    ? engineGraph(report, open ?? new Set())
+    : modelGraph(report, report.profile.model),
 );
 
-const matchingLayers = memo((report: Report, query: string) => {
+/** What a search goes through: the nodes that show its words, and the layers that folds hide. */
+function search(report: Report, graph: Graph, query: string) {
   const holdsWords = matcher(query);
-  return query.trim()
-    ? report.profile.layers.filter((layer) => holdsWords(searchText(layer))).map(({id}) => id)
-    : null;
-});
+  const drawn = (node: GraphNode) => [...node.lines, node.footer].join("\n");
+  const matches = graph.nodes.flatMap((node, index) => {
+    if (node.fold < 0)
+      return holdsWords(`${drawn(node)}\n${node.words()}`) ? [{index, selects: node.selects}] : [];
+    const inside = node.layers.filter((layer) => holdsWords(layerTexts(report)[layer]));
+    if (!inside.length) return holdsWords(drawn(node)) ? [{index, selects: node.selects}] : [];
+    return inside.map((layer) => ({index, selects: {layer} as GraphNode["selects"]}));
+  });
+  return {matches, nodes: new Set(matches.map(({index}) => index))};
+}
 
-const nodesHolding = memo((graph: Graph, layers: number[] | null) => {
-  const wanted = new Set(layers);
-  return (
-    layers &&
-    new Set([...graph.nodes.keys()].filter((node) => graph.nodes[node].layers.some((id) => wanted.has(id))))
-  );
-});
+function isSelected({state}: Page, {node, layer, group}: GraphNode["selects"]): boolean {
+  return node != null ? node === state.node : group ? group === state.group : layer === state.layer;
+}
 
 function Legend({graph, hottestMs}: {graph: Graph; hottestMs: number}) {
   const precisions = [...new Set(graph.nodes.map((node) => node.precision))].filter(Boolean).sort();
@@ -56,6 +58,10 @@ function Legend({graph, hottestMs}: {graph: Graph; hottestMs: number}) {
         ))}
       {has("reformat") && <span class="node-key reformat">Reformat</span>}
       {has("dla") && <span class="node-key dla">DLA</span>}
+      {graph.nodes.some((node) => node.fault) && [
+        <span class="node-key culprit">At fault</span>,
+        <span class="node-key kept">Keep in FP32</span>,
+      ]}
       {has("fold") && <span class="node-key fold">Folded: the bar is its layers' time</span>}
       {graph.linksAre === "model" && [
         <Swatch colour="var(--fused)">Fused into one layer, whose number follows →</Swatch>,
@@ -68,130 +74,137 @@ function Legend({graph, hottestMs}: {graph: Graph; hottestMs: number}) {
   );
 }
 
-export class GraphView extends Component<{page: Page}, State> {
-  state = this.revealing(
-    {showsModel: false, open: initiallyOpen(this.props.page.report), query: "", focus: {layer: -1}},
-    this.props.page,
-  );
+/** The open folds. Those around the selected layer open by themselves, and then stay open. */
+function useOpenFolds({report, state, adjust}: Page, isUsed: boolean): ReadonlySet<number> {
+  const given = state.unfolded ?? usuallyOpen(report);
+  const open = useMemo(() => {
+    const closed = isUsed ? foldsAround(report, state.layer ?? -1).filter((id) => !given.has(id)) : [];
+    return closed.length ? new Set([...given, ...closed]) : given;
+  }, [given, state.layer, isUsed]);
+  // The same object from one render to the next, so that the graph is laid out only when it changes.
+  const kept = useRef(open);
+  if (open.size !== kept.current.size || [...open].some((id) => !kept.current.has(id))) kept.current = open;
+  useLayoutEffect(() => {
+    if (open !== given) adjust({unfolded: open});
+  }, [open]);
+  return kept.current;
+}
 
-  private readonly focusedNode = memo((graph: Graph, {layer}: State["focus"]) => ({
-    node: graph.nodes.findIndex((node) => node.layers.includes(layer)),
-  }));
+interface CardProps {
+  page: Page;
+  graph: Graph;
+  found?: ReadonlySet<number> | null;
+  /** The node to centre on if none is selected. */
+  fallback?: number;
+  toggleFold: (fold: number) => void;
+}
 
-  componentDidMount() {
-    addEventListener("keydown", this.onKey);
-  }
-
-  componentDidUpdate({page: {selection}}: {page: Page}) {
-    const {page} = this.props;
-    if (selection.layer !== page.selection.layer || selection.group !== page.selection.group) {
-      this.setState(this.revealing(this.state, page));
-    }
-  }
-
-  componentWillUnmount() {
-    removeEventListener("keydown", this.onKey);
-  }
-
-  /** Unfolds down to the selected layer, and looks at the selection. */
-  private revealing(state: State, {report, selection, group}: Page): State {
-    const layer = selection.layer ?? group?.layers[0];
-    if (layer === undefined) return state;
-    const closed = group ? [] : foldsAround(report, layer).filter((id) => !state.open.has(id));
-    return {...state, focus: {layer}, open: closed.length ? new Set([...state.open, ...closed]) : state.open};
-  }
-
-  private toggleFold = (id: number) => {
-    const open = new Set(this.state.open);
-    if (!open.delete(id)) open.add(id);
-    this.setState({open, focus: {layer: this.props.page.report.folds[id].first}});
-  };
-
-  private onKey = (event: KeyboardEvent) => {
-    if (event.key !== "f" || event.ctrlKey || event.metaKey || (event.target as Element).matches("input"))
-      return;
-    const {report, selection, select} = this.props.page;
-    const selectedFold = selection.group?.startsWith("fold:")
-      ? Number(selection.group.slice("fold:".length))
-      : undefined;
-    const id = selectedFold ?? foldsAround(report, selection.layer ?? -1).pop();
-    if (id === undefined) return;
-    this.toggleFold(id);
-    select({group: `fold:${id}`});
-  };
-
-  private search(matches: number[] | null) {
-    const {selection, select} = this.props.page;
-    const selectNext = (event: KeyboardEvent) => {
-      if (event.key !== "Enter" || !matches?.length) return;
-      select({layer: matches.find((id) => id > (selection.layer ?? -1)) ?? matches[0]});
-    };
-    return (
-      <input
-        type="search"
-        aria-label="Search the graph"
-        placeholder="Search, then Enter for the next"
-        value={this.state.query}
-        onInput={(event) => this.setState({query: (event.target as HTMLInputElement).value})}
-        onKeyDown={selectNext}
+function GraphCard({page, graph, found = null, fallback = -1, toggleFold}: CardProps) {
+  const current = graph.nodes.findIndex(({selects}) => isSelected(page, selects));
+  const chosen =
+    current >= 0 ? current : graph.nodes.findIndex(({layers}) => layers.some((id) => page.chosen.has(id)));
+  const focus = chosen >= 0 && (!found?.size || found.has(chosen)) ? chosen : fallback;
+  return (
+    <div class="card grows graph-card">
+      <Sized
+        class="graph"
+        draw={(size) =>
+          graph.nodes.length > 0 && (
+            <Viewport {...size} {...{page, graph, found, current, focus, toggleFold}} />
+          )
+        }
       />
-    );
-  }
+      <Legend graph={graph} hottestMs={page.hottestMs} />
+    </div>
+  );
+}
 
-  render({page}: {page: Page}, {showsModel, open, query, focus}: State) {
-    const {report} = page;
-    const graph = currentGraph(report, open, showsModel);
-    const matches = matchingLayers(report, query);
-    const setOpen = (folds: Iterable<number>) => () =>
-      this.setState({open: new Set(folds), focus: {layer: -1}});
-    return (
-      <div class="sheet fills">
-        <div class="toolbar">
-          {this.search(matches)}
-          {report.profile.model && (
-            <Segments<boolean>
-              label="Which graph"
-              options={[
-                [false, "Engine layers"],
-                [true, "ONNX nodes"],
-              ]}
-              value={showsModel}
-              onChange={(value) =>
-                this.setState({showsModel: value, focus: {layer: page.selection.layer ?? -1}})
-              }
-            />
-          )}
-          {report.folds.length > 0 && !showsModel && (
-            <div class="segments">
-              <button onClick={setOpen([])}>Fold all</button>
-              <button onClick={setOpen(report.folds.keys())}>Unfold all</button>
-            </div>
-          )}
-          <span class="status" role="status">
-            {matches
-              ? `${format.counted(matches.length, "layer")} found`
-              : format.counted(graph.nodes.length, "node")}
-          </span>
-        </div>
-        <div class="card grows graph-card">
-          <Sized
-            class="graph"
-            draw={(size) =>
-              graph.nodes.length > 0 && (
-                <Viewport
-                  {...size}
-                  page={page}
-                  graph={graph}
-                  found={nodesHolding(graph, matches)}
-                  focus={this.focusedNode(graph, focus)}
-                  toggleFold={this.toggleFold}
-                />
-              )
-            }
+/** The model's nodes, or else every layer, opening on the first that is at fault. */
+export function FaultGraph({page}: {page: Page}) {
+  const {report} = page;
+  const graph = useMemo(
+    () => currentGraph(report, report.profile.model ? null : new Set(report.folds.keys())),
+    [report],
+  );
+  const fallback = graph.nodes.findIndex(({fault}) => fault === "culprit");
+  return (
+    <GraphCard
+      page={page}
+      graph={graph}
+      fallback={fallback}
+      toggleFold={() => page.select({view: "graph"})}
+    />
+  );
+}
+
+export function GraphView({page}: {page: Page}) {
+  const {report, state} = page;
+  const showsModel = state.onnx && report.profile.model != null;
+  const open = useOpenFolds(page, !showsModel);
+  const graph = currentGraph(report, showsModel ? null : open);
+  const found = useMemo(
+    () => (state.search.trim() ? search(report, graph, state.search) : null),
+    [graph, state.search],
+  );
+  const toggleFold = (id: number) => page.select({unfolded: toggled(open, id), group: `fold:${id}`});
+  const setOpen = (folds: Iterable<number>) => () => page.select({unfolded: new Set(folds), layer: null});
+
+  useLayoutEffect(() => {
+    const fold = () => {
+      const [, selected] = /^fold:(\d+)$/.exec(state.group ?? "") ?? [];
+      const id = selected ? Number(selected) : foldsAround(report, state.layer ?? -1).pop();
+      if (id !== undefined && !showsModel) toggleFold(id);
+    };
+    const onKey = (event: KeyboardEvent) =>
+      (event.target as Element).matches("input") || onKeys({f: fold})(event);
+    addEventListener("keydown", onKey);
+    return () => removeEventListener("keydown", onKey);
+  });
+
+  const matchesOf = (all: NonNullable<typeof found>["matches"]) => {
+    const place = all.findIndex(({selects}) => isSelected(page, selects));
+    const step = (direction: number) =>
+      page.select(
+        all[(Math.max(place, direction < 0 ? 0 : -1) + direction + all.length) % all.length].selects,
+      );
+    return {count: all.length, place, step};
+  };
+  return (
+    <div class="sheet fills">
+      <div class="toolbar">
+        <SearchBox
+          label="Search the graph"
+          hint="Search, then Enter for the next"
+          value={state.search}
+          onInput={(text) => page.adjust({search: text, ...(text.trim() && {camera: null})})}
+          matches={found && matchesOf(found.matches)}
+        />
+        {report.profile.model && (
+          <Segments<boolean>
+            label="Which graph"
+            options={[
+              [false, "Engine layers"],
+              [true, "ONNX nodes"],
+            ]}
+            value={showsModel}
+            onChange={(onnx) => page.select({onnx, camera: null})}
           />
-          <Legend graph={graph} hottestMs={page.hottestMs} />
-        </div>
+        )}
+        {report.folds.length > 0 && !showsModel && (
+          <div class="segments">
+            <button onClick={setOpen([])}>Fold all</button>
+            <button onClick={setOpen(report.folds.keys())}>Unfold all</button>
+          </div>
+        )}
+        <span class="status">{format.counted(graph.nodes.length, "node")}</span>
       </div>
-    );
-  }
+      <GraphCard
+        page={page}
+        graph={graph}
+        found={found?.nodes}
+        fallback={found?.matches[0]?.index}
+        toggleFold={toggleFold}
+      />
+    </div>
+  );
 }

@@ -1,80 +1,102 @@
 // Which rows the table has, and in what order.
-import type {Layer} from "../../data/profile";
-import type {Group, GroupingName, Report} from "../../data/report";
-import {matcher, searchText} from "../../search";
+import type {Basis, Layer, Timed} from "../../data/profile";
+import type {Group, Report} from "../../data/report";
+import {layerTexts, matcher} from "../../search";
+import type {State} from "../../state/state";
 
-export type SortKey = "order" | "name" | "time" | "type" | "precision" | "limit";
+export type Query = Pick<
+  State,
+  "filter" | "type" | "precision" | "kind" | "engine" | "by" | "sort" | "reversed" | "open"
+>;
 
-export interface Query {
-  text: string;
-  type: string | null;
-  precision: string | null;
-  /** A role or a device. */
-  kind: string | null;
-  by: GroupingName | null;
-  sort: SortKey;
-  descending: boolean;
-  /** The groups whose layers show. */
-  open: ReadonlySet<number>;
+export interface LayerRow {
+  layer: Layer;
+  /** Its own, or under a group what it gives to that. */
+  time: Timed;
 }
 
-export type Row = {layer: Layer} | {group: Group; index: number; matches: number; isOpen: boolean};
+export interface GroupRow {
+  group: Group;
+  index: number;
+  /** Its own, or under a filter what the matches give to it. */
+  time: Timed;
+  matches: number;
+  isOpen: boolean;
+}
+
+export type TableRow = LayerRow | GroupRow;
 
 type SortValue = string | number | null | undefined;
 
-const SORT_VALUES: Record<SortKey, (layer: Layer) => SortValue> = {
-  order: (layer) => layer.id,
-  name: (layer) => layer.name,
-  time: (layer) => layer.mean_ms,
-  type: (layer) => layer.type,
-  precision: (layer) => layer.precision,
-  limit: (layer) => layer.work?.of_limit,
-};
-
+const BASES: Basis[] = ["measured", "derived", "estimated"];
 const collator = new Intl.Collator("en", {numeric: true});
 
+/** The one sum that the page makes. A sum of layers with no times stays unknown. */
+function sumOfMatches(times: Timed[]): Timed {
+  const known = times.filter((time) => time.mean_ms != null);
+  const sum = (key: "mean_ms" | "share") =>
+    known.some((time) => time[key] != null)
+      ? known.reduce((total, time) => total + (time[key] ?? 0), 0)
+      : null;
+  const basis = BASES.filter((one) => known.some((time) => time.basis === one)).pop() ?? null;
+  return {mean_ms: sum("mean_ms"), share: sum("share"), basis};
+}
+
+function sortValue(row: TableRow, sort: Query["sort"]): SortValue {
+  if (sort === "time") return row.time.mean_ms;
+  if ("group" in row) return sort === "name" ? row.group.name : sort === "order" ? row.group.layers[0] : null;
+  const {layer} = row;
+  return sort === "order" ? layer.id : sort === "limit" ? layer.work?.of_limit : layer[sort];
+}
+
+export function isDescending({sort, reversed}: Query): boolean {
+  return (sort === "time") !== reversed;
+}
+
 /** Unknown values come last in either direction. */
-function compare(a: SortValue, b: SortValue, descending: boolean): number {
-  if (a == null || b == null) return Number(a == null) - Number(b == null);
-  const order = typeof a === "string" ? collator.compare(a, String(b)) : a - Number(b);
-  return descending ? -order : order;
+function sorted<Row extends TableRow>(rows: Row[], query: Query): Row[] {
+  const sign = isDescending(query) ? -1 : 1;
+  return rows.sort((one, other) => {
+    const [a, b] = [sortValue(one, query.sort), sortValue(other, query.sort)];
+    if (a == null || b == null) return Number(a == null) - Number(b == null);
+    return sign * (typeof a === "string" ? collator.compare(a, String(b)) : a - Number(b));
+  });
 }
 
-function groupValue(group: Group, sort: SortKey): SortValue {
-  return sort === "time"
-    ? group.mean_ms
-    : sort === "name"
-      ? group.name
-      : sort === "order"
-        ? group.layers[0]
-        : null;
-}
-
-export function tableRows(report: Report, query: Query): {rows: Row[]; matches: number} {
+export function tableRows(report: Report, query: Query): {rows: TableRow[]; matches: number; sum: Timed} {
   const {layers} = report.profile;
-  const holdsWords = matcher(query.text);
-  const passes = (layer: Layer) =>
-    (!query.type || layer.type === query.type) &&
-    (!query.precision || layer.precision === query.precision) &&
-    (!query.kind || layer.role === query.kind || layer.device === query.kind) &&
-    (!query.text || holdsWords(searchText(layer)));
-  const value = SORT_VALUES[query.sort];
-  const sorted = (some: Layer[]) =>
-    some.sort((a, b) => compare(value(a), value(b), query.descending)).map((layer) => ({layer}));
+  const holdsWords = matcher(query.filter);
+  const passing = new Set(
+    layers.filter(
+      (layer) =>
+        (query.type == null || layer.type === query.type) &&
+        (query.precision == null || layer.precision === query.precision) &&
+        (query.kind == null || layer.role === query.kind || layer.device === query.kind) &&
+        (query.engine == null || layer.engine === query.engine) &&
+        (!query.filter || holdsWords(layerTexts(report)[layer.id])),
+    ),
+  );
+  const found = {matches: passing.size, sum: sumOfMatches([...passing])};
+  if (!query.by)
+    return {
+      ...found,
+      rows: sorted(
+        [...passing].map((layer) => ({layer, time: layer})),
+        query,
+      ),
+    };
 
-  const passing = new Set(layers.filter(passes));
-  if (!query.by) return {rows: sorted([...passing]), matches: passing.size};
-
-  const rows = report.groupings[query.by]
-    .map((group, index) => ({group, index}))
-    .sort((a, b) =>
-      compare(groupValue(a.group, query.sort), groupValue(b.group, query.sort), query.descending),
-    )
-    .flatMap(({group, index}): Row[] => {
-      const members = group.layers.map((id) => layers[id]).filter((layer) => passing.has(layer));
-      if (!members.length && passing.size < layers.length) return [];
-      const isOpen = query.open.has(index);
-      return [{group, index, matches: members.length, isOpen}, ...(isOpen ? sorted(members) : [])];
-    });
-  return {rows, matches: passing.size};
+  const groups = report.groupings[query.by].flatMap((group, index) => {
+    const parts = new Map(group.partial.map((part) => [part.layer, part]));
+    const members = group.layers
+      .filter((id) => passing.has(layers[id]))
+      .map((id) => ({layer: layers[id], time: parts.get(id) ?? layers[id]}));
+    const time = members.length < group.layers.length ? sumOfMatches(members.map((one) => one.time)) : group;
+    const isOpen = query.open?.has(index) ?? false;
+    return members.length ? [{group, index, time, matches: members.length, isOpen, members}] : [];
+  });
+  return {
+    ...found,
+    rows: sorted(groups, query).flatMap((row) => [row, ...(row.isOpen ? sorted(row.members, query) : [])]),
+  };
 }

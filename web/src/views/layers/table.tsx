@@ -1,14 +1,18 @@
 // Only the rows in sight exist, so the table is as quick with 100,000 layers as with 30.
 import {Component} from "preact";
 import {largest, layerColour} from "../../colours";
-import type {Layer} from "../../data/profile";
 import * as format from "../../format";
 import {briefName} from "../../names";
-import type {Page} from "../../selection";
+import type {Page} from "../../state/page";
+import {toggled} from "../../state/state";
+import {Count, Figure, Share, Time} from "../../ui/figures";
 import {Icon} from "../../ui/icons";
-import {Bar, classes, Precision, Time} from "../../ui/parts";
+import {Bar, classes, Precision} from "../../ui/parts";
 import type {Size} from "../../ui/sized";
-import type {Query, Row, SortKey} from "./rows";
+import {isDescending} from "./rows";
+import type {GroupRow, LayerRow, Query, TableRow} from "./rows";
+
+type SortKey = Query["sort"];
 
 const ROW_HEIGHT = 34;
 const SPARE_ROWS = 8;
@@ -24,9 +28,7 @@ const COLUMNS: [SortKey, string][] = [
 
 interface Props extends Size {
   page: Page;
-  rows: Row[];
-  query: Query;
-  change: (part: Partial<Query>) => void;
+  rows: TableRow[];
 }
 
 interface State {
@@ -34,7 +36,7 @@ interface State {
   cursor: number;
 }
 
-function layerCells(page: Page, layer: Layer, mostMs: number, room: number) {
+function layerCells(page: Page, {layer, time}: LayerRow, mostMs: number, room: number) {
   const {work} = layer;
   const tag = layer.device === "gpu" ? layer.role !== "compute" && layer.role : layer.device;
   return {
@@ -44,37 +46,48 @@ function layerCells(page: Page, layer: Layer, mostMs: number, room: number) {
         {briefName(layer.name, room)}
       </span>,
       tag && <span class={`tag ${tag}`}>{tag}</span>,
+      time.mean_ms !== layer.mean_ms && (
+        <span class="tag" data-tip="The rest of its time is in other groups">
+          in part
+        </span>
+      ),
     ],
     time: [
       <Bar
-        part={(layer.mean_ms ?? 0) / mostMs}
-        basis={layer.basis}
+        part={(time.mean_ms ?? 0) / mostMs}
+        basis={time.basis}
         colour={layerColour(layer, page.hottestMs)}
       />,
-      <Time of={layer} />,
-      <span class="muted">{format.percent(layer.share)}</span>,
+      <Time of={time} />,
+      <span class="muted">
+        <Share of={time} />
+      </span>,
     ],
     type: layer.type,
     precision: <Precision name={layer.precision} />,
     limit: work?.of_limit != null && [
-      `≈${Math.round(100 * work.of_limit)}%`,
+      <Figure of={work} field="of_limit" as={format.ofLimit} />,
       <span class="muted">{work.bound}</span>,
     ],
   };
 }
 
-function groupCells(page: Page, {group, matches, isOpen}: Exclude<Row, {layer: Layer}>, mostMs: number) {
-  const size = format.counted(group.layers.length, "layer");
+function groupCells({group, time, matches, isOpen}: GroupRow, mostMs: number) {
   return {
     order: <Icon name={isOpen ? "down" : "next"} />,
     name: [
-      <b>{format.shortened(group.name, 400)}</b>,
-      <span class="muted size">{matches < group.layers.length ? `${matches} of ${size}` : size}</span>,
+      <b class="name">{format.shortened(group.name, 400)}</b>,
+      <span class="muted size">
+        {matches < group.layers.length && `${format.count(matches)} of `}
+        <Count of={group} field="layers" noun="layer" />
+      </span>,
     ],
     time: [
-      <Bar part={(group.mean_ms ?? 0) / mostMs} basis={group.basis} />,
-      <Time of={group} />,
-      <span class="muted">{format.percent(group.mean_ms, page.report.profile.total_ms)}</span>,
+      <Bar part={(time.mean_ms ?? 0) / mostMs} basis={time.basis} />,
+      <Time of={time} />,
+      <span class="muted">
+        <Share of={time} />
+      </span>,
     ],
     type: null,
     precision: null,
@@ -90,13 +103,21 @@ export class LayerTable extends Component<Props, State> {
   }
 
   componentDidUpdate(previous: Props) {
-    if (previous.page.selection.layer !== this.props.page.selection.layer) this.followSelection();
+    // In a narrow window the pane takes the table's height, and may have covered the row.
+    const {page, height} = this.props;
+    if (previous.page.chosen !== page.chosen) this.followSelection();
+    else if (previous.height !== height) this.moveCursor(this.state.cursor);
   }
 
   private followSelection() {
-    const {rows, page} = this.props;
-    const isSelected = (row?: Row) => row && "layer" in row && row.layer.id === page.selection.layer;
-    if (!isSelected(rows[this.state.cursor])) this.moveCursor(rows.findIndex(isSelected));
+    const {rows, page, height} = this.props;
+    const isChosen = (row?: TableRow) => row && "layer" in row && page.chosen.has(row.layer.id);
+    if (isChosen(rows[this.state.cursor])) return;
+    const cursor = rows.findIndex(isChosen);
+    const box = this.base as HTMLElement;
+    const isFar = Math.abs(cursor * ROW_HEIGHT - box.scrollTop - height / 2) > height / 2 + ROW_HEIGHT;
+    if (cursor >= 0 && isFar) box.scrollTop = cursor * ROW_HEIGHT - height / 3;
+    this.moveCursor(cursor);
   }
 
   private moveCursor(cursor: number) {
@@ -107,14 +128,10 @@ export class LayerTable extends Component<Props, State> {
     box.scrollTop = Math.max(lowest, Math.min(box.scrollTop, cursor * ROW_HEIGHT));
   }
 
-  private choose(place: number) {
-    const {rows, page, query, change} = this.props;
-    const row = rows[place];
+  private choose(place: number, change = this.props.page.select) {
+    const row = this.props.rows[place];
     this.setState({cursor: place});
-    if ("layer" in row) return page.select({layer: row.layer.id});
-    const open = new Set(query.open);
-    if (!open.delete(row.index)) open.add(row.index);
-    change({open});
+    change("layer" in row ? {layer: row.layer.id} : {open: toggled(this.props.page.state.open, row.index)});
   }
 
   private onKey = (event: KeyboardEvent) => {
@@ -134,8 +151,8 @@ export class LayerTable extends Component<Props, State> {
     if (step) {
       const next = Math.max(0, Math.min(rows.length - 1, cursor + step));
       this.moveCursor(next);
-      if ("layer" in rows[next]) this.choose(next);
-    } else if (event.key === "Enter" && rows[cursor]) {
+      if ("layer" in rows[next]) this.choose(next, this.props.page.adjust);
+    } else if ((event.key === "Enter" || event.key === " ") && rows[cursor]) {
       this.choose(cursor);
     } else {
       return;
@@ -144,20 +161,20 @@ export class LayerTable extends Component<Props, State> {
   };
 
   private heading(sort: SortKey, title: string) {
-    const {query, change} = this.props;
+    const {state: query, select} = this.props.page;
     const isSorted = query.sort === sort;
-    const direction = query.descending ? "descending" : "ascending";
+    const direction = isDescending(query) ? "descending" : "ascending";
     return (
       <div role="columnheader" class={`cell-${sort}`} aria-sort={isSorted ? direction : undefined}>
-        <button onClick={() => change({sort, descending: isSorted ? !query.descending : sort === "time"})}>
+        <button onClick={() => select({sort, reversed: isSorted && !query.reversed})}>
           {sort === "name" && query.by ? format.capitalised(query.by) : title}
-          {isSorted && (query.descending ? " ↓" : " ↑")}
+          {isSorted && (isDescending(query) ? " ↓" : " ↑")}
         </button>
       </div>
     );
   }
 
-  render({page, rows, query, width, height}: Props, {top, cursor}: State) {
+  render({page, rows, width, height}: Props, {top, cursor}: State) {
     const {layers} = page.report.profile;
     const columns = COLUMNS.filter(
       ([key]) =>
@@ -165,8 +182,7 @@ export class LayerTable extends Component<Props, State> {
         (key !== "precision" || layers.some((layer) => layer.precision)) &&
         (key !== "limit" || layers.some((layer) => layer.work?.of_limit != null)),
     );
-    const mostMs = query.by ? largest(page.report.groupings[query.by], (group) => group.mean_ms) : 0;
-    const fullBarMs = Math.max(mostMs, page.hottestMs);
+    const fullBarMs = largest(rows, (row) => row.time.mean_ms);
     // Roughly the characters that tables.css leaves for a name.
     const room = Math.floor(width > 700 ? width / 17 - 5 : (width - 140) / 7.3);
     const inSight = Math.ceil(height / ROW_HEIGHT) + 2 * SPARE_ROWS;
@@ -187,9 +203,7 @@ export class LayerTable extends Component<Props, State> {
         <div role="rowgroup" style={{height: rows.length * ROW_HEIGHT, paddingTop: first * ROW_HEIGHT}}>
           {rows.slice(first, first + inSight).map((row, offset) => {
             const isLayer = "layer" in row;
-            const cells = isLayer
-              ? layerCells(page, row.layer, fullBarMs, room)
-              : groupCells(page, row, fullBarMs);
+            const cells = isLayer ? layerCells(page, row, fullBarMs, room) : groupCells(row, fullBarMs);
             const isChosen = isLayer && page.chosen.has(row.layer.id);
             return (
               <div
@@ -197,6 +211,7 @@ export class LayerTable extends Component<Props, State> {
                 class={classes(
                   "row",
                   !isLayer && "group",
+                  !isLayer && row.time !== row.group && "matches",
                   isChosen && "chosen",
                   first + offset === cursor && "cursor",
                 )}

@@ -1,30 +1,16 @@
-import {Component} from "preact";
+import {useMemo} from "preact/hooks";
 import type {Layer} from "../../data/profile";
-import type {GroupingName} from "../../data/report";
+import {GROUPINGS} from "../../data/report";
 import * as format from "../../format";
-import type {Page} from "../../selection";
+import type {Page} from "../../state/page";
+import type {State} from "../../state/state";
+import {Count, Ms, Share, Time} from "../../ui/figures";
 import {memo} from "../../ui/memo";
 import {Menu} from "../../ui/parts";
+import {SearchBox} from "../../ui/search-box";
 import {Sized} from "../../ui/sized";
 import {tableRows} from "./rows";
-import type {Query} from "./rows";
 import {LayerTable} from "./table";
-
-const GROUPINGS: GroupingName[] = ["module", "source", "type", "precision", "tactic", "kernel"];
-
-// Outlives the view, so that the table is as it was left.
-let query: Query = {
-  text: "",
-  type: null,
-  precision: null,
-  kind: null,
-  by: null,
-  sort: "time",
-  descending: true,
-  open: new Set(),
-};
-
-const currentRows = memo(tableRows);
 
 const filterValues = memo((layers: Layer[]) => {
   const distinct = (values: (string | null)[]) => [...new Set(values)].filter(Boolean).sort() as string[];
@@ -35,61 +21,73 @@ const filterValues = memo((layers: Layer[]) => {
   };
 });
 
-export class LayersView extends Component<{page: Page}> {
-  private change = (part: Partial<Query>) => {
-    query = {...query, ...part};
-    this.setState({});
-  };
+function Filter({page, by}: {page: Page; by: "type" | "precision" | "kind"}) {
+  const chosen = page.state[by];
+  const values = new Set([
+    ...filterValues(page.report.profile.layers)[by],
+    ...(chosen == null ? [] : [chosen]),
+  ]);
+  if (values.size < 2 && chosen == null) return null;
+  return (
+    <Menu<string | null>
+      label={`Filter by ${by}`}
+      options={[[null, `Any ${by}`], ...[...values].map((value): [string, string] => [value, value])]}
+      value={chosen}
+      onChange={(value) => page.select({[by]: value})}
+    />
+  );
+}
 
-  private filter(key: "type" | "precision" | "kind") {
-    const values = filterValues(this.props.page.report.profile.layers)[key];
-    return (
-      values.length > 1 && (
-        <Menu<string | null>
-          label={`Filter by ${key}`}
-          options={[[null, `Any ${key}`], ...values.map((value): [string, string] => [value, value])]}
-          value={query[key]}
-          onChange={(value) => this.change({[key]: value})}
+export function LayersView({page}: {page: Page}) {
+  const {report, state} = page;
+  const {profile} = report;
+  const {filter, type, precision, kind, engine, by, sort, reversed, open} = state;
+  const query = {filter, type, precision, kind, engine, by, sort, reversed, open};
+  const {rows, matches, sum} = useMemo(() => tableRows(report, query), Object.values(query));
+  return (
+    <div class="sheet fills">
+      <div class="toolbar">
+        <SearchBox
+          label="Search layers"
+          hint="Search names, modules, kernels"
+          value={filter}
+          onInput={(text) => page.adjust({filter: text})}
         />
-      )
-    );
-  }
-
-  render({page}: {page: Page}) {
-    const {rows, matches} = currentRows(page.report, query);
-    const all = page.report.profile.layers.length;
-    return (
-      <div class="sheet fills">
-        <div class="toolbar">
-          <input
-            type="search"
-            aria-label="Search layers"
-            placeholder="Search names, nodes, tactics, kernels"
-            value={query.text}
-            onInput={(event) => this.change({text: (event.target as HTMLInputElement).value})}
+        {(profile.engines.length > 1 || engine != null) && (
+          <Menu<number | null>
+            label="Filter by engine"
+            options={[[null, "Any engine"], ...report.engine_titles.entries()]}
+            value={engine}
+            onChange={(id) => page.select({engine: id})}
           />
-          {this.filter("type")}
-          {this.filter("precision")}
-          {this.filter("kind")}
-          <Menu<GroupingName | null>
-            label="Group"
-            options={[
-              [null, "No grouping"],
-              ...GROUPINGS.map((by): [GroupingName, string] => [by, `By ${by}`]),
-            ]}
-            value={query.by}
-            onChange={(by) => this.change({by, open: new Set()})}
-          />
-          <span class="status" role="status">
-            {matches < all && `${format.count(matches)} of `}
-            {format.counted(all, "layer")}
-          </span>
-        </div>
-        <Sized
-          class="card grows"
-          draw={(size) => <LayerTable page={page} rows={rows} query={query} {...size} change={this.change} />}
+        )}
+        <Filter page={page} by="type" />
+        <Filter page={page} by="precision" />
+        <Filter page={page} by="kind" />
+        <Menu<State["by"]>
+          label="Group"
+          options={[
+            [null, "No grouping"],
+            ...GROUPINGS.map((one): [State["by"], string] => [one, `By ${one}`]),
+          ]}
+          value={by}
+          onChange={(one) => page.select({by: one, open: null})}
         />
+        <span class="status" role="status">
+          {matches < profile.layers.length && `${format.count(matches)} of `}
+          <Count of={profile} field="layers" noun="layer" />
+          {sum.mean_ms != null && " · "}
+          {sum.mean_ms != null &&
+            (matches < profile.layers.length ? (
+              <b class="matches">
+                <Time of={sum} /> · <Share of={sum} />
+              </b>
+            ) : (
+              <Ms of={profile} field="total_ms" basis={report.total_basis} />
+            ))}
+        </span>
       </div>
-    );
-  }
+      <Sized class="card grows" draw={(size) => <LayerTable page={page} rows={rows} {...size} />} />
+    </div>
+  );
 }

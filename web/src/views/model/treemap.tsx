@@ -1,12 +1,13 @@
 import {hierarchy, treemap, treemapSquarify} from "d3-hierarchy";
 import type {HierarchyRectangularNode} from "d3-hierarchy";
-import {Component} from "preact";
 import {layerColourName} from "../../colours";
 import type {Timed} from "../../data/profile";
 import type {Report} from "../../data/report";
+import {isLeftovers} from "../../data/rows";
 import * as format from "../../format";
 import {briefName} from "../../names";
-import type {Page} from "../../selection";
+import type {Page} from "../../state/page";
+import {Share, Time} from "../../ui/figures";
 import {memo} from "../../ui/memo";
 import {Card, classes, HeatKey, NoTimes} from "../../ui/parts";
 import {Sized} from "../../ui/sized";
@@ -20,7 +21,8 @@ const NEARLY_ALL = 0.75;
 const HEADER = 22;
 
 /** A module, or with `isOwn` the part of it that is in none of its children. */
-interface Tile extends Timed {
+interface Tile {
+  time: Timed;
   module: number;
   label: string;
   level: number;
@@ -40,28 +42,30 @@ const childrenOf = memo((report: Report) => {
   return children;
 });
 
-/** Such as "(no module)", which is all there is when names have no paths. */
-function isLeftovers(report: Report, id: number): boolean {
-  return id !== WHOLE_MODEL && report.modules[id].label.startsWith("(");
-}
-
-/** Leftovers show their layers once they fill the picture. Estimated ones have only parts of layers. */
-function showsLayers(report: Report, {module, level, mean_ms, basis}: Tile): boolean {
-  const fills = level === 0 || (mean_ms ?? 0) > 0.4 * (report.profile.total_ms ?? 0);
-  return fills && basis !== "estimated" && isLeftovers(report, module);
+/** Leftovers show their layers once they fill the picture. Some have only parts of layers, and cannot. */
+function showsLayers(report: Report, {module, level, time}: Tile): boolean {
+  const own = report.modules[module];
+  return (
+    (level === 0 || (time.share ?? 0) > 0.4) && own !== undefined && isLeftovers(own) && !own.partial.length
+  );
 }
 
 /** A chain of only children is one tile, and a bare index is shown with what it indexes. */
 function moduleTile(report: Report, id: number, level: number): Tile {
-  const {name, label, mean_ms, basis} = report.modules[id];
+  const {name, label} = report.modules[id];
   const onlyChild = (module: number) => {
     const [child, sibling] = childrenOf(report).get(module) ?? [];
-    return sibling === undefined && !report.module_own_ms[module] ? child : undefined;
+    return sibling === undefined && !report.modules[module].own.mean_ms ? child : undefined;
   };
   let module = id;
   for (let child = onlyChild(id); child !== undefined; child = onlyChild(child)) module = child;
   const own = /^\d+$/.test(label) ? (/[^./]+[./]\d+$/.exec(name)?.[0] ?? label) : label;
-  return {module, label: own + report.modules[module].name.slice(name.length), level, mean_ms, basis};
+  return {
+    module,
+    label: own + report.modules[module].name.slice(name.length),
+    level,
+    time: report.modules[id],
+  };
 }
 
 function innerTiles(report: Report, tile: Tile): Tile[] | null {
@@ -70,20 +74,13 @@ function innerTiles(report: Report, tile: Tile): Tile[] | null {
   if (showsLayers(report, tile)) {
     const layers = report.modules[tile.module].layers.map((id) => report.profile.layers[id]);
     layers.sort((a, b) => (b.mean_ms ?? 0) - (a.mean_ms ?? 0));
-    return layers.map(({id, name, mean_ms, basis}) => ({
-      ...tile,
-      layer: id,
-      label: name,
-      mean_ms,
-      basis,
-      level,
-    }));
+    return layers.map((layer) => ({...tile, layer: layer.id, label: layer.name, time: layer, level}));
   }
   const ids = childrenOf(report).get(tile.module);
   if (!ids) return null;
   const tiles = ids.map((module) => moduleTile(report, module, level));
-  const ownMs = report.module_own_ms[tile.module];
-  if (ownMs > 0) tiles.push({...tile, label: "(its own)", mean_ms: ownMs, level, isOwn: true});
+  const own = report.modules[tile.module]?.own;
+  if (own?.mean_ms) tiles.push({...tile, label: "(its own)", time: own, level, isOwn: true});
   return tiles;
 }
 
@@ -92,11 +89,10 @@ function placeTiles(report: Report, module: number, {width, height}: Size): Plac
     module,
     label: "",
     level: 0,
-    mean_ms: null,
-    basis: report.modules[module]?.basis ?? "measured",
+    time: {mean_ms: null, share: null, basis: null},
   };
   const root = hierarchy(top, (tile) => innerTiles(report, tile));
-  root.sum((tile) => (innerTiles(report, tile) ? 0 : (tile.mean_ms ?? 0)));
+  root.sum((tile) => (innerTiles(report, tile) ? 0 : (tile.time.mean_ms ?? 0)));
   const hasHeader = ({depth, x0, x1, y0, y1}: Placed) =>
     depth > 0 && x1 - x0 > 110 && y1 - y0 > 3 * HEADER && (x1 - x0) * (y1 - y0) > 7000 * depth;
   const placed = treemap<Tile>()
@@ -118,105 +114,112 @@ function tint(report: Report, node: Placed): string {
   const path = node.ancestors().reverse();
   const dominates = (step: Placed) => Number(step.value) > NEARLY_ALL * Number(path[0].value);
   const branch = path.find((step) => !dominates(step));
-  if (!branch || isLeftovers(report, branch.data.module)) return "var(--neutral)";
+  if (!branch || isLeftovers(report.modules[branch.data.module])) return "var(--neutral)";
   return `var(--tint${(branch.parent?.children ?? []).indexOf(branch) % TINTS})`;
 }
 
-export class ModuleTreemap extends Component<{page: Page}, {zoom: number}> {
-  state = {zoom: WHOLE_MODEL};
+function TileButton({page, node}: {page: Page; node: Placed}) {
+  const {report, state, chosen, chosenRows, hottestMs} = page;
+  const tile = node.data;
+  const {time} = tile;
+  const module = report.modules[tile.module];
+  const [width, height] = [node.x1 - node.x0, node.y1 - node.y0];
+  const holdsChosen = () => {
+    if (tile.layer != null) return chosen.has(tile.layer);
+    if (!module.steps.length) return module.layers.some((id) => chosen.has(id));
+    return module.steps.some(([layer, step]) => chosenRows.has(report.profile.layers[layer].steps[step]));
+  };
+  const isChosen = state.group?.startsWith("tree:")
+    ? state.group === `tree:${tile.module}` && !tile.isOwn && tile.layer == null
+    : !node.children && !tile.isOwn && holdsChosen();
+  const name =
+    format.shortened(tile.layer == null ? module.name : tile.label, 240) +
+    (tile.isOwn ? ", outside its submodules" : "");
+  const heat = tile.layer != null && layerColourName(report.profile.layers[tile.layer], hottestMs);
+  const colours = heat
+    ? `--tint:var(--ink);background-color:var(--${heat});color:var(--${heat}-ink)`
+    : `--tint:${tint(report, node)}`;
+  const choose = () =>
+    page.select({
+      ...(tile.layer == null ? {group: `tree:${tile.module}`} : {layer: tile.layer}),
+      ...(innerTiles(report, {...tile, level: 0}) && {module: tile.module}),
+    });
+  return (
+    <button
+      class={classes("tile", node.children ? "holds" : time.basis, isChosen && "chosen")}
+      style={`left:${node.x0}px;top:${node.y0}px;width:${width}px;height:${height}px;${colours}`}
+      data-tip={`${name}\n${format.timed(time)} · ${format.percent(time.share)} · ${time.basis}`}
+      aria-label={`${name}, ${format.timed(time)}`}
+      onClick={choose}
+    >
+      {width > Math.min(56, 14 + 7 * tile.label.length) && height > 20 && (
+        <b class="name">{briefName(tile.label, width / 7)}</b>
+      )}
+      {(node.children ? width > 7 * tile.label.length + 90 : width > 84 && height > 40) && (
+        <span>
+          <Time of={time} />
+          {width > (node.children ? 7 * tile.label.length + 150 : 140) && (
+            <>
+              {" "}
+              · <Share of={time} />
+            </>
+          )}
+        </span>
+      )}
+    </button>
+  );
+}
 
-  private choose(tile: Tile) {
-    const {report, select} = this.props.page;
-    if (innerTiles(report, {...tile, level: 0})) this.setState({zoom: tile.module});
-    select(tile.layer == null ? {group: `tree:${tile.module}`} : {layer: tile.layer});
-  }
+function Breadcrumb({page}: {page: Page}) {
+  const {modules} = page.report;
+  const path = [];
+  for (let id = page.state.module; id != null; id = modules[id].parent) path.unshift(id);
+  if (!path.length) return <>Area is time. Choose a module to zoom in.</>;
+  return (
+    <nav class="breadcrumb" aria-label="Zoom">
+      {[null, ...path].map((module) => (
+        <button
+          class="link prose"
+          disabled={module === page.state.module}
+          onClick={() => page.select({module})}
+        >
+          {module == null ? "Whole model" : modules[module].label}
+        </button>
+      ))}
+    </nav>
+  );
+}
 
-  private tile(node: Placed) {
-    const {report, selection, chosen, hottestMs} = this.props.page;
-    const tile = node.data;
-    const module = report.modules[tile.module];
-    const layers = tile.layer == null ? module.layers : [tile.layer];
-    const [width, height] = [node.x1 - node.x0, node.y1 - node.y0];
-    const share = format.percent(tile.mean_ms, report.profile.total_ms);
-    const isChosen = selection.group?.startsWith("tree:")
-      ? selection.group === `tree:${tile.module}` && !tile.isOwn && tile.layer == null
-      : !node.children && !tile.isOwn && layers.some((id) => chosen.has(id));
-    const name =
-      format.shortened(tile.layer == null ? module.name : tile.label, 240) +
-      (tile.isOwn ? ", outside its submodules" : "");
-    const heat = tile.layer != null && layerColourName(report.profile.layers[tile.layer], hottestMs);
-    const colours = heat
-      ? `--tint:var(--ink);background-color:var(--${heat});color:var(--${heat}-ink)`
-      : `--tint:${tint(report, node)}`;
+export function ModuleTreemap({page}: {page: Page}) {
+  const {report, state} = page;
+  if (!report.profile.total_ms) {
     return (
-      <button
-        class={classes("tile", node.children ? "holds" : tile.basis, isChosen && "chosen")}
-        style={`left:${node.x0}px;top:${node.y0}px;width:${width}px;height:${height}px;${colours}`}
-        data-tip={`${name}\n${format.timed(tile)} · ${share} · ${tile.basis}`}
-        aria-label={`${name}, ${format.timed(tile)}`}
-        tabIndex={node.depth === 1 ? 0 : -1}
-        onClick={() => this.choose(tile)}
-      >
-        {width > Math.min(56, 14 + 7 * tile.label.length) && height > 20 && (
-          <b>{briefName(tile.label, width / 7)}</b>
-        )}
-        {(node.children ? width > 7 * tile.label.length + 90 : width > 84 && height > 40) && (
-          <span>
-            {format.timed(tile)}
-            {width > (node.children ? 7 * tile.label.length + 150 : 140) && ` · ${share}`}
-          </span>
-        )}
-      </button>
-    );
-  }
-
-  private breadcrumb() {
-    const {modules} = this.props.page.report;
-    const path = [];
-    for (let id = this.state.zoom; id !== WHOLE_MODEL; id = modules[id].parent ?? WHOLE_MODEL)
-      path.unshift(id);
-    if (!path.length) return "Area is time. Choose a module to zoom in.";
-    return (
-      <nav class="breadcrumb" aria-label="Zoom">
-        {[WHOLE_MODEL, ...path].map((zoom) => (
-          <button class="link" disabled={zoom === this.state.zoom} onClick={() => this.setState({zoom})}>
-            {modules[zoom]?.label ?? "Whole model"}
-          </button>
-        ))}
-      </nav>
-    );
-  }
-
-  render({page}: {page: Page}, {zoom}: {zoom: number}) {
-    const {report} = page;
-    if (!report.profile.total_ms) {
-      return (
-        <Card title="Time by module">
-          <NoTimes />
-        </Card>
-      );
-    }
-    return (
-      <Card title="Time by module" note={this.breadcrumb()}>
-        <Sized
-          class="treemap"
-          draw={(size) => placeTiles(report, zoom, size).map((node) => this.tile(node))}
-        />
-        {report.modules.every((_, id) => isLeftovers(report, id)) && (
-          <p class="caption legend">
-            <span class="lead">
-              These names have no module paths, so each tile is a layer. PyTorch 1.13 and later write the
-              paths into an ONNX model.
-            </span>
-            <HeatKey mostMs={page.hottestMs} />
-          </p>
-        )}
-        {report.modules.some((module) => module.basis === "estimated") && (
-          <p class="caption">
-            Hatched tiles and ≈ mark estimates: a fused layer's time is divided among its nodes.
-          </p>
-        )}
+      <Card title="Time by module">
+        <NoTimes />
       </Card>
     );
   }
+  const tiles = (size: Size) =>
+    placeTiles(report, state.module ?? WHOLE_MODEL, size).map((node) => (
+      <TileButton page={page} node={node} />
+    ));
+  return (
+    <Card title="Time by module" note={<Breadcrumb page={page} />}>
+      <Sized class="treemap" draw={tiles} />
+      {report.modules.every(isLeftovers) && (
+        <p class="caption legend">
+          <span class="lead prose">
+            These names have no module paths, so each tile is a layer. PyTorch 1.13 and later write the paths
+            into an ONNX model.
+          </span>
+          <HeatKey mostMs={page.hottestMs} />
+        </p>
+      )}
+      {report.modules.some((module) => module.basis === "estimated") && (
+        <p class="caption">
+          Hatched tiles and ≈ mark estimates: a fused layer's time is divided among its nodes.
+        </p>
+      )}
+    </Card>
+  );
 }

@@ -1,56 +1,62 @@
 import {precisionColour} from "../../colours";
+import type {Sizes} from "../../data/report";
 import * as format from "../../format";
-import {range} from "../../selection";
-import type {Page} from "../../selection";
+import type {Page} from "../../state/page";
+import {Figure, Share, Time} from "../../ui/figures";
 import {Card} from "../../ui/parts";
 import {Prose} from "../../ui/prose";
-import {GroupRanking, layerRank, Ranking} from "../../ui/ranking";
+import {GroupRanking, Ranking, rowRank} from "../../ui/ranking";
 import {ModuleTreemap} from "./treemap";
 
 const NEEDS_DETAIL =
   "Add the file from trtexec --exportLayerInfo --profilingVerbosity=detailed, or the ONNX model.";
 
-interface MemoryProps {
+function SizesCard({
+  page,
+  title,
+  sizes,
+  caption,
+}: {
   page: Page;
   title: string;
-  sizes: (number | null)[];
-  total: number | null;
+  sizes: Sizes;
   caption: string;
-}
-
-function Memory({page, title, sizes, total, caption}: MemoryProps) {
-  const ids = range(0, sizes.length - 1).filter((id) => sizes[id]);
-  ids.sort((a, b) => Number(sizes[b]) - Number(sizes[a]));
+}) {
+  const total = sizes.bytes != null && (
+    <b>
+      <Figure of={sizes} field="bytes" as={format.bytes} />
+    </b>
+  );
   return (
-    <Card title={title} note={total != null && <b>{format.bytes(total)}</b>}>
+    <Card title={title} note={total}>
       <Ranking
-        items={ids}
+        items={sizes.layers}
         limit={6}
-        rank={(id) => ({
-          ...layerRank(page, id),
-          size: sizes[id],
-          value: format.bytes(sizes[id]),
-          aside: format.percent(sizes[id], total),
+        rank={(size) => ({
+          ...rowRank(page, size.layer),
+          size: size.bytes,
+          value: <Figure of={size} field="bytes" as={format.bytes} />,
+          aside: <Share of={size} />,
           basis: "derived",
           colour: "var(--bar)",
         })}
       />
       <p class="caption">
-        <Prose text={total == null ? `No sizes are known. ${NEEDS_DETAIL}` : caption} />
+        <Prose text={total ? caption : `No sizes are known. ${NEEDS_DETAIL}`} />
       </p>
     </Card>
   );
 }
 
 export function ModelView({page}: {page: Page}) {
-  const {memory, groupings, reformat_ms, profile} = page.report;
-  const origin = `Derived from shapes and ${memory.from_model ? "the ONNX model's types, which the engine may have narrowed" : "types"}.`;
-  const unsized = memory.unsized_layers
-    ? ` Leaves out ${format.counted(memory.unsized_layers, "layer")} of unknown size.`
+  const {sizes, groupings, reformats, profile} = page.report;
+  const origin = `Derived from shapes and ${sizes.from_model ? "the ONNX model's types, which the engine may have narrowed" : "types"}.`;
+  const unsized = sizes.unsized_layers
+    ? ` Leaves out ${format.counted(sizes.unsized_layers, "layer")} of unknown size.`
     : "";
-  const reformatTotal = reformat_ms != null && (
+  const reformatTotal = reformats.mean_ms != null && (
     <b>
-      {format.ms(reformat_ms)} ms · {format.percent(reformat_ms, profile.total_ms)}
+      <Time of={reformats} /> · <Share of={reformats} />
     </b>
   );
   return (
@@ -74,18 +80,11 @@ export function ModelView({page}: {page: Page}) {
             {!groupings.reformat.length && <p class="caption">No layer is a reformat.</p>}
           </Card>
         </div>
-        <Memory
-          page={page}
-          title="Weights"
-          sizes={memory.weight_bytes}
-          total={memory.total_weight_bytes}
-          caption={origin}
-        />
-        <Memory
+        <SizesCard page={page} title="Weights" sizes={sizes.weights} caption={origin} />
+        <SizesCard
           page={page}
           title="Activations"
-          sizes={memory.output_bytes}
-          total={memory.total_output_bytes}
+          sizes={sizes.outputs}
           caption={`What the layers write; TensorRT allocates less, since it reuses buffers. ${origin}${unsized}`}
         />
       </div>

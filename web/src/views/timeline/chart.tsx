@@ -1,229 +1,195 @@
-import {Component} from "preact";
-import type {Inference, Stretch, Timeline} from "../../data/report";
+import {useLayoutEffect, useRef, useState} from "preact/hooks";
+import type {Stretch, Timeline} from "../../data/report";
 import * as format from "../../format";
-import type {Page} from "../../selection";
+import type {Page} from "../../state/page";
 import {IconButton} from "../../ui/icons";
-import {memo} from "../../ui/memo";
-import {Swatch} from "../../ui/parts";
+import {onKeys} from "../../ui/keys";
+import {firstIndex} from "../../ui/memo";
+import {Link, Segments} from "../../ui/parts";
+import {onSecondClick} from "../../ui/second-click";
 import {showTip} from "../../ui/tooltip";
-import {Zoomer} from "../../ui/zoom";
-import {OVERVIEW_HEIGHT, paintOverview, paintTracks, TRACK_HEIGHT, trackTops} from "./paint";
-import {buildTracks, hasWorkIn, phaseSpans, spanSelects, spansWithin, spanTip} from "./tracks";
-import type {Span, Track} from "./tracks";
+import {eventsOf} from "./events";
+import {Overlay} from "./overlay";
+import {Overview} from "./overview";
+import {paintTracks, TRACK_HEIGHT, trackTops} from "./paint";
+import type {Picture} from "./paint";
+import {times, widened} from "./sight";
+import {hasWorkIn, nearestSpan, placeOfEvent, stretchAt, tracksOf} from "./tracks";
+import type {Track} from "./tracks";
+import {isPanning, useSight} from "./use-sight";
 
-const SHORTEST_VIEW_NS = 1000;
-const REACH_PIXELS = 3;
+const REACH_PIXELS = 4;
+const MOST_LINES = 500;
 
-interface Props {
-  page: Page;
-  timeline: Timeline;
-  width: number;
+/** The selected event with its launch, or a selected call with its work. The call comes first. */
+function linkedEvents({report, state}: Page): number[] {
+  if (state.event == null) return [];
+  const events = eventsOf(report.timeline as Timeline);
+  const {launch} = events.at(state.event);
+  return launch == null
+    ? [state.event, ...events.launchedBy(state.event).slice(0, MOST_LINES)]
+    : [launch, state.event];
 }
 
-const tracksOf = memo(buildTracks);
-
-function stretchOf({start, duration}: Inference): Stretch {
-  return {start, end: start + duration};
-}
-
-export class TimelineChart extends Component<Props, Stretch> {
-  state = {start: 0, end: this.props.timeline.end};
-  private zoomer?: Zoomer;
-  /** An inference that was selected here, and so is in sight already. */
-  private clicked: number | undefined;
-
-  /** Idle rows are left out. Those that come into sight stay until the next jump, so that panning is steady. */
-  private readonly shownTracks = new Set<Track>();
-
-  componentDidMount() {
-    const {page, timeline} = this.props;
-    this.zoomer = new Zoomer(this.canvases()[1], ({x, k}) => {
-      const perPixel = timeline.end / (k * this.props.width);
-      this.setState({start: -x * perPixel, end: (this.props.width - x) * perPixel});
-    });
-    this.show(this.state);
-    this.showInference(this.nearest(page.selection.inference ?? timeline.typical));
+/** Idle rows are left out. Those that come into sight stay until the next jump, so that panning is steady. */
+function useTracks(page: Page, shown: Stretch, outlined: number[]): Track[] {
+  const all = tracksOf(page.report, page.hottestMs);
+  const kept = useRef({tracks: new Set<Track>(), shown}).current;
+  const common = Math.min(shown.end, kept.shown.end) - Math.max(shown.start, kept.shown.start);
+  if (common < Math.max(shown.end - shown.start, kept.shown.end - kept.shown.start) / 4) kept.tracks.clear();
+  kept.shown = shown;
+  for (const track of all) {
+    if (kept.tracks.has(track)) continue;
+    const isLinked = outlined.some((event) => placeOfEvent(track, event) >= 0);
+    if (isLinked || hasWorkIn(track, shown, (page.report.timeline as Timeline).end)) kept.tracks.add(track);
   }
+  return all.filter((track) => kept.tracks.has(track));
+}
 
-  componentDidUpdate(previous: Props) {
-    const {inference} = this.props.page.selection;
-    this.paint();
-    if (previous.width !== this.props.width) this.show(this.state);
-    if (inference != null && inference !== previous.page.selection.inference && inference !== this.clicked) {
-      this.showInference(this.nearest(inference));
+/** Keys that select an event: the next in its row, or the nearest in the row above or below. */
+function eventKeys({page, tracks, shown}: Picture) {
+  const events = eventsOf(page.report.timeline as Timeline);
+  const rows = tracks.filter(({kind, ids}) => kind === "event" && ids.length);
+  const {event, measure} = page.state;
+  const row = rows.findIndex((track) => placeOfEvent(track, event ?? -1) >= 0);
+  const choose = (id: number | undefined) => id !== undefined && page.adjust(events.selecting(id));
+  const from = (track: Track | undefined, time: number) =>
+    choose(track?.ids[firstIndex(track.ids.length - 1, (at) => track.reach[at] > time)]);
+  if (event == null || row < 0) {
+    const busiest =
+      rows.find(({ids}) => !events.at(ids[0]).isCall && events.at(ids[0]).layer != null) ??
+      rows[rows.length - 1];
+    const start = () => from(busiest, shown.start);
+    return {n: start, p: start, ArrowUp: start, ArrowDown: start};
+  }
+  const own = events.at(event);
+  const along = (direction: number) => () =>
+    choose(rows[row].ids[placeOfEvent(rows[row], event) + direction]);
+  const [start, end] = measure ?? [own.start, own.end];
+  return {
+    n: along(1),
+    p: along(-1),
+    ArrowUp: () => from(rows[row - 1], own.start),
+    ArrowDown: () => from(rows[row + 1], own.start),
+    Enter: () => page.select({time: times(widened(own, 0.1))}),
+    m: () => page.select({measure: [Math.min(start, own.start), Math.max(end, own.end)]}),
+  };
+}
+
+export function TimelineChart({page, width, found}: Pick<Picture, "page" | "width" | "found">) {
+  const timeline = page.report.timeline as Timeline;
+  const canvas = useRef<HTMLCanvasElement>(null);
+  const [dragPans, setDragPans] = useState(() => matchMedia("(pointer: coarse)").matches);
+  const {shown, zoomer} = useSight(page, canvas, width, dragPans);
+  const outlined = linkedEvents(page);
+  const tracks = useTracks(page, shown, outlined);
+  const picture = {page, tracks, width, shown, found, outlined};
+  const tops = trackTops(tracks);
+  useLayoutEffect(
+    () => paintTracks(canvas.current as HTMLCanvasElement, picture),
+    [page, width, shown, found],
+  );
+
+  const perPixel = (shown.end - shown.start) / width;
+  const pointedAt = ({offsetX, offsetY}: MouseEvent) => {
+    const time = shown.start + Math.max(0, Math.min(width, offsetX)) * perPixel;
+    const track: Track | undefined =
+      tracks[tops.findIndex((top) => top <= offsetY && offsetY < top + TRACK_HEIGHT)];
+    const at = track ? nearestSpan(track, time, REACH_PIXELS * perPixel) : -1;
+    return {time, hit: track && at >= 0 ? {...track.span(track.ids[at]), ...stretchAt(track, at)} : null};
+  };
+  /** Near the edge of a span, that edge. */
+  const snapped = (event: MouseEvent) => {
+    const {time, hit} = pointedAt(event);
+    const edges = hit ? [hit.start, hit.end].sort((a, b) => Math.abs(a - time) - Math.abs(b - time)) : [];
+    return edges.find((edge) => Math.abs(edge - time) <= REACH_PIXELS * perPixel) ?? time;
+  };
+
+  const drag = useRef<{x: number; time: number; hasMoved: boolean} | null>(null);
+  const [dragged, setDragged] = useState<Stretch | null>(null);
+  const onPointerDown = (event: PointerEvent) => {
+    const measures = event.button === 0 && event.isPrimary && !isPanning(event, dragPans);
+    drag.current = measures ? {x: event.offsetX, time: snapped(event), hasMoved: false} : null;
+    if (measures) canvas.current?.setPointerCapture(event.pointerId);
+  };
+  const onPointerMove = (event: PointerEvent) => {
+    const from = drag.current;
+    if (from && event.buttons && (from.hasMoved ||= Math.abs(event.offsetX - from.x) > REACH_PIXELS)) {
+      const time = snapped(event);
+      return setDragged({start: Math.min(from.time, time), end: Math.max(from.time, time)});
     }
-    this.clicked = undefined;
-  }
-
-  componentWillUnmount() {
-    this.zoomer?.detach();
-  }
-
-  private canvases(): HTMLCanvasElement[] {
-    return [...(this.base as Element).querySelectorAll("canvas")];
-  }
-
-  private tracks() {
-    const {page, timeline} = this.props;
-    const all = tracksOf(page.report, timeline, page.hottestMs);
-    for (const track of all) if (hasWorkIn(track, this.state, timeline.end)) this.shownTracks.add(track);
-    return all.filter((track) => this.shownTracks.has(track));
-  }
-
-  private paint() {
-    const {page, timeline, width} = this.props;
-    const [overview, detail] = this.canvases();
-    paintOverview(overview, timeline, phaseSpans(page.report), width);
-    paintTracks(detail, page, this.tracks(), width, this.state);
-  }
-
-  private nearest(id: number): Inference | undefined {
-    return id < 0 ? undefined : this.props.timeline.inferences.find((inference) => inference.id >= id);
-  }
-
-  private show({start, end}: Stretch, margin = 0) {
-    const {timeline, width} = this.props;
-    const span = Math.min(timeline.end, Math.max(SHORTEST_VIEW_NS, (end - start) * (1 + 2 * margin)));
-    const left = Math.max(0, Math.min(timeline.end - span, (start + end - span) / 2));
-    const bounds: [[number, number], [number, number]] = [
-      [0, 0],
-      [width, 0],
-    ];
-    this.zoomer?.behaviour
-      .scaleExtent([1, Math.max(1, timeline.end / SHORTEST_VIEW_NS)])
-      .extent(bounds)
-      .translateExtent(bounds);
-    this.zoomer?.moveTo({k: timeline.end / span, x: (-left / span) * width, y: 0});
-    this.shownTracks.clear();
-  }
-
-  private showInference(inference: Inference | undefined) {
-    if (inference) this.show(stretchOf(inference), 0.02);
-  }
-
-  private showAll = () => this.show({start: 0, end: this.props.timeline.end});
-
-  private step(direction: number) {
-    const {inferences} = this.props.timeline;
-    const middle = (this.state.start + this.state.end) / 2;
-    const selected = inferences.findIndex(({id}) => id === this.props.page.selection.inference);
-    const current =
-      selected >= 0 ? selected : inferences.findIndex(({start, duration}) => start + duration >= middle);
-    const next: Inference | undefined = inferences[(current < 0 ? inferences.length : current) + direction];
-    if (next) this.props.page.select({inference: next.id});
-  }
-
-  private spanAt({offsetX, offsetY}: MouseEvent): Span | undefined {
-    const tracks = this.tracks();
-    const track =
-      tracks[trackTops(tracks).findIndex((top) => top <= offsetY && offsetY < top + TRACK_HEIGHT)];
-    if (!track) return undefined;
-    const perPixel = (this.state.end - this.state.start) / this.props.width;
-    const time = this.state.start + offsetX * perPixel;
-    const [first, end] = spansWithin(track, {
-      start: time - REACH_PIXELS * perPixel,
-      end: time + REACH_PIXELS * perPixel,
-    });
-    const distance = (span: Span) => Math.max(0, span.start - time, time - span.end);
-    return track.spans
-      .slice(first, end)
-      .reduce<Span | undefined>(
-        (best, span) => (best && distance(best) < distance(span) ? best : span),
-        undefined,
-      );
-  }
-
-  private onHover = (event: MouseEvent) => {
-    const span = !event.buttons && this.spanAt(event);
-    if (span) showTip(spanTip(this.props.page.report, span), event.clientX, event.clientY);
+    const hit = !event.buttons && pointedAt(event).hit;
+    if (hit) showTip([format.clipped(hit.name, 300), ...hit.about].join("\n"), event.clientX, event.clientY);
   };
-
-  private onClick = (event: MouseEvent) => {
-    const span = this.spanAt(event);
-    if (!span) return;
-    this.clicked = span.inference;
-    this.props.page.select(spanSelects(span));
+  const onPointerUp = () => {
+    if (dragged && dragged.end - dragged.start >= 1) page.select({measure: times(dragged)});
+    setDragged(null);
   };
-
-  private onDoubleClick = (event: MouseEvent) => {
-    const span = this.spanAt(event);
-    if (span) this.show(span, 0.1);
+  const onClick = (event: MouseEvent) => {
+    const {hit} = pointedAt(event);
+    if (!hit || drag.current?.hasMoved) return;
+    page.select({...hit.selects, time: times(shown)});
+    onSecondClick(() => page.select({time: times(widened(hit, 0.1))}));
   };
+  const onKeyDown = (event: KeyboardEvent) =>
+    onKeys({...zoomer.current?.keys, ...eventKeys(picture), 0: () => page.select({time: [0, timeline.end]})})(
+      event,
+    );
 
-  private onOverview = (event: MouseEvent) => {
-    if (!event.buttons) return;
-    const time = (event.offsetX / this.props.width) * this.props.timeline.end;
-    const half = (this.state.end - this.state.start) / 2;
-    this.show({start: time - half, end: time + half});
-  };
-
-  private toolbar() {
-    const {page, timeline} = this.props;
-    const typical = this.nearest(timeline.typical);
-    const showTypical = () => {
-      page.select({inference: timeline.typical});
-      this.showInference(typical);
-    };
-    return (
-      <div class="toolbar">
-        <div class="segments">
-          <button onClick={this.showAll}>Whole trace</button>
-          {typical && <button onClick={showTypical}>Typical inference</button>}
-        </div>
+  const {measure} = page.state;
+  const measured = measure && {start: measure[0], end: measure[1]};
+  return (
+    <>
+      <Overview page={page} width={width} shown={shown} />
+      <div class="toolbar slim">
+        <Segments<boolean>
+          label="What a drag does"
+          options={[
+            [false, "Measure"],
+            [true, "Pan"],
+          ]}
+          value={dragPans}
+          onChange={setDragPans}
+        />
         <div class="button-row">
-          {typical && <IconButton name="previous" label="Previous inference" onClick={() => this.step(-1)} />}
-          {typical && <IconButton name="next" label="Next inference" onClick={() => this.step(1)} />}
-          <IconButton name="plus" label="Zoom in" onClick={() => this.zoomer?.zoomIn()} />
-          <IconButton name="minus" label="Zoom out" onClick={() => this.zoomer?.zoomOut()} />
+          <IconButton name="plus" label="Zoom in" onClick={() => zoomer.current?.zoomIn()} />
+          <IconButton name="minus" label="Zoom out" onClick={() => zoomer.current?.zoomOut()} />
+          <IconButton
+            name="fit"
+            label="Show the whole trace"
+            onClick={() => page.select({time: [0, timeline.end]})}
+          />
         </div>
-        <span class="status" role="status">
-          {format.duration(this.state.end - this.state.start)} of {format.duration(timeline.end)}
+        {measured ? (
+          <span class="measured">
+            <span>
+              <b class="traced">{format.duration(measured.end - measured.start)}</b> measured
+            </span>
+            <Link onClick={() => page.select({time: times(widened(measured, 0.02))})}>Zoom to it</Link>
+            <Link onClick={() => page.select({measure: null})}>Clear</Link>
+          </span>
+        ) : (
+          <span class="hint">
+            Scroll zooms. Shift and drag {dragPans ? "measures" : "pans"}. A double click fits.
+          </span>
+        )}
+        <span class="status traced">
+          {format.duration(shown.end - shown.start)} of {format.duration(timeline.end)}
         </span>
       </div>
-    );
-  }
-
-  render({page, timeline, width}: Props, {start, end}: Stretch) {
-    const percent = (time: number) => `${(100 * time) / timeline.end}%`;
-    return (
-      <div>
-        <div class="overview">
-          <canvas
-            role="img"
-            aria-label="The whole trace"
-            style={{width, height: OVERVIEW_HEIGHT}}
-            onPointerDown={this.onOverview}
-            onPointerMove={this.onOverview}
-          />
-          <i style={{left: percent(start), width: percent(end - start)}} />
-        </div>
-        <div class="phases">
-          {phaseSpans(page.report)
-            .slice(0, 12)
-            .map((phase, index) => (
-              <button
-                data-tip={page.report.profile.trace?.phases[index]?.evidence}
-                onClick={() => this.show(phase, 0.02)}
-              >
-                <Swatch colour={`var(--${phase.colour})`}>
-                  {phase.name} <span class="muted">{format.duration(phase.end - phase.start)}</span>
-                </Swatch>
-              </button>
-            ))}
-        </div>
-        {this.toolbar()}
+      <div class="tracks-frame">
         <canvas
-          class="tracks"
+          ref={canvas}
+          class={`tracks ${dragPans ? "pans" : ""}`}
           role="application"
-          aria-label="Timeline. Arrows pan, plus and minus zoom."
+          aria-label="Timeline. Left and right pan, plus and minus zoom, n and p select, m measures."
           tabIndex={0}
-          style={{width, height: trackTops(this.tracks()).pop()}}
-          onKeyDown={(event) => this.zoomer?.onKey(event, this.showAll)}
-          onPointerMove={this.onHover}
-          onClick={this.onClick}
-          onDblClick={this.onDoubleClick}
+          style={{width, height: tops[tracks.length]}}
+          {...{onKeyDown, onPointerDown, onPointerMove, onPointerUp, onClick}}
+          onPointerCancel={() => setDragged(null)}
         />
+        <Overlay {...picture} ruler={dragged ?? measured} />
       </div>
-    );
-  }
+    </>
+  );
 }

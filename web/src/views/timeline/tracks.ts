@@ -1,153 +1,223 @@
-// The timeline's rows, each a list of spans that can be searched by time.
+// The timeline's rows. A span is made only when it is drawn or pointed at, since there can be a million.
 import {layerColourName} from "../../colours";
+import type {Step} from "../../data/profile";
 import type {Lane, Report, Stretch, Timeline} from "../../data/report";
+import {rowAt} from "../../data/rows";
 import * as format from "../../format";
-import {outline} from "../../outline";
-import type {Selection} from "../../selection";
-import {firstIndex} from "../../ui/memo";
+import {rowName} from "../../names";
+import {outlineModule} from "../../outline";
+import type {State} from "../../state/state";
+import {firstIndex, memo} from "../../ui/memo";
+import {eventsOf, PHASE_NAMES} from "./events";
+import type {Events} from "./events";
 
-export const PHASE_NAMES: Record<string, string | undefined> = {
-  setup: "Setup",
-  build: "Build",
-  warmup: "Warm-up",
-  steady: "Steady",
-};
+/** What overlaps goes in rows of its own, up to this many. */
+const MOST_ROWS = 4;
 
-/** By EventKind, in src/model/timeline.hpp. */
-const EVENT_KINDS = ["kernel", "copy", "call", "operator"];
-
-const MOST_INFERENCE_ROWS = 4;
-
-export interface Span extends Stretch {
+export interface Span {
   name: string;
-  /** A CSS variable's name. Its text is in the one with "-ink" added. */
-  colour: string;
-  what: string;
-  layer: number;
-  inference: number;
-  group?: string;
+  /** Lines for its tooltip. */
+  about: string[];
+  selects: Partial<State>;
+  /** The layer or step that it is, or is a kernel of. */
+  row?: Step;
 }
 
 export interface Track {
   /** The same for all the rows of one lane. */
   label: string;
-  spans: Span[];
-  /** For each span, the latest end up to it. Spans overlap, so their own ends are not in order. */
-  reach: number[];
+  kind: "phase" | "inference" | "module" | "layer" | "event";
+  /** Of its spans, in order of their start. What they are ids of depends on the kind. */
+  ids: Int32Array;
+  starts: Float64Array;
+  ends: Float64Array;
+  /** For each span, the latest end up to it, since spans in a last row can overlap. */
+  reach: Float64Array;
+  /** A CSS variable's name. Its text is in the one with "-ink" added. */
+  colour(id: number): string;
+  span(id: number): Span;
   /** For the stretches where no spans were kept. */
   busyPercent?: number[];
 }
 
-function track(label: string, spans: Span[], busyPercent?: number[]): Track {
-  let latest = -Infinity;
-  return {label, spans, busyPercent, reach: spans.map((span) => (latest = Math.max(latest, span.end)))};
-}
+type Look = Pick<Track, "label" | "kind" | "colour" | "span">;
 
-function eventSpans(timeline: Timeline, lane: Lane): Span[] {
-  let start = 0;
-  return lane.start_steps.map((step, at) => {
-    start += step;
-    const kind = EVENT_KINDS[lane.kinds[at]];
-    const name = timeline.names[lane.names[at]] || kind;
-    const [layer, inference] = [lane.layers[at], lane.inferences[at]];
-    return {start, end: start + lane.durations[at], name, colour: kind, what: kind, layer, inference};
+function packed(
+  look: Look,
+  ids: ArrayLike<number>,
+  startOf: (id: number) => number,
+  endOf: (id: number) => number,
+): Track[] {
+  const rows: number[][] = [[]];
+  const rowEnds = [-Infinity];
+  for (let at = 0; at < ids.length; at++) {
+    const start = startOf(ids[at]);
+    let row = 0;
+    while (row < MOST_ROWS - 1 && rowEnds[row] > start) row++;
+    (rows[row] ??= []).push(ids[at]);
+    rowEnds[row] = endOf(ids[at]);
+  }
+  return rows.map((row) => {
+    const [starts, ends, reach] = [0, 1, 2].map(() => new Float64Array(row.length));
+    for (let at = 0, latest = -Infinity; at < row.length; at++) {
+      starts[at] = startOf(row[at]);
+      ends[at] = endOf(row[at]);
+      reach[at] = latest = Math.max(latest, ends[at]);
+    }
+    return {...look, ids: Int32Array.from(row), starts, ends, reach};
   });
 }
 
-/** One span over each run of events that a layer launched. */
-function layerSpans(report: Report, events: Span[], hottestMs: number): Span[] {
-  const spans: Span[] = [];
-  for (const event of events) {
-    const last: Span | undefined = spans[spans.length - 1];
-    if (event.layer < 0) continue;
-    if (last?.layer === event.layer && last.inference === event.inference) {
-      last.end = Math.max(last.end, event.end);
-    } else {
-      const layer = report.profile.layers[event.layer];
-      spans.push({...event, name: layer.name, what: "layer", colour: layerColourName(layer, hottestMs)});
-    }
-  }
-  return spans;
-}
-
-/** One span over each module's layers in an inference. */
-function moduleSpans(report: Report, layers: Span[]): Span[] {
-  const modules = outline(report);
-  const open = new Map<number, Span>();
-  const spans: Span[] = [];
-  for (const {start, end, layer, inference} of layers) {
-    const module = modules[firstIndex(modules.length, (at) => modules[at].last >= layer)];
-    if (!module || module.first > layer || module.kind === "engine") continue;
-    const span = open.get(module.id);
-    if (span?.inference === inference) {
-      span.end = Math.max(span.end, end);
-    } else {
-      spans.push({
-        start,
-        end,
-        name: module.label,
-        colour: "module",
-        what: "module",
-        layer: -1,
-        inference,
-        group: `fold:${module.id}`,
-      });
-      open.set(module.id, spans[spans.length - 1]);
-    }
-  }
-  return spans;
-}
-
-/** Inferences that overlap go in rows of their own. */
-function packed(spans: Span[]): Span[][] {
-  const rows: Span[][] = [];
-  for (const span of spans) {
-    const free = rows.findIndex((row) => row[row.length - 1].end <= span.start);
-    (rows[free >= 0 ? free : Math.min(rows.length, MOST_INFERENCE_ROWS - 1)] ??= []).push(span);
-  }
-  return rows;
-}
-
-/** The analysis's phases end with the last inference; what is left of the trace gets a label too. */
-export function phaseSpans({profile, timeline}: Report): Span[] {
-  const phase = (name: string, colour: string, start: number, end: number) => ({
-    start,
-    end,
-    name,
-    colour,
-    what: "phase",
-    layer: -1,
-    inference: -1,
-  });
-  const spans = (profile.trace?.phases ?? []).map(({kind, start_ms, end_ms}) =>
-    phase(PHASE_NAMES[kind] ?? kind, kind, start_ms * 1e6, end_ms * 1e6),
+function packedStretches(look: Look, stretches: Stretch[]): Track[] {
+  const ids = [...stretches.keys()].sort((a, b) => stretches[a].start - stretches[b].start);
+  return packed(
+    look,
+    ids,
+    (id) => stretches[id].start,
+    (id) => stretches[id].end,
   );
-  const [last, end] = [spans[spans.length - 1]?.end ?? Infinity, timeline?.end ?? 0];
-  return last < 0.99 * end ? [...spans, phase("Afterwards", "setup", last, end)] : spans;
 }
 
-export function buildTracks(report: Report, timeline: Timeline, hottestMs: number): Track[] {
-  const engineCount = report.profile.engines.length;
-  const inferences = timeline.inferences.map(({id, start, duration, engine, phase}) => ({
-    start,
-    end: start + duration,
-    name: `Inference ${id}${engineCount > 1 ? `, engine ${engine}` : ""}`,
-    colour: phase,
-    what: `${PHASE_NAMES[phase] ?? phase} inference`.toLowerCase(),
-    layer: -1,
-    inference: id,
-  }));
-  const lanes = timeline.lanes.flatMap((lane) => {
-    const events = eventSpans(timeline, lane);
-    const layers = layerSpans(report, events, hottestMs);
-    return [
-      track(lane.label, moduleSpans(report, layers)),
-      track(lane.label, layers),
-      track(lane.label, events, timeline.aggregated ? lane.busy_percent : undefined),
-    ];
+export const phaseTrack = memo((report: Report): Track => {
+  const phases = report.profile.trace?.phases ?? [];
+  const look: Look = {
+    label: "Phases and inferences",
+    kind: "phase",
+    colour: (id) => phases[id].kind,
+    span: (id) => ({
+      name: PHASE_NAMES[phases[id].kind] ?? phases[id].kind,
+      about: [phases[id].evidence],
+      selects: {},
+    }),
+  };
+  return packedStretches(look, (report.timeline as Timeline).phases)[0];
+});
+
+function inferenceTracks(report: Report, {inferences}: Timeline): Track[] {
+  const span = (place: number): Span => {
+    const {id, engine, phase, latency_ms} = inferences[place];
+    const title =
+      report.engine_titles.length > 1 ? format.clipped(report.engine_titles[engine] ?? "", 120) : "";
+    const latency =
+      latency_ms == null ? "left out of the times" : `latency ${format.ms(latency_ms)} ms, measured`;
+    return {
+      name: `Inference ${id}${title && ` · ${title}`}`,
+      about: [`${PHASE_NAMES[phase] ?? phase} · ${latency}`],
+      selects: {layer: null, inference: id},
+    };
+  };
+  const colour = (place: number) => inferences[place].phase;
+  return packedStretches({label: "Phases and inferences", kind: "inference", colour, span}, inferences);
+}
+
+interface Run<Owner> extends Stretch {
+  owner: Owner;
+  /** Its first event's place in the lane. */
+  at: number;
+}
+
+/** One span over each run of a lane's events that have one owner within one inference. */
+function runsOf<Owner>(
+  events: Events,
+  place: number,
+  ownerOf: (layer: number, step: number) => Owner | null,
+): Run<Owner>[] {
+  const {work} = events.timeline.lanes[place];
+  const runs: Run<Owner>[] = [];
+  work?.layers.forEach((layer, at) => {
+    const owner = layer < 0 ? null : ownerOf(layer, work.steps[at]);
+    if (owner == null) return;
+    const [start, end] = [events.starts[events.firsts[place] + at], events.ends[events.firsts[place] + at]];
+    const open: Run<Owner> | undefined = runs[runs.length - 1];
+    if (open?.owner === owner && work.inferences[open.at] === work.inferences[at])
+      open.end = Math.max(open.end, end);
+    else runs.push({owner, at, start, end});
   });
-  const label = inferences.length ? "Phases and inferences" : "Phases";
-  return [...[phaseSpans(report), ...packed(inferences)].map((spans) => track(label, spans)), ...lanes];
+  return runs;
+}
+
+function ownerTracks(report: Report, events: Events, place: number, hottestMs: number): Track[] {
+  const {label, work} = events.timeline.lanes[place];
+  if (!work) return [];
+  const inferenceOf = ({at}: {at: number}) => (work.inferences[at] < 0 ? null : work.inferences[at]);
+  const mean = (time: Parameters<typeof format.timed>[0]) =>
+    `${format.timed(time)} of work on average, ${time.basis}`;
+
+  const modules = runsOf(events, place, (layer, step) => outlineModule(report, layer, step));
+  const moduleSpan = (id: number): Span => {
+    const module = report.modules[modules[id].owner];
+    const selects = {group: `tree:${modules[id].owner}`, inference: inferenceOf(modules[id])};
+    return {name: module.name, about: [`Module · ${mean(module)}`], selects};
+  };
+
+  const rows = runsOf(events, place, (layer, step) => rowAt(report, layer, step));
+  const rowSpan = (id: number): Span => {
+    const {owner: row, at} = rows[id];
+    const [layer, step] = [work.layers[at], work.steps[at] < 0 ? null : work.steps[at]];
+    const about = [`${step == null ? "Layer" : "Step of a ForeignNode"} · ${mean(row)}`];
+    return {
+      name: rowName({row, layer, step}),
+      row,
+      about,
+      selects: {layer, step, inference: inferenceOf(rows[id])},
+    };
+  };
+  return [
+    ...packedStretches({label, kind: "module", colour: () => "module", span: moduleSpan}, modules),
+    ...packedStretches(
+      {label, kind: "layer", colour: (id) => layerColourName(rows[id].owner, hottestMs), span: rowSpan},
+      rows,
+    ),
+  ];
+}
+
+function eventTracks(report: Report, events: Events, lane: Lane, first: number): Track[] {
+  const {timeline} = events;
+  const colours = timeline.kinds.map((kind) =>
+    /^Copy|^Memset/.test(kind) ? "copy" : kind === "Operator" ? "operator" : "kernel",
+  );
+  const span = (id: number): Span => {
+    const {name, kind, start, end, layer, step} = events.at(id);
+    const row = layer == null ? undefined : rowAt(report, layer, step);
+    const owner = row && layer != null ? `in ${format.shortened(rowName({row, layer, step}), 120)}` : "";
+    return {
+      name,
+      row,
+      about: [`${kind} · ${format.duration(end - start)}, measured`, owner],
+      selects: events.selecting(id),
+    };
+  };
+  const colour = (id: number) => (lane.work ? colours[lane.work.kinds[id - first]] : "call");
+  const ids = new Int32Array(lane.names.length).map((_, at) => first + at);
+  const tracks = packed(
+    {label: lane.label, kind: "event", colour, span},
+    ids,
+    (id) => events.starts[id],
+    (id) => events.ends[id],
+  );
+  if (timeline.aggregated) tracks[0].busyPercent = lane.busy_percent;
+  return tracks;
+}
+
+export const tracksOf = memo((report: Report, hottestMs: number): Track[] => {
+  const timeline = report.timeline as Timeline;
+  const events = eventsOf(timeline);
+  return [
+    phaseTrack(report),
+    ...inferenceTracks(report, timeline),
+    ...timeline.lanes.flatMap((lane, place) => [
+      ...ownerTracks(report, events, place, hottestMs),
+      ...eventTracks(report, events, lane, events.firsts[place]),
+    ]),
+  ];
+});
+
+/** The places of the spans that may touch a stretch: the first, and one past the last. */
+export function spansWithin({starts, reach}: Track, {start, end}: Stretch): [number, number] {
+  return [
+    firstIndex(reach.length, (at) => reach[at] >= start),
+    firstIndex(starts.length, (at) => starts[at] > end),
+  ];
 }
 
 export function hasWorkIn(track: Track, stretch: Stretch, traceEnd: number): boolean {
@@ -157,25 +227,23 @@ export function hasWorkIn(track: Track, stretch: Stretch, traceEnd: number): boo
   return first < end || bins.slice(binOf(stretch.start), binOf(stretch.end) + 1).some(Boolean);
 }
 
-/** The indices of the spans that may touch a stretch: the first, and one past the last. */
-export function spansWithin({spans, reach}: Track, {start, end}: Stretch): [number, number] {
-  return [
-    firstIndex(reach.length, (at) => reach[at] >= start),
-    firstIndex(spans.length, (at) => spans[at].start > end),
-  ];
+/** The place of the span nearest to a time, among those within `reach` of it. -1 if there is none. */
+export function nearestSpan(track: Track, time: number, reach: number): number {
+  const [first, end] = spansWithin(track, {start: time - reach, end: time + reach});
+  let [best, least] = [-1, reach];
+  for (let at = first; at < end; at++) {
+    const distance = Math.max(0, track.starts[at] - time, time - track.ends[at]);
+    if (distance <= least) [best, least] = [at, distance];
+  }
+  return best;
 }
 
-export function spanTip(report: Report, span: Span): string {
-  const layer = report.profile.layers[span.layer];
-  const owner =
-    span.what === "layer"
-      ? `${format.timed(layer)} of work on average`
-      : layer && `in ${format.shortened(layer.name, 120)}`;
-  return [span.name.slice(0, 300), `${span.what} · ${format.duration(span.end - span.start)}`, owner].join(
-    "\n",
-  );
+/** The place of an event in a track. -1 if it is not there. */
+export function placeOfEvent({kind, ids}: Track, event: number): number {
+  const at = kind === "event" ? firstIndex(ids.length, (place) => ids[place] >= event) : -1;
+  return ids[at] === event ? at : -1;
 }
 
-export function spanSelects({layer, inference, group}: Span): Partial<Selection> {
-  return {...(group && {group}), ...(layer >= 0 && {layer}), ...(inference >= 0 && {inference})};
+export function stretchAt(track: Track, at: number): Stretch {
+  return {start: track.starts[at], end: track.ends[at]};
 }

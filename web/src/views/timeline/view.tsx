@@ -1,27 +1,40 @@
 import type {Trace} from "../../data/profile";
 import type {Timeline} from "../../data/report";
 import * as format from "../../format";
-import type {Page} from "../../selection";
+import type {Page} from "../../state/page";
+import {Figure, Ms} from "../../ui/figures";
 import {Card, HeatKey, Swatch} from "../../ui/parts";
+import {Prose} from "../../ui/prose";
 import {Ranking} from "../../ui/ranking";
 import {Sized} from "../../ui/sized";
+import {BreakdownCard} from "../breakdown";
 import {TimelineChart} from "./chart";
-import {LedgerCard} from "./ledger";
+import {InferenceChoice, PhaseMenu, Search} from "./controls";
+import {findEvents} from "./find";
+
+const MOST_BREAKDOWNS = 16;
 
 function Kernels({page, trace}: {page: Page; trace: Trace}) {
   return (
-    <Card title="Kernels" note="total time and calls, over the whole trace">
+    <Card title="Kernels" note="total time and calls over the whole trace, warm-up included" class="roomy">
       <Ranking
         items={trace.kernels}
-        rank={({name, calls, sum_ms, layers}, index) => ({
-          name,
-          size: sum_ms,
-          value: `${format.ms(sum_ms)} ms`,
-          aside: `${format.count(calls)}×`,
+        rank={(kernel, index) => ({
+          name: kernel.name,
+          size: kernel.sum_ms,
+          value: <Ms of={kernel} field="sum_ms" basis="measured" />,
+          aside: <Figure of={kernel} field="calls" as={(calls) => `${format.count(calls)}×`} />,
           colour: "var(--kernel)",
           isCode: true,
-          isChosen: page.selection.group === `launched:${index}`,
-          onClick: layers.length ? () => page.select({group: `launched:${index}`}) : undefined,
+          isChosen: page.state.find === kernel.name,
+          onClick: () => {
+            page.select({
+              find: kernel.name,
+              group: kernel.layers.length ? `launched:${index}` : null,
+              time: kernel.layers.length ? null : [0, (page.report.timeline as Timeline).end],
+            });
+            document.querySelector("main")?.scrollTo(0, 0);
+          },
         })}
       />
     </Card>
@@ -29,36 +42,42 @@ function Kernels({page, trace}: {page: Page; trace: Trace}) {
 }
 
 export function TimelineView({page}: {page: Page}) {
-  const timeline = page.report.timeline as Timeline;
-  const trace = page.report.profile.trace as Trace;
+  const {report} = page;
+  const timeline = report.timeline as Timeline;
+  const trace = report.profile.trace as Trace;
+  const found = findEvents(report, page.state.find);
   return (
-    <div class="sheet">
-      <Card title="Timeline" note="Drag, scroll or pinch; double-click to fit a span">
+    <div class="sheet unbounded">
+      <section class="card" aria-label="Timeline">
+        <div class="toolbar">
+          <Search page={page} found={found} />
+          <PhaseMenu page={page} />
+          <InferenceChoice page={page} />
+        </div>
         <Sized
           class="timeline"
-          draw={({width}) => <TimelineChart page={page} timeline={timeline} width={width} />}
+          draw={({width}) => <TimelineChart page={page} width={width} found={found} />}
         />
         <div class="legend">
           <Swatch colour="var(--kernel)">Kernel</Swatch>
           <Swatch colour="var(--copy)">Copy or memset</Swatch>
           <Swatch colour="var(--call)">CUDA call</Swatch>
+          <Swatch colour="var(--module)">Module</Swatch>
           {timeline.aggregated && <Swatch colour="var(--aggregated)">Aggregated: height is how busy</Swatch>}
           <span class="swatch">
             Layer, by its mean time <HeatKey mostMs={page.hottestMs} />
           </span>
         </div>
-        {timeline.aggregated && <p class="notice">{timeline.aggregated}</p>}
-      </Card>
-      <div class="cards">
-        {trace.engines.map(
-          ({engine, ledger}) =>
-            ledger && (
-              <LedgerCard
-                title={trace.engines.length > 1 ? `Ledger of engine ${engine}` : "Ledger"}
-                ledger={ledger}
-              />
-            ),
+        {timeline.aggregated && (
+          <p class="notice">
+            <Prose text={timeline.aggregated} />
+          </p>
         )}
+      </section>
+      <div class="cards">
+        {trace.engines.slice(0, MOST_BREAKDOWNS).map((_, timing) => (
+          <BreakdownCard report={report} timing={timing} />
+        ))}
         {trace.kernels.length > 0 && <Kernels page={page} trace={trace} />}
       </div>
     </div>

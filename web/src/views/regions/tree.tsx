@@ -1,0 +1,179 @@
+// Modules, and under each its own kernels.
+import type {JSX} from "preact";
+import {largest} from "../../colours";
+import type {Timed} from "../../data/profile";
+import type {Members, RegionModule} from "../../data/report";
+import {rowAt} from "../../data/rows";
+import * as format from "../../format";
+import {briefName} from "../../names";
+import type {Page} from "../../state/page";
+import {toggled} from "../../state/state";
+import {Count, Ms, Share, Time} from "../../ui/figures";
+import {Icon} from "../../ui/icons";
+import {onKeys} from "../../ui/keys";
+import {Bar, classes} from "../../ui/parts";
+import {Evidence, isUnsure} from "./evidence";
+
+const COMFORTABLE_ROWS = 48;
+const NAME_ROOM = 90;
+
+interface Branch {
+  /** The last module of a chain of only children, which stands for them all. */
+  id: number;
+  label: string;
+  children: Branch[];
+}
+
+function branchesOf(modules: RegionModule[]): Branch[] {
+  const children = modules.map((): number[] => []);
+  modules.forEach(({parent}, id) => parent != null && children[parent].push(id));
+  const branch = (first: number): Branch => {
+    let id = first;
+    while (children[id].length === 1 && !modules[id].kernels.length) id = children[id][0];
+    const label = modules[first].label + modules[id].name.slice(modules[first].name.length);
+    return {id, label, children: children[id].map(branch)};
+  };
+  return modules.flatMap(({parent, is_compiled}, id) => (parent == null && is_compiled ? [branch(id)] : []));
+}
+
+function holdsChosen({report, chosen, chosenRows}: Page, {layers, steps}: Members): boolean {
+  if (!steps.length) return layers.some((id) => chosen.has(id));
+  return steps.some(([layer, step]) => chosenRows.has(rowAt(report, layer, step)));
+}
+
+/** The slowest modules, while their rows fit on a few screens, and the way down to a selected kernel. */
+function usuallyExpanded(page: Page, modules: RegionModule[], roots: Branch[]): Set<number> {
+  const expanded = new Set<number>();
+  const isOneRow = page.state.layer != null && page.chosenRows.size <= 2;
+  const waiting = [...roots];
+  for (let rows = roots.length; waiting.length;) {
+    waiting.sort((a, b) => (modules[a.id].mean_ms ?? 0) - (modules[b.id].mean_ms ?? 0));
+    const {id, children} = waiting.pop() as Branch;
+    const added = children.length + modules[id].kernels.length;
+    if (rows + added > COMFORTABLE_ROWS && expanded.size && !(isOneRow && holdsChosen(page, modules[id])))
+      continue;
+    rows += added;
+    expanded.add(id);
+    waiting.push(...children);
+  }
+  return expanded;
+}
+
+export function ModuleTree({
+  page,
+  modules,
+  kind,
+}: {
+  page: Page;
+  modules: RegionModule[];
+  kind: "folded" | "unfolded";
+}) {
+  const {state} = page;
+  const roots = branchesOf(modules);
+  const expanded = state.expanded ?? usuallyExpanded(page, modules, roots);
+  const mostMs = largest(roots, ({id}) => modules[id].mean_ms);
+  const figures = (time: Timed, colour: string) => (
+    <>
+      <Bar part={(time.mean_ms ?? 0) / mostMs} basis={time.basis} colour={colour} />
+      <span class="number">
+        <Time of={time} />
+      </span>
+      <span class="number muted share">
+        <Share of={time} />
+      </span>
+    </>
+  );
+
+  const kernelRows = (id: number, depth: number) =>
+    modules[id].kernels.map((kernel, place) => {
+      const group = `${kind}:${id}:${place}`;
+      const [layer, step] = kernel.steps[0] ?? [kernel.layers[0], null];
+      const isOneRow = kernel.count === 1 && !kernel.is_divided;
+      const isChosen =
+        state.group === group ||
+        (state.layer != null && page.chosenRows.size <= 2 && holdsChosen(page, kernel));
+      return (
+        <button
+          key={group}
+          role="treeitem"
+          aria-level={depth + 1}
+          aria-selected={isChosen}
+          class={classes("branch kernel", isUnsure(kernel.placed_by) && "unsure", isChosen && "chosen")}
+          style={`--depth:${depth}`}
+          onClick={() => page.select({...(isOneRow ? {layer, step} : {group}), expanded})}
+        >
+          <span class="label">
+            <code class="name" data-tip={format.shortened(kernel.name, 400)}>
+              {briefName(kernel.name, NAME_ROOM)}
+            </code>
+            {kernel.count > 1 && (
+              <span class="muted">
+                ×<Count of={kernel} field="count" />
+              </span>
+            )}
+            {kernel.is_divided && (
+              <span class="tag" data-tip="Other modules have the rest of its time">
+                in part
+              </span>
+            )}
+            {(kernel.placed_by || kernel.steps.length > 0) && <Evidence placedBy={kernel.placed_by} />}
+          </span>
+          {figures(kernel, "var(--kernel-soft)")}
+        </button>
+      );
+    });
+
+  const moduleRows = ({id, label, children}: Branch, depth: number): JSX.Element[] => {
+    const module = modules[id];
+    const [group, isOpen] = [`${kind}:${id}`, expanded.has(id)];
+    const toggle = () => page.adjust({expanded: toggled(expanded, id)});
+    const row = (
+      <button
+        key={group}
+        role="treeitem"
+        aria-level={depth + 1}
+        aria-expanded={isOpen}
+        aria-selected={state.group === group}
+        class={classes("branch module", state.group === group && "chosen")}
+        style={`--depth:${depth}`}
+        onClick={(event) =>
+          (event.target as Element).closest(".toggle")
+            ? toggle()
+            : page.select({group, expanded: new Set([...expanded, id])})
+        }
+        onKeyDown={onKeys({[isOpen ? "ArrowLeft" : "ArrowRight"]: toggle})}
+      >
+        <span class="label">
+          <span class="toggle">
+            <Icon name={isOpen ? "down" : "next"} />
+          </span>
+          <b class="name" data-tip={format.shortened(module.name, 400)}>
+            {label}
+          </b>
+          {module.repeats > 1 && (
+            <span class="tag repeats">
+              <Count of={module} field="repeats" /> × <Ms of={module} field="each_ms" basis={module.basis} />
+            </span>
+          )}
+        </span>
+        {figures(module, "var(--bar)")}
+      </button>
+    );
+    return isOpen
+      ? [row, ...children.flatMap((child) => moduleRows(child, depth + 1)), ...kernelRows(id, depth + 1)]
+      : [row];
+  };
+
+  const focus = (side: "nextElementSibling" | "previousElementSibling") => () =>
+    (document.activeElement?.[side] as HTMLElement | null)?.focus();
+  return (
+    <div
+      class="tree"
+      role="tree"
+      aria-label="Modules and kernels"
+      onKeyDown={onKeys({ArrowDown: focus("nextElementSibling"), ArrowUp: focus("previousElementSibling")})}
+    >
+      {roots.flatMap((root) => moduleRows(root, 0))}
+    </div>
+  );
+}

@@ -1,0 +1,7 @@
+export function hasResources(): boolean {
+  return false;
+}
+
+export function ResourcesView() {
+  return null;
+}

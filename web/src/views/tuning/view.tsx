@@ -1,0 +1,94 @@
+import type {Trial, Tuning} from "../../data/trials";
+import * as format from "../../format";
+import type {Page} from "../../state/page";
+import {Count, Figure, Ms} from "../../ui/figures";
+import {Card, Headline, Stat} from "../../ui/parts";
+import {Prose} from "../../ui/prose";
+import {BatchesCard} from "./batches";
+import {ReproduceCard} from "./reproduce";
+import {TrialTree} from "./trials";
+
+/** The changes from the baseline to a trial. */
+function changesUpTo({trials}: Tuning, last: Trial): string[] {
+  const changes = [];
+  for (let trial = last; trial.parent != null && trial.parent < trial.id; trial = trials[trial.parent])
+    changes.unshift(trial.change);
+  return changes;
+}
+
+function Outcome({tuning}: {tuning: Tuning}) {
+  const {trials} = tuning;
+  const [baseline, best] = [trials[tuning.baseline], trials[tuning.best ?? -1] as Trial | undefined];
+  const isPlan = baseline.verdict === "planned";
+  const changes = best ? changesUpTo(tuning, best) : [];
+  const story = best
+    ? changes.length
+      ? `The best engine has ${changes.map((change) => `\`${change}\``).join(", then ")}.`
+      : "No change was faster than the baseline and within the tolerance."
+    : isPlan
+      ? "These trials are only planned."
+      : "No engine was within the tolerance.";
+  return (
+    <section class="card hero-top" aria-label="Outcome">
+      <Headline
+        label={changes.length ? "Best against the baseline · measured" : "Tuning"}
+        class={changes.length ? "faster" : best || isPlan ? "" : "bad"}
+      >
+        {changes.length && tuning.speedup != null ? (
+          <>
+            <Figure of={tuning} field="speedup" as={format.times} /> faster
+          </>
+        ) : changes.length ? (
+          "Faster"
+        ) : best ? (
+          "No gain"
+        ) : isPlan ? (
+          "Planned"
+        ) : (
+          "Failed"
+        )}
+      </Headline>
+      <p>
+        <Prose text={story} />
+        {!isPlan &&
+          trials.some(({verdict}) => verdict === "planned") &&
+          " Trials are left: the same command goes on with them."}
+      </p>
+      <div class="stats">
+        {baseline.gpu_ms != null && (
+          <Stat label="Baseline">
+            <Ms of={baseline} field="gpu_ms" basis="measured" />
+          </Stat>
+        )}
+        {best && best !== baseline && (
+          <Stat label="Best">
+            <Ms of={best} field="gpu_ms" basis="measured" />
+          </Stat>
+        )}
+        <Stat label="Trials">
+          <Count of={tuning} field="trials" />
+        </Stat>
+      </div>
+    </section>
+  );
+}
+
+export function TuningView({page}: {page: Page}) {
+  const {reproduce} = page.report.profile;
+  const tuning = page.report.profile.tuning as Tuning;
+  return (
+    <div class="sheet">
+      <Outcome tuning={tuning} />
+      <Card
+        title="Trials"
+        note="Each is built on its parent, and measured in turns with it. Predictions are estimates."
+      >
+        <TrialTree page={page} tuning={tuning} />
+      </Card>
+      <div class="cards">
+        {tuning.batches.length > 0 && <BatchesCard batches={tuning.batches} />}
+        {reproduce && <ReproduceCard title="Build the best engine again" reproduce={reproduce} />}
+      </div>
+    </div>
+  );
+}
