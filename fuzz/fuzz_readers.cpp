@@ -36,6 +36,7 @@ constexpr auto kTargets = std::to_array<Target>({
     {"profile-json", "trtexec-profile profiler-json layerscope-profile"},
     {"trials", "layerscope-trials"},
     {"csv", "profiler-csv"},
+    {"ncu", "ncu-csv"},
     {"perf-analyzer", "perf-analyzer"},
     {"trace-json", "kineto onnxruntime tensorflow perfetto-export"},
     {"trace-text", "nsys-stats nvprof-text"},

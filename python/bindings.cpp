@@ -112,14 +112,16 @@ void bind_profile(nb::module_& module) {
       "load",
       [](const std::vector<nb::bytes>& paths, const std::vector<nb::bytes>& contents, std::optional<int> run,
          std::optional<int> profile, std::optional<int> engine, const std::string& phase,
-         const std::string& gpu, const std::vector<std::string>& shapes) {
-        LoadRequest request{strings_of(paths),
-                            {run, profile, engine, chosen<PhaseKind>("phase", phase), gpu, false, shapes},
-                            strings_of(contents)};
+         const std::string& gpu, const std::vector<std::string>& shapes, std::optional<int> shape_id) {
+        LoadRequest request{
+            strings_of(paths),
+            {run, profile, engine, chosen<PhaseKind>("phase", phase), gpu, false, shapes, shape_id},
+            strings_of(contents)};
         return interruptible([request = std::move(request)]() mutable { return load(std::move(request)); });
       },
       nb::arg("paths"), nb::arg("contents"), nb::arg("run").none(), nb::arg("profile").none(),
-      nb::arg("engine").none(), nb::arg("phase"), nb::arg("gpu"), nb::arg("shapes"));
+      nb::arg("engine").none(), nb::arg("phase"), nb::arg("gpu"), nb::arg("shapes"),
+      nb::arg("shape_id").none());
 }
 
 void bind_diff(nb::module_& module) {
@@ -198,7 +200,9 @@ RunRequest run_request(const Keywords& given) {
           .build_only = given.get<bool>("build_only"),
           .rebuild = given.get<bool>("rebuild"),
           .allow_host_code = given.get<bool>("allow_host_code"),
-          .self_test = given.get<bool>("self_test")};
+          .self_test = given.get<bool>("self_test"),
+          .counters = given.get<bool>("counters"),
+          .energy = given.get<bool>("energy")};
 }
 
 void bind_trials(nb::module_& module) {
@@ -241,7 +245,8 @@ void bind_measuring(nb::module_& module) {
                                 .sample_window = seconds("sample_window"),
                                 .sample_period = seconds("sample_period"),
                                 .sample = given.get<bool>("sample"),
-                                .diagnose = given.get<bool>("diagnose")};
+                                .diagnose = given.get<bool>("diagnose"),
+                                .wait = given.get<bool>("wait")};
     const RecordResult result = unlocked([&] { return record_program(request); });
     if (result.end.start_error != 0) throw Error(result.problem);
     return nb::make_tuple(bytes_of(result.recordings.empty() ? "" : result.folder), result.end.status,

@@ -55,6 +55,8 @@ def run_keywords(
     iterations: int | None = None,
     warm_up: int | None = None,
     layer_timer: str | None = None,
+    counters: bool = False,
+    energy: bool = False,
     build_only: bool = False,
     timing_cache: FilePath | None = None,
     gie: str | None = None,
@@ -86,6 +88,8 @@ def run_keywords(
         "strongly_typed": strongly_typed,
         "no_tf32": no_tf32,
         "cuda_graph": cuda_graph,
+        "counters": counters,
+        "energy": energy,
         "build_only": build_only,
         "rebuild": rebuild,
         "allow_host_code": allow_host_code,
@@ -137,6 +141,7 @@ def record(
     duration: float | None = None,
     cupti: FilePath | None = None,
     diagnose: bool = True,
+    wait: bool = False,
 ) -> Recording:
     """Runs a program, given as a list of words, with the recorder inside it.
 
@@ -148,5 +153,5 @@ def record(
     require_at_least(0.001, **spans)
     require_at_least(0, delay=delay)
     words = [os.fsencode(word) for word in program]
-    keywords = {"program": words, "delay": delay, "sample": sample, "diagnose": diagnose}
+    keywords = {"program": words, "delay": delay, "sample": sample, "diagnose": diagnose, "wait": wait}
     return Recording(*_core.record({**keywords, **spans, **_encoded(output=output, cupti=cupti)}))

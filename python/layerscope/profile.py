@@ -162,6 +162,7 @@ def load(
     phase: str | None = None,
     gpu: str | None = None,
     shapes: Mapping[str, Sequence[int]] | None = None,
+    shape_id: int | None = None,
 ) -> Profile:
     """Reads the files of one run, in any order: paths of files or folders, or a file's content as bytes.
 
@@ -170,10 +171,10 @@ def load(
     if not files:
         raise _core.Error("no file was given. Name a log, a profile, a trace or a folder.")
     require_at_least(1, run=run)
-    require_at_least(0, profile=profile, engine=engine)
+    require_at_least(0, profile=profile, engine=engine, shape_id=shape_id)
     paths = [os.fsencode(file) for file in files if not isinstance(file, bytes)]
     contents = [file for file in files if isinstance(file, bytes)]
     sizes = [f"{name}:{'x'.join(map(str, shape))}" for name, shape in (shapes or {}).items()]
-    arguments = (paths, contents, run, profile, engine, phase or "", gpu or "", sizes)
+    arguments = (paths, contents, run, profile, engine, phase or "", gpu or "", sizes, shape_id)
     reopen = partial(_open, *arguments)
     return Profile(reopen(), reopen)

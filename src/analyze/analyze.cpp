@@ -6,6 +6,7 @@
 #include "analyze/findings/notes.hpp"
 #include "analyze/join/join.hpp"
 #include "analyze/layers/passes.hpp"
+#include "analyze/memory/memory.hpp"
 #include "analyze/model/join_model.hpp"
 #include "analyze/roofline/roofline.hpp"
 #include "analyze/trace/analyze_trace.hpp"
@@ -67,8 +68,11 @@ LayerList list_layers(RunDescription description, std::vector<Evidence>& files, 
     analyze_traces(files, options, list);
   } else if (options.phase.value_or(PhaseKind::kSteady) != PhaseKind::kSteady) {
     throw Error("--phase needs a trace: a profile table has no phases.");
+  } else if (options.shape_id) {
+    throw Error("--shape-id needs a trace.");
   }
   join_layers(files, options, list);
+  join_counters(files, list);
   describe_layers(list.layers);
   list.run.capturable = list.run.capturable && std::ranges::none_of(list.layers, waits_for_a_shape);
   account_for_dla(list);
@@ -94,6 +98,7 @@ Profile analyze(std::vector<Evidence> files, const Options& options) {
   std::vector<Finding> findings = find_problems(assessment, files);
   std::vector<Note> notes = explain_surprises(assessment, findings);
   Profile profile{std::move(assessment), std::move(findings), std::move(notes)};
+  profile.memory = break_down_memory(profile);
   if (is_validating()) validate(profile);
   return profile;
 }

@@ -39,6 +39,7 @@ class ScratchFolder {
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
   ~ScratchFolder();
+  void release() { path_.clear(); }  // another process will remove it
 
   [[nodiscard]] const std::string& path() const { return path_; }
 

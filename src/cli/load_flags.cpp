@@ -9,6 +9,7 @@ std::vector<Flag> with_load_flags(std::vector<Flag> flags) {
   flags.push_back({"--engine", kOne, "ID", "Only this engine of a trace with several"});
   flags.push_back(
       {"--phase", kOne, "KIND", "Which phase of a trace (default: steady)", names_of<PhaseKind>()});
+  flags.push_back({"--shape-id", kOne, "N", "Which shape, where an engine of a trace ran at several"});
   flags.push_back({"--gpu", kOne, "NAME", "The GPU whose limits apply, where the files name none"});
   flags.push_back({"--shapes", Flag::Takes::kOneEachTime, "NAME:1x3x224x224",
                    "The shape of a model's dynamic input, where the files give none"});
@@ -21,7 +22,8 @@ Options load_options(const Arguments& arguments) {
           .engine = arguments.integer("--engine", 0),
           .phase = value_named<PhaseKind>(arguments.text("--phase")),
           .gpu = arguments.text("--gpu"),
-          .shapes = arguments.texts("--shapes")};
+          .shapes = arguments.texts("--shapes"),
+          .shape_id = arguments.integer("--shape-id", 0)};
 }
 
 }  // namespace layerscope

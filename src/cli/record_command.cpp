@@ -36,7 +36,8 @@ int run_record(const Arguments& arguments) {
                       .sample_window = arguments.number("--sample-window", kShortestSeconds),
                       .sample_period = arguments.number("--sample-period", kShortestSeconds),
                       .sample = arguments.has("--sample"),
-                      .diagnose = !arguments.has("--no-diagnosis")});
+                      .diagnose = !arguments.has("--no-diagnosis"),
+                      .wait = arguments.has("--wait")});
   (void)std::signal(SIGPIPE, SIG_IGN);
   const TerminalStyle style = TerminalStyle::of_descriptor(STDERR_FILENO);
   if (!result.problem.empty()) tell_user(result.problem);
@@ -72,6 +73,7 @@ Command record_command() {
               seconds_flag("--sample-period", "Time from one window's start to the next (default: 5)"),
               seconds_flag("--delay", "Start recording this long after the program starts"),
               seconds_flag("--duration", "Stop recording after this long; the program carries on"),
+              {.name = "--wait", .help = "Wait for processes that outlive the program, such as a daemon"},
               {.name = "--cupti",
                .takes = Flag::Takes::kOne,
                .value_name = "LIB",

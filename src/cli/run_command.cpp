@@ -42,6 +42,9 @@ Command run_command() {
       .operand_help = "An engine, an ONNX model, or a DeepStream nvinfer or app config",
       .flags = with_run_flags({
           {"--output", Takes::kOne, "FOLDER", "Where to save (default: layerscope-NAME)", {}, "-o"},
+          {"--counters", Takes::kNothing, "",
+           "Also read each layer's hardware counters, with Nsight Compute"},
+          {"--energy", Takes::kNothing, "", "Also measure the energy of an inference"},
           {"--build-only", Takes::kNothing, "", "List the fused layers and run nothing"},
           {"--gie", Takes::kOne, "GROUP", "Which model of a DeepStream app (default: primary-gie)"},
           {"--rebuild", Takes::kNothing, "",

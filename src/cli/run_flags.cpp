@@ -79,7 +79,9 @@ RunRequest run_request(const Arguments& arguments) {
           .build_only = arguments.has("--build-only"),
           .rebuild = arguments.has("--rebuild"),
           .allow_host_code = arguments.has("--allow-host-code"),
-          .self_test = arguments.has("--self-test")};
+          .self_test = arguments.has("--self-test"),
+          .counters = arguments.has("--counters"),
+          .energy = arguments.has("--energy")};
 }
 
 int print_failure(const RunResult& result) {

@@ -19,7 +19,7 @@ struct DiffRun {
   std::int64_t layer_count = 0;
   std::optional<double> total_ms;  // the sum over layers
   std::optional<double> gpu_ms;    // the latency
-  std::optional<double> throughput_qps;
+  std::optional<double> throughput_qps, joules;
 };
 
 // One run's part of a group.
@@ -75,6 +75,12 @@ struct DiffRow {
   std::vector<std::optional<double>> ms;
 };
 
+// One kind of memory in every run.
+struct DiffMemory {
+  std::string name;
+  std::vector<std::optional<double>> bytes;
+};
+
 // The figure that decides whether the last run is slower than the first.
 struct DiffGate {
   std::string measure;  // gpu_latency host_latency layer_sum; empty if the runs share none
@@ -94,6 +100,7 @@ struct Diff {
   std::vector<DiffCause> causes;
   std::vector<DiffRow> types, precisions, modules;
   std::vector<DiffRow> findings;  // time at stake, by id
+  std::vector<DiffMemory> memory;
   DiffGate gate;
 
   // The layer sums or, with none, the latencies.

@@ -53,6 +53,7 @@ struct Evidence {
   std::optional<LayerTable> graph;        // layer information: the very rows that are timed
   std::optional<LayerTable> build_graph;  // from a verbose log; compiler regions are still whole
   std::optional<LayerTable> placement;    // DLA and GPU lists, printed before reformats are added
+  std::optional<LayerTable> counted;      // with hardware counters, and the times of that pass
   std::shared_ptr<Trace> trace;
   std::shared_ptr<TraceTotals> trace_totals;
   std::shared_ptr<SourceGraph> model;
@@ -65,7 +66,7 @@ struct Evidence {
 
   [[nodiscard]] bool has_latency() const { return latency.gpu.typical() || latency.host.typical(); }
   [[nodiscard]] bool has_measurements() const {
-    return times || graph || trace || trace_totals || has_latency();
+    return times || graph || counted || trace || trace_totals || has_latency();
   }
 };
 

@@ -9,6 +9,7 @@
 
 #include "base/enum_names.hpp"
 #include "base/statistics.hpp"
+#include "model/counters.hpp"
 #include "model/tensor.hpp"
 #include "model/work.hpp"
 
@@ -61,6 +62,17 @@ struct LayerDetail {
   bool from_model = false;  // the tensors are the source model's, so their types need not be the engine's
 };
 
+// Of its weights and bias, where the layer information has them.
+inline std::optional<double> stored_bytes_of(const LayerDetail& detail) {
+  std::optional<double> sum;
+  for (const std::optional<Weights>* const stored : {&detail.weights, &detail.bias}) {
+    if (!*stored || (*stored)->count <= 0) continue;
+    if (const auto each = bytes_per_element((*stored)->dtype))
+      sum = sum.value_or(0) + (*each * static_cast<double>((*stored)->count));
+  }
+  return sum;
+}
+
 // A kernel or copy that a layer launched, per inference.
 struct LayerKernel {
   std::string name;
@@ -95,6 +107,7 @@ struct Layer {
   LayerDetail detail;
   std::vector<LayerKernel> kernels;
   std::optional<Work> work;
+  std::optional<Counters> counters;
 
   // Of a compiled region in a trace: its kernels in the order of their launch, which add up to it.
   std::vector<Layer> steps;

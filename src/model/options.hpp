@@ -22,6 +22,7 @@ struct Options {
   std::string gpu;                 // the device to compare with, where the files name none
   bool diagnosing = false;         // also read engines, configs and broken files, for what is wrong with them
   std::vector<std::string> shapes{};  // of a model's dynamic inputs: "images:8x3x640x640"
+  std::optional<int> shape_id{};      // of a trace in which an engine ran at several shapes
 };
 
 struct DoctorOptions {

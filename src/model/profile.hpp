@@ -66,6 +66,10 @@ struct Breakdown : LayerList {
 
   // A time as a share of `total_ms`; 0 when there are no times, so that no threshold trips.
   [[nodiscard]] double share_of(double ms) const { return total_ms && *total_ms > 0 ? ms / *total_ms : 0; }
+  // An estimate, as if every layer drew the mean power.
+  [[nodiscard]] std::optional<double> joules_of(double ms) const {
+    return run.energy && total_ms ? std::optional(run.energy->joules() * share_of(ms)) : std::nullopt;
+  }
 };
 
 // With the layers' work held against the GPU's limits.
@@ -77,6 +81,7 @@ struct Assessment : Breakdown {
 struct Profile : Assessment {
   std::vector<Finding> findings;
   std::vector<Note> notes;
+  MemoryBreakdown memory{};
 };
 
 }  // namespace layerscope

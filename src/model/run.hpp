@@ -8,6 +8,7 @@
 
 #include "base/enum_names.hpp"
 #include "base/statistics.hpp"
+#include "model/resources.hpp"
 
 namespace layerscope {
 
@@ -37,9 +38,9 @@ inline constexpr std::array kNamesOf<Host>{"",       "trtexec",      "layerscope
                                            "TF-TRT", "ONNX Runtime", "Torch-TensorRT", "DeepStream",
                                            "Triton", "Polygraphy"};
 
-enum class TimingMethod : std::uint8_t { kCupti, kIProfiler, kTrace };
+enum class TimingMethod : std::uint8_t { kCupti, kIProfiler, kTrace, kNcu };
 template <>
-inline constexpr std::array kNamesOf<TimingMethod>{"cupti", "iprofiler", "trace"};
+inline constexpr std::array kNamesOf<TimingMethod>{"cupti", "iprofiler", "trace", "ncu"};
 
 struct RunFacts {
   Host host = Host::kUnknown;
@@ -54,6 +55,8 @@ struct RunFacts {
   std::optional<std::int64_t> dla_core;
   std::optional<std::int64_t> auxiliary_streams;
   bool capturable = true;  // false if the engine is known to be unfit for a CUDA graph
+  MemoryFacts memory;
+  std::optional<Energy> energy;
 };
 
 // GPU time that varies more than this is unstable. It is trtexec's limit from 10.14; its earlier 1% is passed

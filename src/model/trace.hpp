@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -29,11 +31,17 @@ struct GpuOp {
   std::uint64_t bytes = 0;
   std::uint32_t correlation = 0;  // unique within a process
   std::uint32_t process = 0, device = 0, stream = 0;
-  StringId name = 0;   // demangled
-  StringId owner = 0;  // the framework node that launched it, in formats that say so outright
+  std::uint32_t blocks = 0;  // in a kernel's grid
+  StringId name = 0;         // demangled
+  StringId owner = 0;        // the framework node that launched it, in formats that say so outright
   GpuOpKind kind = GpuOpKind::kKernel;
   bool pageable = false;  // a copy whose host memory is not pinned
 };
+
+constexpr std::uint32_t blocks_in_grid(std::uint32_t x, std::uint32_t y, std::uint32_t z) {
+  constexpr std::uint64_t kMost = std::numeric_limits<std::uint32_t>::max();
+  return static_cast<std::uint32_t>(std::min(kMost, std::min(kMost, std::uint64_t{x} * y) * z));
+}
 
 // A CUDA runtime or driver call.
 struct ApiCall {

@@ -38,6 +38,7 @@ struct Inference {
   Nanoseconds work = 0;                    // the sum over its kernels and copies, or its host operators
   std::uint32_t process = 0, thread = 0, device = 0;
   std::int32_t engine = 0;
+  std::int32_t shape = kNoId;  // into TraceSummary::shapes, where its engine ran at several
   PhaseKind phase = PhaseKind::kSteady;
   bool graph = false;     // launched as a CUDA graph
   bool complete = true;   // false when cut by the edge of the recording
@@ -123,6 +124,16 @@ struct CpuOperator {
   double mean_ms = 0;  // per inference
 };
 
+// One of the input shapes at which an engine ran. A trace holds no shapes, only what follows from them.
+struct ShapeTiming {
+  int engine = 0;
+  std::int64_t inferences = 0;
+  double blocks = 0, copied_bytes = 0;  // in one inference; 0 where the trace does not tell
+  double total_ms = 0;                  // the layer sum
+  Spread gpu{};
+  bool shown = false;  // the layers' times are this one's
+};
+
 struct TraceSummary {
   // Null when the input was only a summary. Its times are moved so that the first event is at 0, and
   // `ops` are in order of their start.
@@ -137,6 +148,7 @@ struct TraceSummary {
   std::vector<Inference> inferences;  // in order of their start
   std::vector<KernelTotal> kernels;   // costliest first
   std::vector<EngineTiming> timings;
+  std::vector<ShapeTiming> shapes;         // by engine, the smallest first
   std::vector<CpuOperator> cpu_operators;  // costliest first
   std::int64_t opaque_graph_launches = 0;  // CUDA graphs recorded without their nodes
   TensorRtUse tensorrt;

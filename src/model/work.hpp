@@ -14,12 +14,19 @@ enum class Bound : std::uint8_t { kCompute, kMemory, kLaunch };
 template <>
 inline constexpr std::array kNamesOf<Bound>{"compute", "memory", "launch"};
 
+inline constexpr std::array kVerdicts{"bound by arithmetic", "bound by memory", "too small to fill the GPU"};
+inline std::string_view verdict_of(std::optional<Bound> bound) {
+  return bound ? kVerdicts.at(static_cast<std::size_t>(*bound)) : "";
+}
+
 // What a layer has to do in one inference, and how near the GPU's limit it ran.
 struct Work {
   std::optional<double> operations;  // a multiply-add counts as two
   std::optional<double> bytes;       // inputs, weights and outputs, each moved once
   std::string math;                  // the arithmetic, which the tensors' type need not be: "tf32"
   std::optional<bool> tensor_cores;
+  bool bytes_measured = false;  // they are what the counters saw go to and from DRAM
+  bool bound_measured = false;  // so are `bound` and `of_limit`, which then need no known GPU
 
   // The rest needs a known GPU.
   std::optional<double> peak_operations_per_s;  // for this arithmetic

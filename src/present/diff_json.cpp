@@ -18,6 +18,7 @@ void write_diff_run(JsonWriter& json, const DiffRun& run) {
   json.field("total_ms", run.total_ms);
   json.field("gpu_ms", run.gpu_ms);
   json.field("throughput_qps", run.throughput_qps);
+  json.field("joules", run.joules);
 }
 
 void write_diff_gate(JsonWriter& json, const DiffGate& gate) {
@@ -87,6 +88,10 @@ void write_diff(JsonWriter& json, const Diff& diff) {
   write_diff_rows(json, "precisions", diff.precisions);
   write_diff_rows(json, "modules", diff.modules);
   write_diff_rows(json, "findings", diff.findings);
+  json.objects("memory", diff.memory, [&json](const DiffMemory& row) {
+    json.field("name", row.name);
+    json.field("bytes", row.bytes);
+  });
 }
 
 std::string diff_json(const Diff& diff) {

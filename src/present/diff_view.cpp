@@ -201,6 +201,21 @@ DiffTable table_of_rows(const Diff& diff, std::string title, std::string noun,
   return table;
 }
 
+DiffTable table_of_memory(const Diff& diff) {
+  DiffTable table{"Memory (live tensors are estimated)", {{"change"}}, {}};
+  add_run_columns(diff, table);
+  table.columns.push_back({"of", ColumnKind::kText});
+  for (const DiffMemory& one : diff.memory) {
+    const double change = one.bytes.back().value_or(0) - one.bytes.front().value_or(0);
+    if (change == 0) continue;
+    std::vector<Cell>& row = table.rows.emplace_back();
+    row.push_back({formatted("{}{}", change < 0 ? "-" : "+", format_bytes(std::abs(change)))});
+    for (const std::optional<double>& bytes : one.bytes) row.push_back({bytes ? format_bytes(*bytes) : "?"});
+    row.push_back({one.name});
+  }
+  return table;
+}
+
 }  // namespace
 
 DiffView view_of_diff(const Diff& diff, std::size_t top) {
@@ -212,7 +227,8 @@ DiffView view_of_diff(const Diff& diff, std::size_t top) {
                  table_of_causes(diff),
                  table_of_rows(diff, "By type (ms)", "type", diff.types),
                  table_of_rows(diff, "By precision (ms)", "precision", diff.precisions),
-                 table_of_rows(diff, "Findings (ms at stake, estimated)", "finding", diff.findings)};
+                 table_of_rows(diff, "Findings (ms at stake, estimated)", "finding", diff.findings),
+                 table_of_memory(diff)};
   std::erase_if(view.tables, [](const DiffTable& table) { return table.rows.empty(); });
   return view;
 }

@@ -19,5 +19,8 @@ void write_trace(JsonWriter& json, const Profile& profile);
 // Each writes one member into an object that the caller has opened.
 void write_roofline(JsonWriter& json, const Profile& profile);
 void write_work(JsonWriter& json, const Layer& layer);
+void write_counters(JsonWriter& json, const Layer& layer);
+void write_memory(JsonWriter& json, const Profile& profile);
+void write_energy(JsonWriter& json, const std::optional<Energy>& energy);
 
 }  // namespace layerscope

@@ -84,6 +84,8 @@ void write_layer_members(JsonWriter& json, const Profile& profile, const Layer& 
     json.field("is_copy", kernel.is_copy);
   });
   write_work(json, layer);
+  write_counters(json, layer);
+  json.field("estimated_joules", layer.mean_ms ? profile.joules_of(*layer.mean_ms) : std::nullopt);
   json.field_or_null("placed_by", name_of(layer.placed_by));
 }
 
@@ -198,6 +200,8 @@ void write_profile(JsonWriter& json, const Profile& profile) {
   write_trace(json, profile);
   write_model(json, profile);
   write_roofline(json, profile);
+  write_memory(json, profile);
+  write_energy(json, profile.run.energy);
   write_trial_record(json, profile.trials);
   write_findings(json, profile.findings);
   json.objects("notes", profile.notes, [&](const Note& note) {

@@ -90,9 +90,20 @@ void print_sum_line(Terminal& terminal, const Profile& profile) {
   if (profile.iterations) text += ", over " + counted(*profile.iterations, "iteration");
   if (profile.run.method == TimingMethod::kCupti) text += ", timed by CUPTI";
   if (profile.run.method == TimingMethod::kIProfiler) text += ", timed by IProfiler";
+  if (profile.run.method == TimingMethod::kNcu) text += ", timed by Nsight Compute";
   if (profile.partial) text += " (part of the engine only)";
   terminal.paragraph(text, 0, headline_label("Layer sum"),
                      profile.latency.gpu.central() ? Ink::kPlain : Ink::kBold);
+}
+
+void print_resource_lines(Terminal& terminal, const Profile& profile) {
+  const std::string memory = describe_memory(profile);
+  terminal.paragraph(memory, 0, headline_label("Memory"));
+  if (profile.memory.live)
+    terminal.paragraph(describe_live_memory(*profile.memory.live), 0,
+                       headline_label(memory.empty() ? "Memory" : ""), Ink::kDim);
+  if (profile.run.energy)
+    terminal.paragraph(describe_energy(*profile.run.energy), 0, headline_label("Energy"));
 }
 
 void print_top_findings(Terminal& terminal, const Profile& profile, const TextView& view) {
@@ -123,8 +134,11 @@ std::string profile_text(const Profile& profile, const TextView& view, TerminalS
   print_run_line(terminal, profile);
   print_latency_lines(terminal, profile);
   print_sum_line(terminal, profile);
+  print_resource_lines(terminal, profile);
   if (profile.trace) print_trace(terminal, profile);
   print_time_table(terminal, profile, view);
+  print_counters(terminal, profile, view);
+  if (profile.memory.live && view.top == 0) print_live_tensors(terminal, profile, *profile.memory.live);
   if (profile.model_join) print_model(terminal, profile);
   print_top_findings(terminal, profile, view);
   print_trial_record(terminal, profile.trials);

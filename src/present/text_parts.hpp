@@ -29,6 +29,14 @@ void print_trace(Terminal& terminal, const Profile& profile);
 // What bounds the layer and how near that limit it ran: "memory 87%". Empty if unknown.
 std::string describe_work(const Layer& layer);
 
+// For the headline. Empty if nothing is known.
+std::string describe_memory(const Profile& profile);
+std::string describe_live_memory(const LiveMemory& live);
+std::string describe_energy(const Energy& energy);
+void print_live_tensors(Terminal& terminal, const Profile& profile, const LiveMemory& live);
+// The slowest layers that have counters, each with its verdict.
+void print_counters(Terminal& terminal, const Profile& profile, const TextView& view);
+
 // Each finding with its price, its first `most_evidence` lines of evidence, its fix and its command.
 void print_findings(Terminal& terminal, const std::vector<Finding>& findings, std::size_t most_evidence);
 

@@ -85,6 +85,17 @@ void write_trace(JsonWriter& json, const Profile& profile) {
   });
   json.objects("engines", trace.timings,
                [&](const EngineTiming& timing) { write_timing(json, trace, timing); });
+  json.objects("shapes", trace.shapes, [&](const ShapeTiming& shape) {
+    const auto if_told = [](double amount) { return amount > 0 ? std::optional(amount) : std::nullopt; };
+    json.field("id", &shape - trace.shapes.data());
+    json.field("engine", shape.engine);
+    json.field("inferences", shape.inferences);
+    json.field("blocks", if_told(shape.blocks));
+    json.field("copied_bytes", if_told(shape.copied_bytes));
+    json.field("total_ms", shape.total_ms);
+    write_spread(json, "gpu", shape.gpu);
+    json.field("shown", shape.shown);
+  });
   write_tensorrt_use(json, trace.tensorrt);
   json.end_object();
 }

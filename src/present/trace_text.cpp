@@ -57,6 +57,31 @@ void print_phases(Terminal& terminal, const TraceSummary& trace) {
   }
 }
 
+void print_shapes(Terminal& terminal, const TraceSummary& trace) {
+  if (trace.shapes.empty()) return;
+  TraceRows rows;
+  for (const ShapeTiming& shape : trace.shapes) {
+    rows.push_back({{std::to_string(rows.size())},
+                    {std::to_string(shape.engine)},
+                    {format_count(shape.inferences)},
+                    {shape.blocks > 0 ? format_amount(shape.blocks) : ""},
+                    {shape.copied_bytes > 0 ? format_bytes(shape.copied_bytes) : ""},
+                    {format_ms(shape.total_ms)},
+                    {shape.gpu.median ? format_ms(*shape.gpu.median) : ""},
+                    {shape.shown ? "shown below" : "", Ink::kBold}});
+  }
+  terminal.heading("Shapes (told apart by the sizes of launches or copies; measured)");
+  terminal.table({{"Id"},
+                  {"Engine"},
+                  {"Inferences"},
+                  {"Blocks"},
+                  {"Copied"},
+                  {"Layer sum ms"},
+                  {"GPU ms"},
+                  {"", Column::Kind::kText}},
+                 rows);
+}
+
 void print_ledger(Terminal& terminal, const EngineTiming& timing) {
   const Ledger& ledger = *timing.ledger;
   const bool on_host = ledger.operators_ms > 0 && ledger.kernels_ms <= 0;
@@ -163,6 +188,7 @@ void print_trace(Terminal& terminal, const Profile& profile) {
   const TraceSummary& trace = *profile.trace;
   if (trace.events) {
     print_phases(terminal, trace);
+    print_shapes(terminal, trace);
   } else if (!profile.total_ms) {
     print_kernel_totals(terminal, trace);
   }

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include "present/json_parts.hpp"
 
 namespace layerscope {
@@ -15,6 +16,8 @@ void write_roofline(JsonWriter& json, const Profile& profile) {
   const Roofline& roofline = *profile.roofline;
   json.field("gpu", roofline.gpu);
   json.field("source", roofline.source);
+  const auto is_measured = [](const Layer& layer) { return layer.work && layer.work->bound_measured; };
+  json.field("basis", std::ranges::any_of(profile.layers, is_measured) ? "measured" : "estimated");
   json.field_or_null("compute_capability", roofline.compute_capability);
   json.field("bytes_per_s", roofline.bytes_per_s);
   json.field("cache_bytes", roofline.cache_bytes);
@@ -41,6 +44,9 @@ void write_work(JsonWriter& json, const Layer& layer) {
   json.field("limit_ms", work.limit_ms);
   json.field("of_limit", work.of_limit);
   json.field_or_null("bound", name_of(work.bound));
+  json.field_or_null("verdict", verdict_of(work.bound));
+  json.field("basis", work.bound_measured ? "measured" : "estimated");
+  json.field("bytes_basis", work.bytes_measured ? "measured" : "estimated");
   json.field_or_null("above_peak", work.above_peak);
   json.end_object();
 }

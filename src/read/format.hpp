@@ -21,6 +21,7 @@ extern const Format kEngine, kRecording, kNsysReport, kNsysSqlite, kNvprofSqlite
 extern const Format kSavedProfile, kTrialRecord, kKinetoTrace, kOnnxRuntimeProfile, kTensorFlowTrace,
     kPerfettoExport;
 extern const Format kLayerInfo, kExportedTimes, kTrexMetadata, kExportedProfile, kProfilerJson;
-extern const Format kNsysStats, kNvprofText, kPerfAnalyzer, kProfilerCsv, kLog, kOwnResult, kStageJson;
+extern const Format kNcuCsv, kNsysStats, kNvprofText, kPerfAnalyzer, kProfilerCsv, kLog, kOwnResult,
+    kStageJson;
 
 }  // namespace layerscope

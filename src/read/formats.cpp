@@ -26,7 +26,8 @@ const std::array kFormats{
     &kXPlane,       &kOnnxModel,      &kTrialRecord,  &kOwnResult,          &kStageJson,
     &kSavedProfile, &kPerfettoExport, &kKinetoTrace,  &kOnnxRuntimeProfile, &kTensorFlowTrace,
     &kLayerInfo,    &kExportedTimes,  &kTrexMetadata, &kExportedProfile,    &kProfilerJson,
-    &kNsysStats,    &kNvprofText,     &kPerfAnalyzer, &kProfilerCsv,        &kLog,
+    &kNcuCsv,       &kNsysStats,      &kNvprofText,   &kPerfAnalyzer,       &kProfilerCsv,
+    &kLog,
 };
 
 struct UnreadFormat {

@@ -25,6 +25,7 @@ constexpr bool kSameGraphWork =
 
 static_assert(kSameWork<CUpti_ActivityKernel4, KernelPrefix> &&
               kSameGraphWork<KernelPrefix, CUpti_ActivityKernel9>);
+static_assert(offsetof(CUpti_ActivityKernel4, gridX) == offsetof(CUpti_ActivityKernel9, gridX));
 static_assert(offsetof(CUpti_ActivityKernel4, name) == offsetof(CUpti_ActivityKernel9, name));
 static_assert(kSameWork<CUpti_ActivityMemcpy, CopyPrefix> &&
               kSameGraphWork<CopyPrefix, CUpti_ActivityMemcpy5>);
@@ -94,7 +95,8 @@ class Converter {
   void add_kernel(const KernelPrefix& record) {
     if (auto work = work_of(record)) {
       if (record.name != nullptr) work->name = writer_.text(record.name);
-      writer_.add(Kernel{*work});
+      const auto size = [](std::int32_t blocks) { return static_cast<std::uint32_t>(blocks); };
+      writer_.add(KernelWithGrid{*work, size(record.gridX), size(record.gridY), size(record.gridZ), 0});
     }
   }
 

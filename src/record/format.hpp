@@ -115,6 +115,13 @@ struct Kernel {
   GpuWork work;
 };
 
+// The same record as it is written now. Release 0.1.0 wrote only its start.
+struct KernelWithGrid {
+  static constexpr Type kType = Type::kKernel;
+  GpuWork work;
+  std::uint32_t x, y, z, reserved;
+};
+
 // NOLINTNEXTLINE(performance-enum-size): its size is part of the format
 enum class Direction : std::uint32_t { kOnDevice, kToDevice, kToHost };
 

@@ -83,3 +83,14 @@ def test_a_residual_that_is_quantised_is_not_blamed(real):
 
 def test_a_graph_already_in_use_is_not_advised_as_a_flag(real):
     assert "--useCudaGraph" not in findings_of(real("mobilenet-qat"))["tiny-layers"]["fix"]
+
+
+@pytest.mark.parametrize("times", ["profile.json", "lsrec.gz"])
+def test_a_cause_claims_the_cost_of_its_symptoms(show, shared, times):
+    """Rebuilt with aligned channels, this U-Net gained 0.10 to 0.12 ms."""
+    files = [shared / "recorded/tensorrt" / f"unet.{end}" for end in (times, "graph.json", "onnx")]
+    priced = [
+        one for one in show(*files, "--gpu", "H200")["findings"] if one["layers"] and one["at_stake_ms"]
+    ]
+    assert [finding["id"] for finding in priced] == ["unaligned-channels", "shape-work", "reformat-overhead"]
+    assert priced[0]["at_stake_ms"] == approx(0.11, rel=0.25)

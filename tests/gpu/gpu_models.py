@@ -35,6 +35,36 @@ def small_network(path):
     )
 
 
+def _chain(channels, names, gains):
+    nodes, stored, tensor = [], [], "input"
+    for before, after, name, gain in zip(channels, channels[1:], names, gains):
+        values = np.random.default_rng(0).normal(0, gain / (3 * before**0.5), (after, before, 3, 3))
+        stored.append(numpy_helper.from_array(values.astype(np.float32), f"{name}.weight"))
+        nodes.append(
+            helper.make_node("Conv", [tensor, f"{name}.weight"], [name], f"/{name}/Conv", pads=[1] * 4)
+        )
+        tensor = f"{name}.relu"
+        nodes.append(helper.make_node("Relu", [name], [tensor], f"/{name}/Relu"))
+    return nodes, stored
+
+
+def unaligned(path):
+    nodes, stored = _chain([3, 30, 30, 3], ["stem", "body", "head"], [1, 1, 1])
+    nodes[-1].output[0] = "output"
+    return save(path, nodes, [4, 3, 256, 256], stored)
+
+
+def overflow(path):
+    """The output of `loud` passes FP16's largest number, and is then divided by itself."""
+    nodes, stored = _chain([3, 32, 32], ["stem", "loud"], [1000, 1000])
+    stored.append(numpy_helper.from_array(np.float32(1e5), "offset"))
+    nodes += [
+        helper.make_node("Add", ["loud.relu", "offset"], ["sum"], "/Add"),
+        helper.make_node("Div", ["loud.relu", "sum"], ["output"], "/Div"),
+    ]
+    return save(path, nodes, [4, 3, 128, 128], stored)
+
+
 def pooling(path, shape):
     return save(
         path,

@@ -1,6 +1,7 @@
 """`run` on real TensorRT. Speed is left to bench/run_latency.py, so the GPU may be shared."""
 
 import json
+import shutil
 import struct
 
 import pytest
@@ -125,3 +126,16 @@ def test_trtexec(run, show, trtexec, built, engine, write):
 def test_trtexec_gets_the_batch_as_the_engine_takes_it(run, show, trtexec, odd_engines, name, flag):
     folder, _ = run("trtexec-" + name, odd_engines(name), "--trtexec", trtexec, "--batch", 4)
     assert flag in show(folder)["run"]["command"].split()
+
+
+def test_counters_memory_and_energy(run, show, engine):
+    if not shutil.which("ncu"):
+        pytest.skip("needs ncu")
+    profile = show(run("resources", engine, "--counters", "--energy")[0])
+    slowest = max(profile["layers"], key=lambda layer: layer["mean_ms"] or 0)
+    assert slowest["counters"], profile["warnings"]
+    assert 0 < slowest["counters"]["sm_share"] <= 1
+    memory, energy = profile["memory"], profile["energy"]
+    assert memory["live"]["peak_bytes"] <= memory["context_bytes"] < memory["process_peak_bytes"]
+    assert energy["watts"] == pytest.approx(energy["sampled_watts"], rel=0.1)
+    assert energy["idle_watts"] < energy["watts"]

@@ -78,6 +78,9 @@ void execute(const Node& node, std::uint32_t correlation) {
   record.end = gpu.busy_until = record.start + 1000ULL * node.microseconds;
   record.correlationId = correlation;
   record.streamId = 7;
+  record.gridX = static_cast<std::int32_t>(node.microseconds);
+  record.gridY = 2;
+  record.gridZ = 3;
   record.name = node.name;
   record.graphNodeId = node.id;
   std::memcpy(gpu.buffer + gpu.used, &record, gpu.record_size);

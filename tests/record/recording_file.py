@@ -14,7 +14,7 @@ LAYOUTS = {
     5: ("range_start", "qQII", "time id domain name"),
     6: ("range_end", "qQ", "time id"),
     7: ("call", "qqII", "start end correlation name"),
-    8: ("kernel", "qqQIIII", WORK),
+    8: ("kernel", "qqQIIIIIII4x", WORK + " x y z"),
     9: ("copy", "qqQIIIIQII", WORK + " bytes direction pageable"),
     10: ("memset", "qqQIIIIQ", WORK + " bytes"),
     11: ("graph_node", "qQQ", "time id original"),
@@ -39,7 +39,7 @@ def read_records(path):
         if at > len(data):
             break
         kind, layout, names = LAYOUTS[tag & 0xFF]
-        fields = dict(zip(names.split(), struct.unpack_from("<" + layout, payload), strict=True))
+        fields = dict(zip(names.split(), struct.unpack_from("<" + layout, payload + bytes(16)), strict=True))
         if kind == "thread":
             strings, thread = tables.setdefault(fields["log"], {0: ""}), fields["thread"]
         elif kind == "string":

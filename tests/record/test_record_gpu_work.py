@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 from recording_file import records_in
@@ -197,3 +198,63 @@ def test_a_failure_is_diagnosed(command, folder, tmp_path, destination):
 
     assert "missing-plugin" in errors()
     assert "missing-plugin" not in errors("--no-diagnosis")
+
+
+def test_grids_tell_shapes_apart_and_a_slow_shape_is_no_warm_up(record, show, folder):
+    """The fake's grids grow with its kernels' times."""
+    record("""
+        gpu = start_gpu()
+        for microseconds in (900, 400):
+            LAYERS["conv1 + relu1"] = [microseconds]
+            infer(gpu, 12)
+    """)
+    assert (900, 2, 3) in {(kernel.x, kernel.y, kernel.z) for kernel in records_in(folder, "kernel")}
+    profile = show(folder)
+    assert [(shape["blocks"], shape["inferences"]) for shape in profile["trace"]["shapes"]] == [
+        (4200, 12),
+        (7200, 12),
+    ]
+    assert layer_times(profile)["conv1 + relu1"] == pytest.approx(0.9)
+    assert layer_times(show(folder, "--shape-id", 0)) == TIMES
+
+
+def test_sizes_that_never_recur_are_said_to_be_blended(record, show, folder):
+    record("""
+        gpu = start_gpu()
+        for step in range(12):
+            LAYERS["conv1 + relu1"] = [100 + 50 * step]
+            infer(gpu, 1)
+    """)
+    profile = show(folder)
+    assert profile["trace"]["shapes"] == []
+    assert any("too many sizes" in warning for warning in profile["warnings"])
+
+
+DAEMON = """
+    import subprocess
+    worker = "\\n".join([
+        "from guest import *",
+        "while not os.path.exists(sys.argv[1]): time.sleep(0.05)",
+        "infer(start_gpu(), 10)",
+    ])
+    quiet = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.DEVNULL)
+    subprocess.Popen([sys.executable, "-c", worker, os.environ["GO"]], start_new_session=True, **quiet)
+"""
+
+
+def test_a_worker_that_starts_cuda_after_the_program_has_ended(record, show, folder, tmp_path):
+    (tmp_path / "temp").mkdir()
+    done = record(DAEMON, env={"GO": tmp_path / "go", "TMPDIR": tmp_path / "temp"})
+    (tmp_path / "go").touch()
+    assert "still running and being recorded" in done.stderr
+    for _ in range(600):
+        if not list((tmp_path / "temp").iterdir()):
+            break
+        time.sleep(0.05)
+    assert list((tmp_path / "temp").iterdir()) == []
+    assert layer_times(show(folder)) == TIMES
+
+
+def test_wait_shows_such_a_worker(record, tmp_path):
+    done = record(DAEMON, "--wait", env={"GO": tmp_path})
+    assert "conv1 + relu1" in done.stderr

@@ -76,9 +76,18 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
 
 
-@pytest.mark.parametrize("name", ["show", "diff", "doctor", "report", "export", "run", "record"])
+OPTION_PAGES = {
+    **dict.fromkeys(["show", "diff", "doctor", "report", "export"], ("commands",)),
+    "run": ["run"],
+    "record": ["record"],
+    "accuracy": ["accuracy", "run"],
+    "tune": ["tune", "accuracy", "run"],
+}
+
+
+@pytest.mark.parametrize("name", OPTION_PAGES)
 def test_the_reference_has_every_flag(cli, name):
-    flags = set(re.findall(r"^  (?:-\w,)?(--[a-z-]+)", cli(name, "--help").stdout, re.M)) - {"--help"}
+    flags = set(re.findall(r"^  (?:-\w,)?(--[a-z0-9-]+)", cli(name, "--help").stdout, re.M)) - {"--help"}
     assert flags
-    page = ROOT / "docs" / (f"{name}.md" if name in ("run", "record") else "commands.md")
-    assert flags <= set(re.findall(r"--[a-z-]+", page.read_text()))
+    text = "".join((ROOT / "docs" / f"{page}.md").read_text() for page in OPTION_PAGES[name])
+    assert flags <= set(re.findall(r"--[a-z0-9-]+", text))

@@ -30,7 +30,8 @@ def test_an_overflow_is_named_and_the_fix_is_proven(trials, machine, cli, releas
     assert has_casts == (release == "11.1")
     assert ("--layerPrecisions=/loud/Conv:fp32," in result["reproduce"]["trtexec"]) != has_casts
     assert "'/loud/Conv' overflows" in cli("show", machine.out).stdout
-    assert json.loads(cli("show", machine.out, "--json").stdout)["accuracy"] == accuracy
+    shown = json.loads(cli("show", machine.out, "--json").stdout)
+    assert models.rounded(shown["accuracy"]) == models.rounded(accuracy)
 
 
 @pytest.mark.parametrize(

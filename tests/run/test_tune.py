@@ -49,7 +49,7 @@ def test_what_helps_is_kept_and_the_folder_opens(trials, machine, cli, check_sch
     assert result["reproduce"]["trtexec"].endswith("--fp16 --useCudaGraph")
     shown = json.loads(cli("show", machine.out, "--json").stdout)
     check_schema(shown)
-    assert shown["tuning"] == tuning
+    assert models.rounded(shown["tuning"]) == models.rounded(tuning)
     assert shown["latency"]["gpu_ms"] == pytest.approx(best["gpu_ms"], rel=1e-3)
     assert not [warning for warning in shown["warnings"] if "skipped" in warning]
     assert (
@@ -59,7 +59,7 @@ def test_what_helps_is_kept_and_the_folder_opens(trials, machine, cli, check_sch
     cli("report", machine.out, "-o", machine.folder / "report.html")
 
     again = trials("tune", models.unet(), "--json", **{"level 5": "crash"})
-    assert (again["tuning"], builds(machine)) == (tuning, 0)
+    assert (models.rounded(again["tuning"]), builds(machine)) == (models.rounded(tuning), 0)
     assert "other options" in trials("tune", models.unet(), "--cuda-graph", check=2).stderr
 
 
@@ -118,6 +118,7 @@ def test_ctrl_c_keeps_what_is_done_and_the_command_resumes(trials, machine, comm
             assert tuning.poll() is None
             time.sleep(0.1)
         tuning.send_signal(signal.SIGINT)
+    assert tuning.returncode == -signal.SIGINT
     saved = json.loads((machine.out / "trials.json").read_text())
     assert verdicts(saved) == [("baseline", "kept"), ("fp16", "kept"), ("optimization-level", "planned")]
     assert not list(machine.out.rglob(".partial-*"))

@@ -1,5 +1,7 @@
 """Small ONNX models for the rewrites, `accuracy` and `tune`."""
 
+import json
+
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
@@ -86,3 +88,8 @@ def split_norm(net, x, width, affine=True):
         if affine
         else y
     )
+
+
+def rounded(document):
+    """A number that was saved and read again may differ in its last bit."""
+    return json.loads(json.dumps(document), parse_float=lambda text: float(f"{float(text):.9g}"))

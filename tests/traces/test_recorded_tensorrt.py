@@ -69,6 +69,15 @@ def test_one_build_is_one_phase(show, recorded):
 def test_one_engine_at_three_batches(show, recorded):
     profile = show(recorded / "resnet50-three-batches.lsrec.gz")
     assert (len(profile["engines"]), inferences(profile)) == (1, 30)
+    shapes = profile["trace"]["shapes"]
+    assert [shape["copied_bytes"] for shape in shapes] == [batch * 3 * 224 * 224 * 4 for batch in (1, 4, 8)]
+    assert [shape["shown"] for shape in shapes] == [False, False, True]
+    assert profile["total_ms"] == approx(
+        show(recorded / "resnet50.lsrec.gz")["total_ms"], rel=0.01
+    )  # batch 8
+    chosen = show(recorded / "resnet50-three-batches.lsrec.gz", "--shape-id", 1)
+    assert (chosen["iterations"], chosen["total_ms"]) == (10, approx(shapes[1]["total_ms"]))
+    assert shapes[0]["total_ms"] < shapes[1]["total_ms"] < shapes[2]["total_ms"]
 
 
 @pytest.mark.parametrize(("name", "total_ms"), [("vit.lsrec.gz", 0.3877), ("vit.sqlite.gz", 0.3969)])

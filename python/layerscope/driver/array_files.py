@@ -1,11 +1,8 @@
 """Reads the arrays that users save: .npy, .npz and Polygraphy's JSON. No pickle in them is ever loaded."""
 
 import base64
-import binascii
 import io
 import json
-import zipfile
-import zlib
 from typing import Any, Dict, List
 
 import numpy
@@ -28,9 +25,7 @@ def read(path: str) -> List[Feed]:
             feeds = _from_polygraphy(json.loads(content))
         if not feeds or not all(one.dtype.kind in "fiub" for feed in feeds for one in feed.values()):
             raise ValueError("it holds no arrays of numbers")
-    except (ValueError, LookupError, TypeError, AttributeError, EOFError, OSError, RecursionError) as error:
-        raise _refusal(path, error) from error
-    except (binascii.Error, zipfile.BadZipFile, zlib.error, NotImplementedError) as error:
+    except Exception as error:  # NumPy, zipfile and json each have many ways to say that a file is damaged
         raise _refusal(path, error) from error
     return feeds
 

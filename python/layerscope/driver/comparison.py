@@ -1,4 +1,4 @@
-"""How far an engine's outputs are from a reference. src/measure/accuracy/ judges the figures."""
+"""How far an engine's outputs are from a reference. src/measure/trial/ judges the figures."""
 
 from typing import Any, Dict, List, Optional
 

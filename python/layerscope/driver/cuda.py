@@ -9,6 +9,7 @@ from ctypes import byref, c_char_p, c_float, c_int, c_size_t, c_uint64, c_void_p
 from typing import Any, Callable, Dict, Optional
 
 from .job import FailedError, RefusedError
+from .nvml import Nvml
 
 # CUdevice_attribute, from cuda.h.
 _CLOCK_KHZ, _SMS, _MEMORY_CLOCK_KHZ, _BUS_BITS, _MAJOR, _MINOR = 13, 16, 36, 37, 75, 76
@@ -38,6 +39,10 @@ class Cuda:
         if status == _ERROR_INVALID_DEVICE:
             raise RefusedError(f"there is no GPU {device}; nvidia-smi -L lists them")
         self._check("cuDeviceGet", status)
+        bus_id = ctypes.create_string_buffer(32)
+        self._library.cuDeviceGetPCIBusId(bus_id, len(bus_id), self._device)
+        self.nvml = Nvml(bus_id.value)
+        self.used_before_start = self.nvml.used_bytes()
         context = c_void_p()
         self._call("cuDevicePrimaryCtxRetain", byref(context), self._device)
         self._call("cuCtxSetCurrent", context)
@@ -81,6 +86,10 @@ class Cuda:
 
     def synchronize(self) -> None:
         self._call("cuStreamSynchronize", self._stream)
+
+    def switch_profiler(self, on: bool) -> None:
+        """Tells a profiler that started this process which work it is for."""
+        self._call("cuProfilerStart" if on else "cuProfilerStop")
 
     def event(self) -> c_void_p:
         return self._create("cuEventCreate", 0)

@@ -23,6 +23,9 @@ def _require(packages: List[str]) -> None:
             f"this needs more than TensorRT in {sys.executable}. Run: {shlex.quote(sys.executable)} -m pip"
             f" install {missing}"
         )
+    version = importlib.import_module("onnx").__version__ if "onnx" in packages else ""
+    if version and [int(part) for part in version.split(".")[:2]] < [1, 14]:
+        raise RefusedError(f"this needs onnx 1.14 or later, and {sys.executable} has {version}. Upgrade it")
 
 
 def main(step: str, job_file: str, descriptor: str) -> int:

@@ -8,7 +8,7 @@ import json
 import os
 from typing import Any, Dict, Optional
 
-from . import inspector, measure, saved, selftest, shapes
+from . import energy, inspector, measure, memory, saved, selftest, shapes
 from .bindings import Bindings
 from .build import build
 from .cuda import Cuda
@@ -76,6 +76,7 @@ class Steps:
         iterations = job.iterations or measure.default_iterations(seconds_each)
         times = measure.latency(session, launch, iterations, events)
         self._document["latency"] = {key: saved.rounded(ms) for key, ms in times.items()}
+        self._document["memory"] = memory.facts(session.context.engine, session.cuda, job)
         self._run.update(
             auxiliary_streams=getattr(session.context.engine, "num_aux_streams", None),
             shapes={name: shapes.spell(shape) for name, shape in session.shapes.items()},
@@ -110,6 +111,27 @@ class Steps:
         saved.add_layer_times(self._document, times)
         self._run["layer_timer"] = "iprofiler"
         self._save()
+
+    def energy(self) -> None:
+        session, events = self._open_session(), self._events
+        meter = energy.find_meter(session.cuda.nvml)
+        session.shorten_ranges()
+        launch = (session.capture() if self._run["cuda_graph"] else None) or session.enqueue
+        events.stage("Measuring energy")
+        seconds_each = measure.warm_up(session, launch, self._job.warm_up_ms, events)
+        self._document["energy"] = energy.measure(
+            meter, launch, session.cuda.synchronize, seconds_each, events
+        )
+        self._save()
+
+    def counters(self) -> None:
+        """Under Nsight Compute, which starts it again for each pass. It cannot name a graph's layers."""
+        session = self._open_session()
+        session.shorten_ranges()
+        measure.warm_up(session, session.enqueue, self._job.warm_up_ms, self._events)
+        session.cuda.switch_profiler(True)
+        measure.repeat(session, session.enqueue, 1, self._events)
+        session.cuda.switch_profiler(False)
 
     def selftest(self) -> None:
         assert self._cuda is not None

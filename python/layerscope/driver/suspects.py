@@ -8,7 +8,7 @@ from onnx import NodeProto, TensorProto
 from .arrays import Array
 from .rewrites.graph import Graph, label, operator_of
 
-Suspect = Dict[str, Any]  # as src/measure/accuracy/ reads it
+Suspect = Dict[str, Any]  # as src/read/saved/trial_record.cpp reads it
 
 _LARGEST, _SMALLEST = 65504.0, 2.0**-14  # FP16's normal numbers
 _KEPT_VALUES = 4096  # of each tensor, which is enough to tell its error

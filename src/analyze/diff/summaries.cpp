@@ -64,6 +64,21 @@ class RowTable {
   std::map<std::string, std::vector<std::optional<double>>> rows_;
 };
 
+// Only what the first and the last run both tell.
+std::vector<DiffMemory> memory_of(const std::vector<const Profile*>& profiles) {
+  std::vector<DiffMemory> rows{
+      {"weights"}, {"activations and scratch"}, {"tensors alive at the peak"}, {"process peak"}};
+  for (const Profile* const profile : profiles) {
+    const std::optional<LiveMemory>& live = profile->memory.live;
+    rows[0].bytes.push_back(profile->memory.weights_bytes);
+    rows[1].bytes.push_back(profile->run.memory.context_bytes);
+    rows[2].bytes.push_back(live ? std::optional(live->peak_bytes()) : std::nullopt);
+    rows[3].bytes.push_back(profile->run.memory.process_peak_bytes);
+  }
+  std::erase_if(rows, [](const DiffMemory& row) { return !row.bytes.front() || !row.bytes.back(); });
+  return rows;
+}
+
 std::string_view or_unknown(const std::string& word) {
   return word.empty() ? std::string_view("(unknown)") : word;
 }
@@ -87,6 +102,7 @@ std::vector<DiffRun> summarize_runs(const std::vector<const Profile*>& profiles)
     run.total_ms = profile->total_ms;
     run.gpu_ms = profile->latency.gpu.typical();
     run.throughput_qps = profile->latency.throughput_qps;
+    if (profile->run.energy) run.joules = profile->run.energy->joules();
   }
   return runs;
 }
@@ -110,6 +126,7 @@ void tabulate_runs(const std::vector<const Profile*>& profiles, Diff& diff) {
       if (finding.at_stake_ms) findings.add(finding.id, run, *finding.at_stake_ms);
     }
   }
+  diff.memory = memory_of(profiles);
   diff.types = types.rows();
   diff.precisions = precisions.rows();
   diff.modules = modules.rows();

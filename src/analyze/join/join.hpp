@@ -27,6 +27,9 @@ Evidence* choose_list(std::vector<Evidence>& files, std::optional<LayerTable> Ev
 void choose_optimization_profile(std::vector<Evidence>& files, const std::vector<Layer>& timed,
                                  const Options& options, std::vector<std::string>& warnings);
 
+// Gives each layer the counters of the one of its name. Throws if they are of another engine.
+void join_counters(const std::vector<Evidence>& files, LayerList& profile);
+
 // Gives the profile its layers, unless a trace has, and joins every file's list to them by name and
 // occurrence. Throws if the lists are of different engines or runs. Empties the files' tables.
 void join_layers(std::vector<Evidence>& files, const Options& options, LayerList& profile);

@@ -62,6 +62,7 @@ void check_same_run(const Evidence& a, const Evidence& b) {
                           formatted("their GPU times differ (means of {:.6g} and {:.6g} ms)",
                                     *a.latency.gpu.mean, *b.latency.gpu.mean));
   }
+  if (a.counted && b.counted) refuse_different_runs(a, b, "both hold counters");
   if (a.model && b.model) refuse_different_runs(a, b, "both are models");
 }
 
@@ -95,6 +96,13 @@ void fill(RunFacts& kept, const RunFacts& other) {
                            &GpuFacts::memory_bus_bits, &GpuFacts::memory_bytes}) {
     fill(kept.gpu.*field, other.gpu.*field);
   }
+  for (const auto field :
+       {&MemoryFacts::engine_bytes, &MemoryFacts::weights_bytes, &MemoryFacts::activation_bytes,
+        &MemoryFacts::scratch_bytes, &MemoryFacts::context_bytes, &MemoryFacts::process_peak_bytes}) {
+    fill(kept.memory.*field, other.memory.*field);
+  }
+  kept.memory.peak_by_difference = kept.memory.peak_by_difference || other.memory.peak_by_difference;
+  fill(kept.energy, other.energy);
   if (kept.host == Host::kUnknown) kept.host = other.host;
   fill(kept.method, other.method);
   kept.capturable = kept.capturable && other.capturable;
@@ -134,6 +142,7 @@ RunDescription join_facts(const std::vector<Evidence>& files) {
     extend(profile.warnings, file.warnings);
     if (file.model) profile.model = file.model;
     if (file.trials) profile.trials = *file.trials;
+    if (file.file.format == "layerscope-profile") profile.run.memory = file.run.memory;  // finer than a log's
     if (file.times) fill(profile.run, file.run);  // a build log's command is not the one that was timed
     if (file.latency.gpu_samples_ms.empty())
       fill(profile.latency, file.latency);  // summaries omit the warm-up
@@ -149,7 +158,8 @@ std::optional<std::string> check_latency_fits(const std::vector<Evidence>& files
   // Timing each layer only adds to the sum, so it cannot fall far below the whole.
   constexpr double kImpossible = 0.4;
   constexpr double kSuspect = 0.75;
-  if (profile.trace || profile.partial || !profile.total_ms || !profile.latency.gpu.typical())
+  if (profile.trace || profile.partial || profile.run.method == TimingMethod::kNcu || !profile.total_ms ||
+      !profile.latency.gpu.typical())
     return std::nullopt;
   const auto timed = std::ranges::find_if(files, [](const Evidence& file) { return file.times.has_value(); });
   const auto whole = std::ranges::find_if(

@@ -135,11 +135,34 @@ void add_placement(const Evidence& base, const Evidence& log, LayerList& profile
                 }));
 }
 
+// With no other times, those of the counters' pass will do.
+void take_counted_times(std::vector<Evidence>& files, LayerList& profile) {
+  const auto counted =
+      std::ranges::find_if(files, [](const Evidence& file) { return file.counted.has_value(); });
+  if (counted == files.end() || profile.trace ||
+      std::ranges::any_of(files, [](const Evidence& file) { return file.times.has_value(); }))
+    return;
+  counted->times = std::exchange(counted->counted, {});
+  for (const Evidence& file : files) {
+    if (!file.graph) continue;
+    const std::vector<Layer>& listed = file.graph->layers;
+    counted->times->partial =
+        !unmatched_layers(listed, match_by_name(listed, counted->times->layers), launches_nothing).empty();
+  }
+  profile.run.method = TimingMethod::kNcu;
+  profile.warnings.push_back(
+      formatted("{}: the times are Nsight Compute's, which runs each kernel alone, and by default with empty "
+                "caches and fixed "
+                "clocks. Add a recording for the true ones",
+                counted->file.path));
+}
+
 std::string engine_name(const RunFacts& run) { return run.model.substr(run.model.find_last_of("/\\") + 1); }
 
 }  // namespace
 
 void join_layers(std::vector<Evidence>& files, const Options& options, LayerList& profile) {
+  take_counted_times(files, profile);
   Evidence* const timed = choose_times(files);
   const bool traced = profile.trace && !profile.layers.empty();
   if (timed != nullptr && !traced) profile.layers = std::move(timed->times->layers);

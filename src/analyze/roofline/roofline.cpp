@@ -7,6 +7,7 @@
 #include "analyze/layers/layer_kinds.hpp"
 #include "analyze/layers/working_kernel.hpp"
 #include "analyze/roofline/layer_work.hpp"
+#include "analyze/roofline/measured_work.hpp"
 #include "analyze/roofline/peaks.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
@@ -110,10 +111,12 @@ Work estimate_work(const Assessment& profile, const Layer& layer, Kind kind, std
   if (const auto traffic = count_bytes(layer, kind, float_type); traffic && !work.bytes) {
     work.bytes = traffic->activations + traffic->weights;
   }
+  if (layer.counters) take_measured_traffic(*layer.counters, work);
   if (profile.roofline && layer.device == Device::kGpu) {
     work.peak_operations_per_s = layer_peak(*profile.roofline, layer, kind, work, float_type);
     place_on_roofline(*profile.roofline, layer, work);
   }
+  if (layer.counters) take_measured_bound(layer, *layer.counters, profile.run.gpu, work);
   return work;
 }
 
@@ -196,7 +199,8 @@ Assessment place_on_roofline(Breakdown breakdown, const Options& options) {
   for (std::size_t id = 0; id < kinds.size(); ++id) {
     Layer& layer = *layers[id];
     Work work = may_launch(layer, kinds[id]) ? estimate_work(profile, layer, kinds[id], engine_type) : Work{};
-    const bool tells = work.operations || work.bytes || !work.math.empty() || work.tensor_cores.has_value();
+    const bool tells =
+        work.operations || work.bytes || !work.math.empty() || work.tensor_cores.has_value() || work.bound;
     layer.work = tells ? std::optional(std::move(work)) : std::nullopt;
   }
   warn_of_excesses(profile);

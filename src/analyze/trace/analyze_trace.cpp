@@ -9,6 +9,7 @@
 #include "analyze/trace/ledger.hpp"
 #include "analyze/trace/merge.hpp"
 #include "analyze/trace/phases.hpp"
+#include "analyze/trace/shapes.hpp"
 #include "analyze/trace/summaries.hpp"
 #include "analyze/trace/tensorrt_use.hpp"
 #include "analyze/trace/timing.hpp"
@@ -32,9 +33,10 @@ class TraceAnalysis {
         engines_(sort_into_engines(timeline_, runs_)),
         op_layers_(timeline_.ops.size(), kNoId) {}
 
-  void run(std::optional<PhaseKind> asked_phase) {
+  void run(const Options& options) {
+    summary_.shapes = sort_into_shapes(timeline_, runs_, engines_, profile_.warnings);
     summary_.phases = find_phases(timeline_, runs_, engines_);
-    summary_.phase = choose_phase(asked_phase);
+    summary_.phase = choose_phase(options.phase);
     for (Run& run : runs_)
       run.inference.reported = run.inference.complete && run.inference.phase == summary_.phase;
     unbounded_ = std::ranges::any_of(
@@ -42,6 +44,7 @@ class TraceAnalysis {
                  std::ranges::all_of(runs_, [](const Run& run) { return run.bounds == Bounds::kAlone; });
     for (Run& run : runs_) run.inference.reported = run.inference.reported && !unbounded_;
     put_reported_engines_first();
+    choose_shapes(timeline_, runs_, options.shape_id, summary_.shapes);
     if (std::ranges::any_of(runs_, [](const Run& run) { return run.inference.reported; })) {
       add_engines();
       add_cpu_operators();
@@ -202,6 +205,11 @@ class TraceAnalysis {
           "branches. A "
           "layer's time is its mean over all of them, those that skip it too.");
     }
+    if (!summary_.shapes.empty()) {
+      warnings.emplace_back(
+          "An engine ran at several shapes, and its times are those of one of them. --shape-id picks "
+          "another.");
+    }
     if (timeline_.on_host)
       warnings.emplace_back("The trace has no kernels: its times are the operators' wall times on the host.");
     if (timeline_.trace.coarse_starts) {
@@ -277,7 +285,7 @@ void analyze_timeline(std::vector<Evidence>& files, const Options& options, Laye
   profile.trace = std::make_shared<TraceSummary>();
   profile.trace->events = trace;
   trace->warmed_up = profile.run.host == Host::kLayerscope;
-  TraceAnalysis(*trace, profile).run(options.phase);
+  TraceAnalysis(*trace, profile).run(options);
 }
 
 }  // namespace

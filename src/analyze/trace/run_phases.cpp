@@ -188,12 +188,12 @@ std::vector<std::string> set_run_phases(const LaunchTimeline& timeline, std::vec
                                         std::size_t engines) {
   std::vector<Runs> by_engine(engines);
   std::map<std::uint32_t, Runs> by_process;
-  std::map<std::pair<std::int32_t, std::uint32_t>, Runs> by_both;
+  std::map<std::tuple<std::int32_t, std::int32_t, std::uint32_t>, Runs> alike;
   for (Run& run : runs) {
     if (!run.inference.complete) continue;
     by_engine[static_cast<std::size_t>(run.inference.engine)].push_back(&run);
     by_process[run.inference.process].push_back(&run);
-    by_both[{run.inference.engine, run.inference.process}].push_back(&run);
+    alike[{run.inference.engine, run.inference.shape, run.inference.process}].push_back(&run);
   }
   RunJudge judge(timeline, runs);
   for (const Runs& own : by_engine) {
@@ -204,7 +204,7 @@ std::vector<std::string> set_run_phases(const LaunchTimeline& timeline, std::vec
   for (const auto& [unused, own] : by_process) judge.find_runs_before_graph(own);
   judge.find_runs_before_other_builds(by_engine);
   if (!timeline.trace.warmed_up) {
-    for (const auto& [unused, own] : by_both) judge.find_slow_starts(own);
+    for (const auto& [unused, own] : alike) judge.find_slow_starts(own);
   }
   return judge.take_reasons();
 }

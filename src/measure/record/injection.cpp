@@ -42,7 +42,7 @@ std::string write_library(const std::string& output_folder, Injection& injection
     // A server may change user before it starts CUDA.
     chmod(folder->path().c_str(), 0755);
     chmod(path.c_str(), 0644);
-    injection.library_file = folder;
+    injection.library_folder = folder;
     return path;
   }
   return "";

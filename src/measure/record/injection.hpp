@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/process.hpp"
+#include "base/temp_file.hpp"
 #include "record/schedule.hpp"
 
 namespace layerscope {
@@ -22,7 +23,7 @@ struct InjectionRequest {
 struct Injection {
   Environment environment;
   std::string problem;  // why nothing can be recorded, and what to do; the environment is then empty
-  std::shared_ptr<const void> library_file;
+  std::shared_ptr<ScratchFolder> library_folder;
 };
 
 // An empty `cupti` is no problem here, since the program may bring its own.

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <csignal>
 #include <cstring>
 #include <filesystem>
 
@@ -14,6 +13,9 @@
 #include "measure/failure_log.hpp"
 #include "measure/record/find_cupti.hpp"
 #include "measure/record/injection.hpp"
+#include "measure/record/side_process.hpp"
+#include "measure/record/survivors.hpp"
+#include "record/variables.hpp"
 
 namespace layerscope {
 namespace {
@@ -71,6 +73,34 @@ OutputFolder make_output_folder(const std::string& asked) {
   return folder;
 }
 
+// Such as a daemon. One that has not yet started CUDA needs the recorder's file to stay.
+bool follow_survivors(Injection& injection, bool waits, const std::string& folder) {
+  if (injection.environment.empty()) return false;
+  // The schedule holds the moment at which this recording began, so no other has the same.
+  const auto& [name, value] = *std::ranges::find(injection.environment, recording::kScheduleVariable,
+                                                 &Environment::value_type::first);
+  const std::string mark = formatted("{}={}", name, value);
+  const std::vector<pid_t> survivors = surviving_processes(mark);
+  if (survivors.empty()) return false;
+  tell_user(formatted(
+      "The program has ended, but process {}{} that it started is still running and being recorded. {}",
+      survivors.front(), survivors.size() > 1 ? formatted(", with {} more,", survivors.size() - 1) : "",
+      waits ? "Waiting for it."
+            : formatted("Give --wait to wait for it, or later run: {}", how_to_open(folder))));
+  if (waits) {
+    wait_for_survivors(mark);
+    return false;
+  }
+  const SideProcess keeper([&](int /*socket*/) {
+    setsid();
+    close(STDERR_FILENO);
+    wait_for_survivors(mark);
+    injection.library_folder.reset();
+  });
+  if (keeper.started() && injection.library_folder) injection.library_folder->release();
+  return true;
+}
+
 }  // namespace
 
 void tell_user(const std::string& message) { write_all(STDERR_FILENO, "layerscope: " + message + "\n"); }
@@ -84,7 +114,7 @@ RecordResult record_program(const RecordRequest& request) {
   const std::vector<std::string> cupti = cupti_for(request);
   const recording::Schedule schedule = schedule_of(request);
   const OutputFolder folder = make_output_folder(request.output);
-  const Injection injection = prepare_injection({folder.path, cupti, schedule});
+  Injection injection = prepare_injection({folder.path, cupti, schedule});
   if (!injection.problem.empty()) {
     tell_user(injection.problem + " The program runs unrecorded.");
   } else if (cupti.empty()) {
@@ -102,15 +132,16 @@ RecordResult record_program(const RecordRequest& request) {
     };
   }
   RecordResult result{.end = run_as_itself(program), .folder = folder.path};
+  const bool goes_on = follow_survivors(injection, request.wait, folder.path);
   result.recordings = recordings_in(folder.path);
   result.is_partial = schedule.period > 0 || request.duration || request.delay;
-  if (folder.is_new) rmdir(folder.path.c_str());  // only if it is empty
+  if (folder.is_new && !goes_on) rmdir(folder.path.c_str());  // only if it is empty
 
   const ProgramEnd& end = result.end;
   if (end.start_error != 0) {
     result.problem =
         formatted("Cannot run {}: {}.", quoted_name(program.words.front()), std::strerror(end.start_error));
-  } else if (result.recordings.empty() && injection.problem.empty()) {
+  } else if (result.recordings.empty() && injection.problem.empty() && !goes_on) {
     result.problem =
         "Nothing was recorded: the program used neither CUDA nor NVTX, or ran them with a cleared "
         "environment, as sudo and docker do.";

@@ -138,12 +138,20 @@ RunOutcome Driver::attempt(std::string_view step, const Environment& environment
   return outcome;
 }
 
-RunOutcome Driver::start(std::string_view step, const std::string& log_path, const Environment& environment) {
+std::vector<std::string> Driver::command_for(std::string_view step, int events) const {
   write_file(folder_.work_file(kJobFile), job_json(job_, folder_.work()));
+  return {python(),
+          "-u",
+          folder_.work_file(kDriverArchive),
+          std::string(step),
+          folder_.work_file(kJobFile),
+          std::to_string(events)};
+}
+
+RunOutcome Driver::start(std::string_view step, const std::string& log_path, const Environment& environment) {
   StepWatcher watcher(!job_.task);
   const ProcessEnd end = run_process({
-      .command = {python(), "-u", folder_.work_file(kDriverArchive), std::string(step),
-                  folder_.work_file(kJobFile), std::to_string(kEventDescriptor)},
+      .command = command_for(step, kEventDescriptor),
       .environment = environment,
       .log_path = log_path,
       .silence_limit_s = job_.silence_limit_s(step == "build"),

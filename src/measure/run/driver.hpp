@@ -1,5 +1,6 @@
 #pragma once
 
+#include <unistd.h>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,6 +27,8 @@ class Driver {
   // errors are not taken for the run's.
   RunOutcome attempt(std::string_view step, const Environment& environment = {});
 
+  // For a step that another program starts. Its events go to standard error.
+  [[nodiscard]] std::vector<std::string> command_for(std::string_view step, int events = STDERR_FILENO) const;
   [[nodiscard]] const std::string& python() const { return pythons_.front(); }
 
  private:

@@ -37,9 +37,9 @@ bool is_real_folder(const fs::path& path) {
 
 bool has_run_name(const fs::path& file) {
   using namespace run_files;  // NOLINT(google-build-using-namespace)
-  constexpr std::array kNames{run_files::kLog, kFacts, run_files::kEngine, kModel,   kGraph,  kListing,
-                              kProfile,        kTimes, kCalibration,       kWeights, kRecord, kShellScript,
-                              kPythonScript};
+  constexpr std::array kNames{run_files::kLog, kFacts,   run_files::kEngine, kModel,   kGraph,  kListing,
+                              kProfile,        kTimes,   kCalibration,       kWeights, kRecord, kShellScript,
+                              kPythonScript,   kCounters};
   return file.extension() == ".lsrec" || (file.has_parent_path() && file.extension() == ".log") ||
          is_among(kNames, file.filename().string());
 }

@@ -20,6 +20,7 @@ struct RunRequest {
   std::string timing_cache, gie, python, trtexec;
   std::string calling_python;  // tried first, where `python` is empty
   bool cuda_graph = false, build_only = false, rebuild = false, allow_host_code = false, self_test = false;
+  bool counters = false, energy = false;
 };
 
 }  // namespace layerscope

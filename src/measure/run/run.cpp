@@ -14,7 +14,8 @@ namespace {
 
 RunOutcome fall_back_to_trtexec(const std::string& why, const RunJob& job, const RunFolder& folder) {
   const bool needs_bindings = !job.python.empty() || job.self_test ||
-                              job.layer_timer == TimingMethod::kCupti || !job.input_files.empty();
+                              job.layer_timer == TimingMethod::kCupti || !job.input_files.empty() ||
+                              job.counters || job.energy;
   const std::string trtexec = needs_bindings ? "" : find_trtexec();
   if (!trtexec.empty()) {
     write_stderr(formatted("No Python bindings: {}.\n", printable(why)));
@@ -28,7 +29,13 @@ void refuse_contradictions(const RunRequest& request) {
     if (both) throw Error(formatted("give {} or {}, not both.", one, other));
   };
   refuse_both(request.self_test && request.build_only, "--self-test", "--build-only");
-  if (request.layer_timer == TimingMethod::kTrace) throw Error("the layer timer is cupti or iprofiler.");
+  if (request.layer_timer > TimingMethod::kIProfiler) throw Error("the layer timer is cupti or iprofiler.");
+  for (const auto& [asked, flag] :
+       {std::pair(request.counters, "--counters"), std::pair(request.energy, "--energy")}) {
+    refuse_both(asked && request.build_only, flag, "--build-only");
+    refuse_both(asked && request.self_test, flag, "--self-test");
+    refuse_both(asked && !request.trtexec.empty(), flag, "--trtexec");
+  }
   if (request.trtexec.empty()) return;
   refuse_both(!request.python.empty(), "--trtexec", "--python");
   refuse_both(request.layer_timer.has_value(), "--trtexec", "--layer-timer");
@@ -38,6 +45,11 @@ void refuse_contradictions(const RunRequest& request) {
     throw Error(request.trtexec, "", "no such program", "Give --trtexec the path of trtexec");
 }
 
+// The next step saves it with the run.
+void note_lack(std::string_view what, const std::string& reason, RunJob& job) {
+  if (!reason.empty()) job.warnings.push_back(formatted("{}: {}.", what, reason));
+}
+
 RunOutcome measure_job(RunJob& job, const RunFolder& folder) {
   if (!job.trtexec.empty()) return run_trtexec(job.trtexec, job, folder);
   Driver driver(job, folder);
@@ -45,8 +57,10 @@ RunOutcome measure_job(RunJob& job, const RunFolder& folder) {
   if (outcome.kind == RunOutcome::Kind::kNoBindings)
     return fall_back_to_trtexec(outcome.message, job, folder);
   if (!outcome.done() || job.build_only) return outcome;
-  return job.self_test ? RunOutcome{.checks = run_self_test(job, folder, driver)}
-                       : time_layers(job, folder, driver);
+  if (job.self_test) return {.checks = run_self_test(job, folder, driver)};
+  if (job.energy) note_lack("No energy was measured", driver.attempt("energy").message, job);
+  if (job.counters) note_lack("No counters were read", read_counters(job, folder, driver), job);
+  return time_layers(job, folder, driver);
 }
 
 }  // namespace

@@ -21,6 +21,9 @@ std::string time_layers_with_cupti(const RunJob& job, const RunFolder& folder, D
 // With CUPTI if it works, unless the job asks for a timer.
 RunOutcome time_layers(RunJob& job, const RunFolder& folder, Driver& driver);
 
+// One inference under the user's Nsight Compute, in a pass of its own. Gives the reason if that failed.
+std::string read_counters(const RunJob& job, const RunFolder& folder, Driver& driver);
+
 // Once the latency is measured: times the layers both ways, holds the results against each other, and
 // tries layerscope.Profiler. This is the part of `run` that only a GPU which TensorRT supports can check.
 std::vector<SelfTestCheck> run_self_test(const RunJob& job, const RunFolder& folder, Driver& driver);

@@ -275,7 +275,10 @@ TrialResult tune_model(const TrialRequest& request, const RecordEncoder& encode)
   const RunJob job = make_trial_job(input, request, "tune");
   const Profile model = profile_of_model(job);
   if (!request.batches.empty()) require_free_batch(*model.model);
-  if (request.dry_run) return {{}, {.tuning = plan_without_gpu(job, request)}};
+  if (request.dry_run) {
+    Tuning plan = plan_without_gpu(job, request);
+    return {{}, {.tuning = std::move(plan)}};
+  }
 
   const TuningPlace place = find_tuning_place(job, request);
   Workshop workshop(job, request, *model.model, place.folder);
@@ -285,7 +288,9 @@ TrialResult tune_model(const TrialRequest& request, const RecordEncoder& encode)
       request.tolerance.value_or(default_tolerance(std::max(asked, BuildPrecision::kFp16))));
   try {
     workshop.start();
-    return {{.folder = place.folder}, Tuner(workshop, request, model, place, encode).run()};
+    // Apart from the braces below: GCC 12 crashes while unwinding from inside them.
+    TrialRecord record = Tuner(workshop, request, model, place, encode).run();
+    return {{.folder = place.folder}, std::move(record)};
   } catch (const StepFailure& failure) {
     return {workshop.report(failure)};
   }

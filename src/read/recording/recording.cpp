@@ -97,7 +97,11 @@ class RecordingReader {
   }
 
   void add(const recording::Kernel& record) {
-    add_op(record.work, GpuOpKind::kKernel).name = renamed(kernel_names_, text(record.work.name), demangled);
+    GpuOp& op = add_op(record.work, GpuOpKind::kKernel);
+    op.name = renamed(kernel_names_, text(record.work.name), demangled);
+    if (records_.payload().size() < sizeof(recording::KernelWithGrid)) return;
+    const auto grid = records_.fields<recording::KernelWithGrid>();
+    op.blocks = blocks_in_grid(grid.x, grid.y, grid.z);
   }
 
   void add(const recording::Copy& record) {

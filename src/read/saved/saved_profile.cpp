@@ -123,6 +123,29 @@ RunFacts saved_facts(Json run) {
   return facts;
 }
 
+std::optional<double> saved_amount(Json value) {
+  return value.number() >= 0.0 && value.number() < 1e15 ? value.number() : std::nullopt;
+}
+
+void add_saved_resources(Json root, RunFacts& run) {
+  const Json memory = root["memory"], energy = root["energy"];
+  run.memory = {.engine_bytes = saved_amount(memory["engine_bytes"]),
+                .context_bytes = saved_amount(memory["context_bytes"]),
+                .process_peak_bytes = saved_amount(memory["process_peak_bytes"]),
+                .peak_by_difference = memory["peak_by_difference"].truth()};
+  const std::optional<double> watts = saved_amount(energy["watts"]),
+                              seconds = saved_amount(energy["seconds"]);
+  if (const std::int64_t inferences = energy["inferences"].integer().value_or(0);
+      watts && seconds && inferences > 0) {
+    run.energy = {energy["source"].text(),
+                  *watts,
+                  *seconds,
+                  inferences,
+                  saved_amount(energy["idle_watts"]),
+                  saved_amount(energy["sampled_watts"])};
+  }
+}
+
 void add_saved_layer_information(const Input& input, std::string text, const Options& options,
                                  Evidence& evidence) {
   const Input inner = Input::from_bytes(input.name(), std::move(text));
@@ -152,6 +175,7 @@ void read_saved_profile(const Input& input, const Options& options, Evidence& ev
                "Upgrade Layerscope");
   }
   evidence.run = saved_facts(root["run"]);
+  add_saved_resources(root, evidence.run);
   for (const Json warning : root["warnings"].elements()) evidence.warnings.push_back(warning.text());
   if (root["latency"].exists()) evidence.latency = saved_latency(input, root["latency"]);
   if (root["layers"].exists()) evidence.times = saved_layers(input, root);

@@ -62,7 +62,7 @@ void read_gpu_work(Database& database, const WorkTables& tables, StringTable& st
   const auto scan = [&](const char* table, const char* first, const char* second, const auto& complete) {
     database.scan(table,
                   {"start", "end", "globalPid", "deviceId", "streamId", "correlationId", "graphNodeId", first,
-                   second, "srcKind", "dstKind"},
+                   second, "srcKind", "dstKind", "gridX", "gridY", "gridZ"},
                   2, [&](const Row& row) {
                     complete(row, trace.ops.emplace_back(GpuOp{.start = row.integer(0),
                                                                .end = row.integer(1),
@@ -80,6 +80,7 @@ void read_gpu_work(Database& database, const WorkTables& tables, StringTable& st
           op.name = strings.intern(row.integer(column), tables.rewrite_name);
       }
       if (op.name == 0) op.name = trace.strings.intern("(unnamed kernel)");
+      op.blocks = blocks_in_grid(row.u32(11), row.u32(12), row.u32(13));
     });
   }
   scan("CUPTI_ACTIVITY_KIND_GRAPH_TRACE", "graphId", "bytes", [&](const Row& row, GpuOp& op) {

@@ -36,6 +36,11 @@ void add_kineto_op(TraceBuilder& builder, const ChromeEvent& event, KinetoEvent 
     if (key == "correlation") op.correlation = parse_short_id(value);
     if (key == "device") op.device = parse_short_id(value);
     if (key == "stream") op.stream = parse_short_id(value);
+    if (key == "grid") {
+      const std::string_view rest = after(value, ",");
+      op.blocks =
+          blocks_in_grid(parse_short_id(value), parse_short_id(rest), parse_short_id(after(rest, ",")));
+    }
     if (key == "bytes") op.bytes = parse_id(value);
     if (key == "graph node id") op.graph_node = parse_id(value);
   }

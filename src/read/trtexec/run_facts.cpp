@@ -5,6 +5,7 @@
 
 #include "base/format.hpp"
 #include "base/strings.hpp"
+#include "read/trtexec/memory_lines.hpp"
 #include "tensorrt/release.hpp"
 
 namespace layerscope {
@@ -151,6 +152,7 @@ bool RunFactsScanner::take_summary(std::string_view message) {
 
 bool RunFactsScanner::take(const Line& line) {
   const std::string_view message = line.message;
+  note_memory(message, run_.memory);
   if (message.empty() || line.severity == 'V') return false;
   if (message.starts_with("&&&& ")) {
     if (run_.tensorrt.empty()) run_.tensorrt = tensorrt::version_in_banner(message);

@@ -51,6 +51,12 @@ CUresult cuDeviceGetName(char* name, int length, CUdevice device) {
   snprintf(name, length, "Test GPU %d", device);
   return CUDA_SUCCESS;
 }
+CUresult cuDeviceGetPCIBusId(char* id, int length, CUdevice device) {
+  snprintf(id, length, "0000:0%d:00.0", device);
+  return CUDA_SUCCESS;
+}
+CUresult cuProfilerStart(void) { return CUDA_SUCCESS; }
+CUresult cuProfilerStop(void) { return CUDA_SUCCESS; }
 CUresult cuDeviceTotalMem(size_t* bytes, CUdevice device) {
   *bytes = (size_t)8 << 30;
   return CUDA_SUCCESS;

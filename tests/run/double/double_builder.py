@@ -112,7 +112,11 @@ class IProgressMonitor(Bound):
         raise NotImplementedError
 
 
-class IInt8EntropyCalibrator2(Bound):
+class IInt8Calibrator(Bound):
+    pass
+
+
+class IInt8EntropyCalibrator2(IInt8Calibrator):
     """A subclass defines get_batch_size, get_batch, read_calibration_cache and write_calibration_cache."""
 
 

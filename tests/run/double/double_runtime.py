@@ -271,6 +271,7 @@ class ICudaEngine(Bound):
     num_bindings = len(TENSORS) * len(PROFILES)
     num_io_tensors = len(TENSORS)
     num_aux_streams = 0
+    device_memory_size = device_memory_size_v2 = 3000000
     profiling_verbosity = getattr(ProfilingVerbosity, SCENARIO.get("verbosity", "LAYER_NAMES_ONLY"), None)
     has_implicit_batch_dimension = "implicit_batch" in SCENARIO
     max_batch_size = SCENARIO.get("implicit_batch", 1)

@@ -1,6 +1,6 @@
 """Changes to an ONNX model, a file each. They need `onnx` and NumPy.
 
-Each alters the model in place and gives the number of places that it changed. src/measure/tune/ names them.
+Each alters the model in place and gives the number of places that it changed. src/measure/trial/ names them.
 """
 
 from typing import Any, Callable, Dict

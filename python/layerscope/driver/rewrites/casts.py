@@ -50,6 +50,8 @@ def narrow(model: onnx.ModelProto, precision: str, keep: List[str]) -> int:
     """Every node but those in `keep` computes in `precision`. Inputs and outputs keep their types."""
     graph, kind, kept = Graph(model), _TYPES[precision], set(keep)
     data = graph.data()  # arithmetic on shapes must stay exact
+    if precision == "bf16":  # TensorRT-RTX 1.7 fails to build one in BF16
+        kept |= {label(node) for node in graph.nodes if operator_of(node) == "ConvTranspose"}
     twins: Dict[str, str] = {}
     nodes: List[NodeProto] = []
 

@@ -7,6 +7,7 @@
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "base/strings.hpp"
+#include "tensorrt/layouts.hpp"
 
 namespace layerscope {
 namespace {
@@ -43,23 +44,6 @@ bool regroups_elements(const Survey& survey, int id) {
     return shape;
   };
   return sizes(detail.inputs[0]) != sizes(detail.outputs[0]);
-}
-
-// trtexec's word for a layout; empty if it has none, or the layer information does not say.
-std::string_view layout_word(std::string_view format) {
-  constexpr auto kLayouts = std::to_array<std::pair<std::string_view, std::string_view>>({
-      {"thirty-two wide", "chw32"},
-      {"sixteen wide", "chw16"},
-      {"four wide", "chw4"},
-      {"two wide", "chw2"},
-      {"channel % 16 ", "hwc16"},
-      {"channel % 8 ", "hwc8"},
-      {"row major", "chw"},
-  });
-  for (const auto& [words, layout] : kLayouts) {
-    if (contains_nocase(format, words)) return layout;
-  }
-  return {};
 }
 
 // How to feed the engine what the last of these conversions produces.

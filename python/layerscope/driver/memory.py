@@ -1,0 +1,27 @@
+"""What an engine and its process take of the GPU's memory."""
+
+import os
+from typing import Any, Dict, Optional
+
+from .cuda import Cuda
+from .job import Job
+
+
+def _process_bytes(cuda: Cuda) -> Dict[str, Any]:
+    own: Optional[int] = cuda.nvml.own_bytes()
+    if own is not None:
+        return {"process_peak_bytes": own, "peak_by_difference": False}
+    used, before = cuda.nvml.used_bytes(), cuda.used_before_start
+    if used is None or before is None or used <= before:
+        return {}
+    return {"process_peak_bytes": used - before, "peak_by_difference": True}
+
+
+def facts(engine: Any, cuda: Cuda, job: Job) -> Dict[str, Any]:
+    """Once it has run. Nothing is freed before then, so that is the peak."""
+    name = "device_memory_size_v2" if hasattr(type(engine), "device_memory_size_v2") else "device_memory_size"
+    return {
+        "engine_bytes": os.path.getsize(job.engine) - job.engine_offset,
+        "context_bytes": getattr(engine, name),
+        **_process_bytes(cuda),
+    }

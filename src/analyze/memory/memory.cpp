@@ -1,0 +1,153 @@
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "analyze/groups/module_paths.hpp"
+#include "analyze/memory/memory.hpp"
+#include "base/strings.hpp"
+#include "tensorrt/layouts.hpp"
+
+namespace layerscope {
+namespace {
+
+// The memory of one tensor. Each part of a concatenation, and the output of a NoOp, is in its whole's.
+struct Block {
+  std::string_view name;
+  double bytes = 0;
+  int first = 0, last = 0;
+  std::optional<Shape> read_as{};
+};
+
+class Lifetimes {
+ public:
+  explicit Lifetimes(const Breakdown& profile)
+      : bindings_(profile.bindings.begin(), profile.bindings.end()) {}
+
+  // False if the layer has memory whose size is not known.
+  bool add(const Layer& layer, int id) {
+    const LayerDetail& detail = layer.detail;
+    if (detail.layer_type == "Constant") return true;
+    bool known = !layer.name.starts_with('{');
+    for (const Tensor& input : detail.inputs) {
+      const auto found = by_name_.find(input.name);
+      if (found == by_name_.end()) continue;
+      use(blocks[found->second], input, id);
+      blocks[found->second].read_as = input.shape;
+    }
+    for (const Tensor& output : detail.outputs) {
+      if (bindings_.contains(output.name)) continue;  // the caller's own
+      if (detail.layer_type == "NoOp" && !detail.inputs.empty()) {
+        if (const auto same = by_name_.find(detail.inputs[0].name); same != by_name_.end())
+          by_name_.insert_or_assign(output.name, std::size_t{same->second});
+        continue;
+      }
+      auto [entry, is_new] = by_name_.try_emplace(output.name, blocks.size());
+      // A name that was read whole is being used again.
+      if (is_new ||
+          (output.shape && blocks[entry->second].read_as == output.shape &&
+           padded_bytes(output) == blocks[entry->second].bytes && blocks[entry->second].last < id)) {
+        entry->second = blocks.size();
+        blocks.push_back({.name = output.name, .first = id});
+      }
+      use(blocks[entry->second], output, id);
+      known = known && byte_size(output);
+    }
+    return known;
+  }
+
+  std::vector<Block> blocks;
+
+ private:
+  static void use(Block& block, const Tensor& tensor, int id) {
+    block.bytes = std::max(block.bytes, padded_bytes(tensor).value_or(0));
+    block.last = id;
+  }
+
+  std::unordered_set<std::string_view> bindings_;
+  std::unordered_map<std::string_view, std::size_t> by_name_;
+};
+
+// A tensor is its writer's, or failing that its last reader's. A reformat stands for the layer that it
+// serves.
+class TopModules {
+ public:
+  explicit TopModules(const Breakdown& profile) : paths_(profile) {
+    for (const Layer& layer : profile.layers) by_name_.try_emplace(layer.name, &layer);
+  }
+
+  [[nodiscard]] std::string of(const Layer& writer, const Layer& reader) const {
+    for (const Layer* const layer : {&writer, &reader}) {
+      const auto served = by_name_.find(layer->neighbour);
+      for (const ModulePath& path : paths_.of(served == by_name_.end() ? *layer : *served->second)) {
+        if (!path.parts.empty()) return path.parts.front();
+      }
+    }
+    return "(no module)";
+  }
+
+ private:
+  ModulePaths paths_;
+  std::unordered_map<std::string_view, const Layer*> by_name_;
+};
+
+void list_the_peak(const Breakdown& profile, const std::vector<Block>& blocks, LiveMemory& live) {
+  const TopModules modules(profile);
+  std::map<std::string, double> sums;
+  for (const Block& block : blocks) {
+    if (block.first > live.peak_layer || block.last < live.peak_layer || block.bytes == 0) continue;
+    live.tensors.push_back({std::string(block.name),
+                            modules.of(profile.layers[block.first], profile.layers[block.last]), block.bytes,
+                            block.first});
+    sums[live.tensors.back().module] += block.bytes;
+  }
+  for (const auto& [name, bytes] : sums) live.modules.push_back({name, bytes});
+  std::ranges::stable_sort(live.tensors, std::greater{}, &LiveTensor::bytes);
+  std::ranges::stable_sort(live.modules, std::greater{}, &ModuleBytes::bytes);
+}
+
+std::optional<LiveMemory> live_memory(const Breakdown& profile) {
+  Lifetimes lifetimes(profile);
+  LiveMemory live{.bytes = std::vector<double>(profile.layers.size() + 1)};
+  for (int id = 0; id < std::ssize(profile.layers); ++id)
+    live.unknown_layers += lifetimes.add(profile.layers[id], id) ? 0 : 1;
+  for (const Block& block : lifetimes.blocks) {
+    live.bytes[block.first] += block.bytes;
+    live.bytes[block.last + 1] -= block.bytes;
+  }
+  live.bytes.pop_back();
+  std::partial_sum(live.bytes.begin(), live.bytes.end(), live.bytes.begin(),
+                   [](double sum, double change) { return std::max(0.0, sum + change); });
+  live.peak_layer = static_cast<int>(std::ranges::max_element(live.bytes) - live.bytes.begin());
+  if (live.peak_bytes() <= 0) return std::nullopt;
+  list_the_peak(profile, lifetimes.blocks, live);
+  return live;
+}
+
+}  // namespace
+
+MemoryBreakdown break_down_memory(const Breakdown& profile) {
+  MemoryBreakdown memory{.weights_bytes = profile.run.memory.weights_bytes};
+  const std::vector<Layer>& layers = profile.layers;
+  const auto is_unfit = [&](const Layer& layer) {
+    return layer.detail.from_model || layer.engine != layers.front().engine;
+  };
+  if (layers.empty() || profile.partial || profile.model_only || profile.names_only ||
+      std::ranges::any_of(layers, is_unfit))
+    return memory;
+  memory.live = live_memory(profile);
+  // What the compiler made lists no weights.
+  const auto hides_weights = [](const Layer& layer) {
+    return layer.name.starts_with('{') || is_one_of(layer.detail.layer_type, "kgen gemm correlation");
+  };
+  if (memory.weights_bytes || std::ranges::any_of(layers, hides_weights)) return memory;
+  for (const Layer& layer : layers) {
+    if (const auto bytes = stored_bytes_of(layer.detail))
+      memory.weights_bytes = memory.weights_bytes.value_or(0) + *bytes;
+  }
+  memory.weights_from_layers = memory.weights_bytes.has_value();
+  return memory;
+}
+
+}  // namespace layerscope

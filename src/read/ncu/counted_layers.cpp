@@ -1,0 +1,134 @@
+#include <algorithm>
+#include <span>
+
+#include "base/strings.hpp"
+#include "read/ncu/counted_layers.hpp"
+#include "tensorrt/compiled_kernels.hpp"
+#include "tensorrt/range_names.hpp"
+
+namespace layerscope {
+namespace {
+
+// "Domain:Name:PL_Type:PL_Value:CLR_Type:Color:Msg_Type:Msg", where the name may hold colons.
+std::string_view name_in_range(std::string_view text) {
+  const std::vector<std::string_view> fields = split(text, ":");
+  for (std::size_t type = 2; type + 5 < fields.size(); ++type) {
+    const bool is_payload =
+        fields[type] == "none" ? fields[type + 1] == "none" : parse_number(fields[type + 1]).has_value();
+    const bool is_colour =
+        fields[type + 2] == "none" ? fields[type + 3] == "none" : is_one_of(fields[type + 2], "RGB ARGB");
+    if (is_payload && is_colour) return {fields[1].data(), fields[type].data() - 1};
+  }
+  return after(text, ":");
+}
+
+bool is_same_work(const CountedKernel& a, const CountedKernel& b) {
+  return a.name == b.name && a.layer == b.layer && a.inner_range == b.inner_range &&
+         a.counters.blocks == b.counters.blocks;
+}
+
+// The shortest that the list repeats after, if it holds that twice.
+std::size_t period_of(const std::vector<CountedKernel>& kernels) {
+  std::vector<std::size_t> border(kernels.size());
+  for (std::size_t at = 1, length = 0; at < kernels.size(); ++at) {
+    while (length > 0 && !is_same_work(kernels[at], kernels[length])) length = border[length - 1];
+    if (is_same_work(kernels[at], kernels[length])) ++length;
+    border[at] = length;
+  }
+  const std::size_t period = kernels.size() - border.back();
+  // A capture may stop in its second inference, which only the names of layers can show.
+  return 2 * period <= kernels.size() || kernels.front().layer != kernels[period - 1].layer ? period
+                                                                                            : kernels.size();
+}
+
+using Launches = std::vector<const CountedKernel*>;  // of one kernel, in each inference
+
+template <typename Value>
+std::optional<double> mean_of(const Launches& launches, Value value) {
+  double sum = 0;
+  for (const CountedKernel* const launch : launches) {
+    const std::optional<double> own = value(*launch);
+    if (!own) return std::nullopt;
+    sum += *own;
+  }
+  return sum / static_cast<double>(launches.size());
+}
+
+// Amounts add up over kernels, and shares go by their times.
+void add_counters(std::span<const Launches> kernels, Layer& layer) {
+  const auto ms_of = [](const Launches& own) {
+    return mean_of(own, [](const CountedKernel& one) { return one.ms; });
+  };
+  const auto combined = [&](std::optional<double> Counters::* member, bool adds) -> std::optional<double> {
+    double sum = 0, weights = 0;
+    for (const Launches& own : kernels) {
+      const auto value = mean_of(own, [&](const CountedKernel& one) { return one.counters.*member; });
+      if (!value) return std::nullopt;
+      const double weight = adds || ms_of(own) <= 0.0 ? 1 : ms_of(own).value_or(1);
+      sum += weight * *value;
+      weights += weight;
+    }
+    return adds ? sum : sum / weights;
+  };
+  Counters& counters = layer.counters.emplace();
+  for (const auto member : {&Counters::dram_read_bytes, &Counters::dram_write_bytes, &Counters::l2_bytes})
+    counters.*member = combined(member, true);
+  for (const auto member : {&Counters::sm_share, &Counters::tensor_share, &Counters::occupancy,
+                            &Counters::memory_share, &Counters::blocks, &Counters::waves})
+    counters.*member = combined(member, false);
+  if (!std::ranges::all_of(kernels, [&](const Launches& own) { return ms_of(own).has_value(); })) return;
+  for (const Launches& own : kernels) {
+    const double ms = ms_of(own).value_or(0);
+    layer.kernels.push_back({.name = own.front()->name, .calls = 1, .mean_ms = ms});
+    layer.reported_ms = layer.mean_ms = layer.mean_ms.value_or(0) + ms;
+  }
+}
+
+void add_counted_steps(std::span<const Launches> kernels, Layer& region) {
+  while (!kernels.empty()) {
+    std::size_t count = 1;
+    while (count < kernels.size() && finishes_a_product(kernels[count].front()->name)) ++count;
+    const CountedKernel& main = *kernels.front().front();
+    Layer& step = region.steps.emplace_back(Layer{.name = main.name, .is_step = true});
+    step.detail.range = main.inner_range;
+    add_counters(kernels.first(count), step);
+    kernels = kernels.subspan(count);
+  }
+}
+
+}  // namespace
+
+void take_ranges(std::string_view cell, CountedKernel& kernel) {
+  cell = after(cell, "\"");  // the thread comes first
+  consume_suffix(cell, "\"");
+  bool in_inference = false;
+  for (const std::string_view text : split(cell, "\"  \"")) {
+    RangeName range = read_range_name(name_in_range(text));
+    const bool is_tensorrts = in_inference || starts_with_nocase(text, "TensorRT:");
+    in_inference = in_inference || range.enqueue;
+    if (!is_tensorrts || range.enqueue || range.internal || range.builder) continue;
+    (kernel.layer.empty() ? kernel.layer : kernel.inner_range) = std::move(range.name);
+  }
+}
+
+LayerTable counted_layers(std::vector<CountedKernel> kernels) {
+  const auto is_outside = [](const CountedKernel& kernel) { return kernel.layer.empty(); };
+  const bool has_layers = !std::ranges::all_of(kernels, is_outside);
+  if (has_layers) std::erase_if(kernels, is_outside);  // such as the preparing of weights
+  const std::size_t period = period_of(kernels);
+  std::vector<Launches> launches(period);
+  for (std::size_t at = 0; at < kernels.size(); ++at) launches[at % period].push_back(&kernels[at]);
+
+  LayerTable table{.iterations = static_cast<std::int64_t>(kernels.size() / period)};
+  for (std::size_t first = 0, end = 1; first < period; first = end++) {
+    while (has_layers && end < period && kernels[end].layer == kernels[first].layer) ++end;
+    Layer& layer = table.layers.emplace_back(
+        Layer{.name = has_layers ? kernels[first].layer : kernels[first].name, .decode_name = has_layers});
+    const auto own = std::span(launches).subspan(first, end - first);
+    add_counters(own, layer);
+    if (layer.name.starts_with("{ForeignNode[")) add_counted_steps(own, layer);
+  }
+  return table;
+}
+
+}  // namespace layerscope
