@@ -57,6 +57,12 @@ void find_layer_problems(const Assessment& profile, std::vector<Finding>& findin
         rule.needs_times && !survey.is_timed() ? std::nullopt : rule.find(survey);
     if (!finding) continue;
     if (opened) {
+      if (finding->counted.empty()) finding->counted = as_rows(finding->layers);
+      for (RowId& row : finding->counted) {
+        const int layer = layer_of(row.layer);
+        const auto first = std::ranges::lower_bound(opened->layer_ids, layer) - opened->layer_ids.begin();
+        row = {layer, profile.layers[layer].steps.empty() ? -1 : row.layer - static_cast<int>(first)};
+      }
       for (int& id : finding->layers) id = layer_of(id);
       sort_unique(finding->layers);
     }
