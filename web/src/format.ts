@@ -1,4 +1,4 @@
-import type {Step, Tensor, Timed} from "./data/profile";
+import type {Step, Tensor, Timed, Work} from "./data/profile";
 
 export const UNKNOWN = "–";
 
@@ -39,9 +39,13 @@ export function percent(share: number | null): string {
   return value > 0 && value < 0.05 ? "<0.1%" : `${value.toFixed(1)}%`;
 }
 
-/** A share of the GPU's limit, which is an estimate. */
-export function ofLimit(share: number): string {
-  return `≈${Math.round(100 * share)}%`;
+export function wholePercent(share: number): string {
+  return `${Math.round(100 * share)}%`;
+}
+
+/** An estimate, unless counters measured it. */
+export function ofLimit({of_limit, basis}: Work): string {
+  return of_limit == null ? UNKNOWN : (basis === "measured" ? "" : "≈") + wholePercent(of_limit);
 }
 
 /** To three digits, for errors and ratios of any size. */
@@ -71,6 +75,14 @@ export function bytes(value: number | null): string {
 
 export function operations(value: number | null): string {
   return value == null ? UNKNOWN : scaled(value, ["op", "kop", "Mop", "Gop", "Top", "Pop"]);
+}
+
+export function joules(value: number): string {
+  return scaled(value * 1e6, ["µJ", "mJ", "J", "kJ"]);
+}
+
+export function watts(value: number): string {
+  return `${value.toFixed(1)} W`;
 }
 
 export function duration(nanoseconds: number): string {

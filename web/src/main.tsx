@@ -8,6 +8,8 @@ import "./styles/parts.css";
 import "./styles/tables.css";
 import "./styles/charts.css";
 import "./styles/graph.css";
+import "./styles/timeline.css";
+import "./styles/trees.css";
 
 const root = document.getElementById("app") as HTMLElement;
 

@@ -1,4 +1,5 @@
 // The part of `layerscope show --json` that the page draws. Unknown is null.
+import type {Counters, Energy, Memory} from "./resources";
 import type {Accuracy, Reproduction, Tuning} from "./trials";
 
 export type Basis = "measured" | "derived" | "estimated" | null;
@@ -34,6 +35,10 @@ export interface Work {
   limit_ms: number | null;
   of_limit: number | null;
   bound: string | null;
+  verdict: string | null;
+  /** Of `bound`, `limit_ms` and `of_limit`. */
+  basis: Basis;
+  bytes_basis: Basis;
   above_peak: string | null;
 }
 
@@ -54,6 +59,8 @@ export interface Layer extends Timed {
   outputs: Tensor[];
   kernels: {name: string; calls: number; mean_ms: number; is_copy: boolean}[];
   work: Work | null;
+  counters: Counters | null;
+  estimated_joules: number | null;
   placed_by: string | null;
   source_shares: number[];
   steps: Step[];
@@ -76,6 +83,7 @@ export interface Finding {
 export interface Roofline {
   gpu: string;
   source: string;
+  basis: Basis;
   bytes_per_s: number;
   ceilings: {math: string; tensor_cores: boolean; operations_per_s: number}[];
 }
@@ -123,6 +131,7 @@ export interface Trace {
   phases: {kind: string; start_ms: number; end_ms: number; evidence: string}[];
   kernels: {name: string; calls: number; sum_ms: number; layers: number[]}[];
   engines: EngineTiming[];
+  shapes: {id: number; engine: number; inferences: number; total_ms: number; shown: boolean}[];
   tensorrt_share: number | null;
 }
 
@@ -142,6 +151,8 @@ export interface Profile {
   trace: Trace | null;
   model: Model | null;
   roofline: Roofline | null;
+  memory: Memory;
+  energy: Energy | null;
   accuracy: Accuracy | null;
   tuning: Tuning | null;
   reproduce: Reproduction | null;

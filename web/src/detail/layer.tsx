@@ -1,14 +1,17 @@
 import type {Model, Spread, Step, Tensor, Work} from "../data/profile";
+import type {Counters} from "../data/resources";
 import {moduleOf, rowAt} from "../data/rows";
 import * as format from "../format";
 import type {Page} from "../state/page";
-import {Figure, Ms, Time} from "../ui/figures";
+import {Figure, Ms, OfLimit, Time} from "../ui/figures";
 import {memo} from "../ui/memo";
 import {Bar, Facts, Link, Precision} from "../ui/parts";
+import type {Fact} from "../ui/parts";
 import {Prose} from "../ui/prose";
 import {Ranking, rowRank} from "../ui/ranking";
 import {FindingCard} from "../views/findings";
 import {Evidence} from "../views/regions/evidence";
+import {ACTIVITIES, Activity} from "../views/roofline/counters";
 import {Entries, Section} from "./section";
 import type {Entry} from "./section";
 
@@ -76,18 +79,23 @@ function WorkFacts({work}: {work: Work}) {
       {work.of_limit != null && (
         <div class="limit">
           <b>
-            <Figure of={work} field="of_limit" as={format.ofLimit} />
+            <OfLimit work={work} />
           </b>{" "}
-          of the GPU's limit{work.bound && `, ${work.bound}-bound`}
-          <Bar part={work.of_limit} basis="estimated" />
+          of the GPU's limit{work.bound && `: ${work.verdict}`}
+          <Bar part={work.of_limit} basis={work.basis} />
         </div>
       )}
       <Facts
         rows={[
-          ["Least time", work.limit_ms != null && <Ms of={work} field="limit_ms" basis="estimated" />],
+          [
+            "Least time",
+            work.limit_ms != null && (
+              <Ms of={work} field="limit_ms" basis={work.basis === "measured" ? "derived" : "estimated"} />
+            ),
+          ],
           ["Arithmetic", work.math && work.math + units],
           ["Operations", withRate("operations")],
-          ["Bytes moved", withRate("bytes")],
+          [work.bytes_basis === "measured" ? "DRAM traffic" : "Bytes, from shapes", withRate("bytes")],
           [
             "Intensity",
             Boolean(work.intensity) && (
@@ -97,6 +105,27 @@ function WorkFacts({work}: {work: Work}) {
             ),
           ],
           ["Above the peak", work.above_peak && <Prose text={work.above_peak} />],
+        ]}
+      />
+    </Section>
+  );
+}
+
+function CounterFacts({counters}: {counters: Counters}) {
+  const figure = (field: keyof Counters, as = format.bytes as (value: number) => string) =>
+    counters[field] != null && <Figure of={counters} field={field} as={as} />;
+  return (
+    <Section title="Counters, measured">
+      <Facts
+        rows={[
+          ...ACTIVITIES.map(([field, title]): Fact => [
+            title,
+            counters[field] != null && <Activity counters={counters} field={field} />,
+          ]),
+          ["Read from DRAM", figure("dram_read_bytes")],
+          ["Written to DRAM", figure("dram_write_bytes")],
+          ["Through L2", figure("l2_bytes")],
+          ["Waves of blocks", figure("waves", format.figure)],
         ]}
       />
     </Section>
@@ -146,6 +175,7 @@ export function LayerDetail({page, layer, step}: {page: Page; layer: number; ste
       </>
     ),
   }));
+  const {live} = report.profile.memory;
   const hasSteps = step == null && whole.steps.length > 0;
   return (
     <div class="details">
@@ -162,6 +192,18 @@ export function LayerDetail({page, layer, step}: {page: Page; layer: number; ste
             [
               "Module",
               moduleOf(report, layer, step) != null && <ModuleLink page={page} layer={layer} step={step} />,
+            ],
+            [
+              "Energy",
+              row.estimated_joules != null && (
+                <Figure of={row} field="estimated_joules" as={(joules) => `≈${format.joules(joules)}`} />
+              ),
+            ],
+            [
+              "Tensors alive",
+              step == null && live && (
+                <Figure of={live.bytes} field={layer} as={(bytes) => `≈${format.bytes(bytes)}`} />
+              ),
             ],
             ["Inside", step != null && <LayerLink page={page} layer={layer} />],
             [
@@ -183,6 +225,7 @@ export function LayerDetail({page, layer, step}: {page: Page; layer: number; ste
         </Section>
       )}
       {row.work && <WorkFacts work={row.work} />}
+      {row.counters && <CounterFacts counters={row.counters} />}
       <Entries title="Source nodes" entries={sourceEntries(page, row)} />
       <Entries title="Inputs" entries={row.inputs.map(tensorEntry)} />
       <Entries title="Outputs" entries={row.outputs.map(tensorEntry)} />

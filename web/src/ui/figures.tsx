@@ -1,6 +1,6 @@
 // Every number is drawn by one of these, straight from its place in the data.
 import {origin} from "../data/origin";
-import type {Basis, Timed} from "../data/profile";
+import type {Basis, Timed, Work} from "../data/profile";
 import * as format from "../format";
 
 /** The members of T that hold a number, if anything. */
@@ -38,6 +38,10 @@ export function Time({of}: {of: Pick<Timed, "mean_ms" | "basis">}) {
 
 export function Share({of}: {of: {share: number | null}}) {
   return <Figure of={of} field="share" as={format.percent} />;
+}
+
+export function OfLimit({work}: {work: Work}) {
+  return <span {...origin(work, "of_limit")}>{format.ofLimit(work)}</span>;
 }
 
 /** A number, or the length of a list. */

@@ -4,6 +4,7 @@ import {ON_SELECTION} from "../../state/page";
 import type {Page} from "../../state/page";
 import {Count, Figure, Ms} from "../../ui/figures";
 import {Card, classes, Link, Menu, Segments, Stat} from "../../ui/parts";
+import {Prose} from "../../ui/prose";
 import {Ranking} from "../../ui/ranking";
 import {Sized} from "../../ui/sized";
 import {Cause} from "./cause";
@@ -101,6 +102,28 @@ function Causes({page, series}: Props) {
   );
 }
 
+function Shapes({page: {report}}: {page: Page}) {
+  const shapes = report.profile.trace?.shapes;
+  if (!shapes?.length) return null;
+  return (
+    <Card title="Input shapes" note="sum of layers, and inferences" class="roomy">
+      <Ranking
+        items={shapes}
+        rank={(shape) => ({
+          name: `Shape ${shape.id}${report.engine_titles.length > 1 ? ` of engine ${shape.engine}` : ""}${shape.shown ? ", in this report" : ""}`,
+          size: shape.total_ms,
+          value: <Ms of={shape} field="total_ms" basis="measured" />,
+          aside: <Count of={shape} field="inferences" noun="run" />,
+          colour: shape.shown ? undefined : "var(--neutral)",
+        })}
+      />
+      <p class="caption">
+        <Prose text="Told apart by the sizes of their launches or copies. --shape-id picks one for the report." />
+      </p>
+    </Card>
+  );
+}
+
 export function LatencyView({page}: {page: Page}) {
   const {report, state} = page;
   const holdsSelected = (one: Series) => one.inferences.includes(state.inference ?? -1);
@@ -145,6 +168,7 @@ export function LatencyView({page}: {page: Page}) {
       <div class="cards">
         <Causes page={page} series={series} />
         {series.outliers.length > 0 && <Outliers page={page} series={series} />}
+        <Shapes page={page} />
         <Card title="Histogram" note={beyond}>
           <Sized class="histogram" draw={(size) => drawHistogram(page, series, size)} />
         </Card>

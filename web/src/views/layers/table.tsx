@@ -5,7 +5,7 @@ import * as format from "../../format";
 import {briefName} from "../../names";
 import type {Page} from "../../state/page";
 import {toggled} from "../../state/state";
-import {Count, Figure, Share, Time} from "../../ui/figures";
+import {Count, OfLimit, Share, Time} from "../../ui/figures";
 import {Icon} from "../../ui/icons";
 import {Bar, classes, Precision} from "../../ui/parts";
 import type {Size} from "../../ui/sized";
@@ -65,10 +65,7 @@ function layerCells(page: Page, {layer, time}: LayerRow, mostMs: number, room: n
     ],
     type: layer.type,
     precision: <Precision name={layer.precision} />,
-    limit: work?.of_limit != null && [
-      <Figure of={work} field="of_limit" as={format.ofLimit} />,
-      <span class="muted">{work.bound}</span>,
-    ],
+    limit: work?.of_limit != null && [<OfLimit work={work} />, <span class="muted">{work.bound}</span>],
   };
 }
 

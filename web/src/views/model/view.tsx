@@ -80,12 +80,12 @@ export function ModelView({page}: {page: Page}) {
             {!groupings.reformat.length && <p class="caption">No layer is a reformat.</p>}
           </Card>
         </div>
-        <SizesCard page={page} title="Weights" sizes={sizes.weights} caption={origin} />
+        <SizesCard page={page} title="Weights that the layers list" sizes={sizes.weights} caption={origin} />
         <SizesCard
           page={page}
-          title="Activations"
+          title="Tensors that the layers write"
           sizes={sizes.outputs}
-          caption={`What the layers write; TensorRT allocates less, since it reuses buffers. ${origin}${unsized}`}
+          caption={`TensorRT allocates less, since it reuses buffers. ${origin}${unsized}`}
         />
       </div>
     </div>

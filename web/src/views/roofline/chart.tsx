@@ -138,13 +138,14 @@ export function drawRoof(page: Page, roof: Roof, size: Size) {
         <path
           class={classes(
             "point",
+            work.basis,
             work.bound,
             page.chosen.size > 0 && (page.chosenRows.has(row) ? "chosen" : "faded"),
           )}
           transform={`translate(${spots[at].x} ${spots[at].y})`}
           d={mark(work.bound, spots[at].radius)}
           data-row={[layer, step]}
-          data-tip={`${format.layerTip(row)}\n${format.operations(rate)}/s${work.of_limit == null ? "" : ` · ${format.ofLimit(work.of_limit)} of its limit`}`}
+          data-tip={`${format.layerTip(row)}\n${format.operations(rate)}/s${work.of_limit == null ? "" : ` · ${format.ofLimit(work)} of its limit`}`}
           onClick={() => page.select({layer, step})}
         />
       ))}

@@ -22,7 +22,7 @@ export interface Roof {
 /** A region's steps stand in its place, if their work is known. Slowest first. */
 export const workingRows = memo((report: Report): Row[] => {
   const {layers} = report.profile;
-  const isOpened = layers.map(({steps}) => steps.some((step) => step.work?.intensity));
+  const isOpened = layers.map(({steps}) => steps.some((step) => step.work?.intensity || step.counters));
   return finestRows(report)
     .flatMap((one) =>
       isOpened[one.layer] ? [one] : one.step ? [] : [{row: layers[one.layer], layer: one.layer, step: null}],

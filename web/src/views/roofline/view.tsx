@@ -1,19 +1,21 @@
-import type {Roofline, Work} from "../../data/profile";
+import type {Work} from "../../data/profile";
 import type {Report} from "../../data/report";
 import * as format from "../../format";
 import type {Page} from "../../state/page";
-import {Figure} from "../../ui/figures";
+import {OfLimit} from "../../ui/figures";
 import {Card, classes} from "../../ui/parts";
 import type {Missing} from "../../ui/parts";
 import {Prose} from "../../ui/prose";
 import {Ranking, rowRank} from "../../ui/ranking";
 import {Sized} from "../../ui/sized";
 import {drawRoof, mark} from "./chart";
+import {CountersCard} from "./counters";
 import {pointsOf, roofsOf, workingRows} from "./points";
 
 const BOUNDS = ["compute", "memory", "launch"];
 
 export function missingForRoofline(report: Report): Missing | null {
+  if (workingRows(report).some(({row}) => row.counters)) return null;
   if (pointsOf(report).length === 0) {
     return {
       what: "No layer has both a time and a known amount of work",
@@ -34,7 +36,7 @@ function Limits({page}: {page: Page}) {
   return (
     <Card
       title="How near each layer runs to its limit"
-      note="slowest first; limits are estimates"
+      note="slowest first; ≈ marks an estimate"
       class="wide"
     >
       <Ranking
@@ -46,11 +48,11 @@ function Limits({page}: {page: Page}) {
           return {
             ...rowRank(page, layer, step),
             size: work.of_limit,
-            basis: "estimated",
+            basis: work.basis,
             colour: `var(--${work.bound && BOUNDS.includes(work.bound) ? work.bound : "neutral"})`,
             aside: (
               <>
-                <Figure of={work} field="of_limit" as={format.ofLimit} /> {work.bound}
+                <OfLimit work={work} /> {work.bound}
               </>
             ),
           };
@@ -62,7 +64,13 @@ function Limits({page}: {page: Page}) {
 
 export function RooflineView({page}: {page: Page}) {
   const {report} = page;
-  const gpu = report.profile.roofline as Roofline;
+  const gpu = report.profile.roofline;
+  if (!gpu || !pointsOf(report).length)
+    return (
+      <div class="sheet">
+        <CountersCard page={page} />
+      </div>
+    );
   const roofs = roofsOf(report);
   const unplotted = workingRows(report).length - pointsOf(report).length;
   return (
@@ -79,7 +87,7 @@ export function RooflineView({page}: {page: Page}) {
             </span>
           ))}
         </div>
-        <div class={classes("roofs", roofs.length % 2 === 1 && "odd")}>
+        <div class={classes("roofs", roofs.length % 2 === 1 && "odd", gpu.basis)}>
           {roofs.map((roof) => (
             <section aria-label={roof.name}>
               <h3>
@@ -90,12 +98,15 @@ export function RooflineView({page}: {page: Page}) {
           ))}
         </div>
         <p class="caption">
-          Times are measured; operations and bytes are derived from shapes. Peaks: <Prose text={gpu.source} />
-          .
+          {gpu.basis === "measured"
+            ? "Operations are derived from shapes. Bounds, and the bytes to and from DRAM, are measured by hardware counters; those of a hollow mark are estimates."
+            : "Operations and bytes are derived from shapes, so each bound is an estimate."}{" "}
+          Peaks: <Prose text={gpu.source} />.
           {unplotted > 0 &&
             ` Not drawn: ${format.counted(unplotted, "layer")} with no arithmetic or unknown work.`}
         </p>
       </Card>
+      <CountersCard page={page} />
       <Limits page={page} />
     </div>
   );

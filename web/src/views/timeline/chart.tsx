@@ -161,7 +161,7 @@ export function TimelineChart({page, width, found}: Pick<Picture, "page" | "widt
           />
         </div>
         {measured ? (
-          <span class="measured">
+          <span class="ruler-reading">
             <span>
               <b class="traced">{format.duration(measured.end - measured.start)}</b> measured
             </span>
