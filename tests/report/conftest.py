@@ -1,21 +1,27 @@
 import base64
+import functools
 import json
 import re
 import shutil
 import zlib
+from pathlib import Path
 
 import pytest
-from report_runs import DLA_TABLE, write_engine
+from report_runs import DLA_TABLE, write_engine, write_kineto_trace
 from trtexec_files import write_profile
 
+SAVED = Path(__file__).parent / "data"
 LAPTOP = {"width": 1366, "height": 768}
 
 
 class Report:
     def __init__(self, path):
         self.path = path
-        packed = re.search(r'id="data">([^<]*)', path.read_text())[1]
-        self.data = json.loads(zlib.decompress(base64.b64decode(packed)))
+
+    @functools.cached_property
+    def data(self):
+        packed = re.search(r'id="data">([^<]*)', self.path.read_text())[1]
+        return json.loads(zlib.decompress(base64.b64decode(packed)))
 
 
 @pytest.fixture(scope="session")
@@ -47,7 +53,17 @@ def runs(root, data, tmp_path_factory):
     ]
     (vit / "layers.json").write_text(json.dumps({"Layers": layers, "Bindings": []}))
     engine = (write_engine(folder / "fp16"), "--gpu", "RTX 3090")
+    energy = Path(shutil.copytree(SAVED / "overflow", folder / "energy", ignore=shutil.ignore_patterns("trials.json")))
+    meter = {"source": "nvml-counter", "watts": 240, "seconds": 5, "inferences": 4000, "idle_watts": 70}
+    (energy / "run.json").write_text(json.dumps(json.loads((energy / "run.json").read_text()) | {"energy": meter}))
+    transformers = data / "transformers"
     return {
+        **{name: (SAVED / name,) for name in ("tuned", "batches", "overflow")},
+        "energy": (energy,),
+        "unet": (root / "samples" / "unet",),
+        "aligned": (transformers / "vit", transformers / "vit.onnx.gz"),
+        "blind": (transformers / "bert-iprofiler", transformers / "bert.onnx.gz"),
+        "spike": (write_kineto_trace(folder / "spike.json", 40, slow=25),),
         "engine": engine,
         "times only": (folder / "fp16" / "profile.json",),
         "no times": (folder / "fp16" / "layers.json",),

@@ -1,6 +1,7 @@
-"""Made-up runs in trtexec's formats, for tests that must work without the corpus."""
+"""The runs that the tests report on: made-up ones, which work without the corpus, and a list of the real ones."""
 
 import json
+from pathlib import Path
 
 from trtexec_files import write_profile
 
@@ -109,3 +110,21 @@ def write_kineto_trace(path, inferences, kernels=("conv", "relu", "pool", "gemm"
             ]
     path.write_text(json.dumps({"schemaVersion": 1, "deviceProperties": [], "traceEvents": events}))
     return path
+
+
+def shared_runs():
+    """Every run in the corpus and the recordings beside this checkout, by name, with its files."""
+    shared = Path(__file__).resolve().parents[3] / "shared"
+    runs = {}
+    for path in sorted([*shared.glob("corpus/*/*"), *shared.glob("recorded/*.*"), *shared.glob("recorded/*/*")]):
+        name = path.relative_to(shared)
+        if path.suffix in (".md", ".engine", ".onnx") and path.parts[-3] != "corpus":
+            continue
+        if name.parts[0] == "corpus" and name.parts[1] not in ("dla", "forum", "traces", "trt10.16"):
+            runs[str(name.parent)] = [name.parent]
+        elif not path.name.endswith((".graph.json", ".profile.json", ".ncu.csv.gz")):
+            stem = path.name.split(".")[0]
+            others = ["graph.json", "onnx", "profile.json" if "trtexec" in path.name else "ncu.csv.gz"]
+            beside = [name.with_name(f"{stem}.{ending}") for ending in others]
+            runs[str(name)] = [name, *(other for other in beside if (shared / other).exists())]
+    return runs

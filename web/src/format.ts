@@ -51,6 +51,7 @@ export function ofLimit({of_limit, basis}: Work): string {
 /** To three digits, for errors and ratios of any size. */
 export function figure(value: number): string {
   const size = Math.abs(value);
+  if (size >= 1e3 && size < 1e6) return count(value);
   return size === 0 || (size >= 1e-3 && size < 1e6)
     ? String(Number(value.toPrecision(3)))
     : value.toExponential(2);
@@ -113,6 +114,11 @@ export function shortened(text: string, most: number): string {
 /** Cuts the end. */
 export function clipped(text: string, most: number): string {
   return text.length <= most ? text : `${text.slice(0, Math.max(0, most - 1))}…`;
+}
+
+/** Cuts the start. */
+export function tail(text: string, most: number): string {
+  return text.length <= most ? text : `…${text.slice(text.length - most + 1)}`;
 }
 
 export function layerTip(layer: Step): string {

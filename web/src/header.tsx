@@ -13,12 +13,7 @@ function Tabs({page}: {page: Page}) {
     ((event.currentTarget as HTMLElement).children[next] as HTMLElement).focus();
   };
   return (
-    <nav
-      role="tablist"
-      aria-label="Views"
-      onKeyDown={onKeyDown}
-      style={`--columns:${Math.ceil(views.length / 2)}`}
-    >
+    <nav role="tablist" aria-label="Views" onKeyDown={onKeyDown}>
       {views.map((view, index) => (
         <button
           key={view}

@@ -1,36 +1,39 @@
-#include <algorithm>
 #include <map>
 #include <set>
 
 #include "base/format.hpp"
+#include "base/strings.hpp"
 #include "model/trace_summary.hpp"
 #include "present/report/report_parts.hpp"
 
 namespace layerscope {
 namespace {
 
-using ProcessAndGpu = std::pair<std::uint32_t, std::uint32_t>;
+using Numbers = std::set<std::uint32_t>;
+
+// "GPU 0", "GPUs 0, 1"
+std::string listed(const Numbers& numbers, std::string_view one, std::string_view many) {
+  std::vector<std::string> words;
+  for (const std::uint32_t number : numbers) words.push_back(std::to_string(number));
+  return formatted("{} {}", numbers.size() == 1 ? one : many, join(words, ", "));
+}
 
 // Where each engine ran, in words. It is empty if all of them ran in the same place.
 std::vector<std::string> places_of_engines(const Profile& profile) {
   std::vector<std::string> words(profile.engines.size());
   if (!profile.trace) return words;
-  std::map<std::size_t, std::set<ProcessAndGpu>> places;
-  std::set<std::uint32_t> processes, gpus;
+  std::map<std::size_t, Numbers> gpus, processes;
+  Numbers all_gpus, all_processes;
   for (const Inference& inference : profile.trace->inferences) {
-    places[inference.engine].emplace(inference.process, inference.device);
-    processes.insert(inference.process);
-    gpus.insert(inference.device);
+    gpus[inference.engine].insert(inference.device);
+    processes[inference.engine].insert(inference.process);
+    all_gpus.insert(inference.device);
+    all_processes.insert(inference.process);
   }
-  for (const auto& [engine, own] : places) {
-    if (engine >= words.size()) continue;
-    const auto [process, gpu] = *own.begin();
-    if (own.size() > 1) {
-      words[engine] = formatted(" on {} GPUs", own.size());
-      continue;
-    }
-    if (gpus.size() > 1) words[engine] = formatted(" on GPU {}", gpu);
-    if (processes.size() > 1) words[engine] += formatted(" in process {}", process);
+  for (std::size_t engine = 0; engine < words.size(); ++engine) {
+    if (!gpus.contains(engine)) continue;
+    if (all_gpus.size() > 1) words[engine] = " on " + listed(gpus[engine], "GPU", "GPUs");
+    if (all_processes.size() > 1) words[engine] += " in " + listed(processes[engine], "process", "processes");
   }
   return words;
 }

@@ -2,15 +2,16 @@
 #include <algorithm>
 #include <map>
 
+#include "base/strings.hpp"
 #include "present/report/report_parts.hpp"
 
 namespace layerscope {
 namespace {
 
-// TensorRT 10 lists a region's kernels as layers, which then say what placed them.
+// TensorRT 10 lists a region's kernels as layers of their own.
 bool is_compiled(const Layer& layer) {
-  return !layer.steps.empty() || layer.name.starts_with("{ForeignNode") ||
-         layer.placed_by != PlacedBy::kNothing;
+  return layer.name.starts_with("{ForeignNode") || contains(layer.name, "_myl") ||
+         layer.placed_by == PlacedBy::kAlignment || layer.placed_by == PlacedBy::kNeighbour;
 }
 
 // Rows that are alike, as one kernel is in each of a folded block's repeats.

@@ -37,7 +37,15 @@ export const ON_SELECTION = {time: null, camera: null} as const;
 export function changed(state: State, change: Partial<State>): State {
   const picks = "layer" in change || "group" in change || "event" in change || "node" in change;
   const moves = picks || "inference" in change;
-  return {...state, ...(picks && NOTHING_SELECTED), ...(moves && ON_SELECTION), ...change};
+  // The Accuracy view has a graph of its own, to which the other's camera means nothing.
+  const swapsGraph = change.view != null && (change.view === "accuracy") !== (state.view === "accuracy");
+  return {
+    ...state,
+    ...(swapsGraph && {camera: null}),
+    ...(picks && NOTHING_SELECTED),
+    ...(moves && ON_SELECTION),
+    ...change,
+  };
 }
 
 /** Drops from a link's selection whatever this report does not have. */

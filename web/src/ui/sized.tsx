@@ -14,16 +14,21 @@ interface Props {
 /** A box that CSS sizes, with content drawn to fit it. */
 export class Sized extends Component<Props, Size> {
   state = {width: 0, height: 0};
-  private readonly observer = new ResizeObserver(([{contentRect}]) =>
-    this.setState({width: Math.floor(contentRect.width), height: Math.floor(contentRect.height)}),
-  );
+  private readonly observer = new ResizeObserver(() => this.measure());
 
   componentDidMount() {
+    // At once, and not a frame later when the observer first reports.
+    this.measure();
     this.observer.observe(this.base as Element);
   }
 
   componentWillUnmount() {
     this.observer.disconnect();
+  }
+
+  private measure() {
+    const {clientWidth: width, clientHeight: height} = this.base as Element;
+    if (width !== this.state.width || height !== this.state.height) this.setState({width, height});
   }
 
   render(props: Props, {width, height}: Size) {

@@ -13,7 +13,7 @@ import {Sized} from "../ui/sized";
 import {showTip} from "../ui/tooltip";
 
 const HEIGHT = 30;
-const CHARACTER_WIDTH = 6.7;
+const CHARACTER_WIDTH = 7;
 const FEWEST_CHARACTERS = 12;
 const NARROWEST_BRACKET = 40;
 /** A bracket shows its module's share only if it is over this much of it. */

@@ -98,20 +98,21 @@ function foldNode(report: Report, fold: Fold, id: number): GraphNode {
   const start = report.profile.layers[fold.first];
   const isNameless = fold.kind === "block" || fold.kind === "quiet";
   const where = module
-    ? `${fold.holds === "most" ? "around" : "part of"} ${innermost(module.name, NAME_ROOM - 8)}`
+    ? `${fold.holds === "most" ? "around" : "part of"} ${format.tail(module.name, NAME_ROOM - 11)}`
     : isNameless && (start.sources[0] ?? start.name);
+  const label = fold.holds === "all" ? format.tail(fold.label, NAME_ROOM - 3) : fold.label;
   const whole = module
     ? `The module ${format.shortened(module.name, 120)} itself has ${format.timed(module)}`
     : "";
   return {
-    ...sized(where ? [fold.label, where] : [fold.label], 16),
+    ...sized(where ? [label, where] : [label], 16),
     ...outputOf(report.profile.layers[fold.last]),
     kind: "fold",
     fold: id,
     footer: size,
     tip: `${format.shortened(fold.label, 240)}\n${format.timed(fold)} · ${share} · ${size}\n${whole}\nDouble-click to unfold`,
     time: fold,
-    words: () => "",
+    words: () => `${fold.label}\n${module ? module.name : ""}`,
     fault: faultAmong(
       report,
       layers.flatMap((layer) => report.profile.layers[layer].sources),

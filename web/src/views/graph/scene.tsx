@@ -2,6 +2,7 @@ import {Component} from "preact";
 import {heatStep, layerColour, precisionColour} from "../../colours";
 import {origin} from "../../data/origin";
 import type {Timed} from "../../data/profile";
+import type {Report} from "../../data/report";
 import * as format from "../../format";
 import type {Page} from "../../state/page";
 import {classes, Hatch} from "../../ui/parts";
@@ -90,6 +91,11 @@ function fusedGround({graph, drawing, region}: SceneProps) {
   });
 }
 
+function foldName({folds, modules}: Report, id: number): string {
+  const {module, label} = folds[id];
+  return module == null ? format.clipped(label, 15) : format.tail(modules[module].name, 15);
+}
+
 function nodeText(props: SceneProps, index: number) {
   const {page, graph, toggleFold} = props;
   const node = graph.nodes[index];
@@ -157,7 +163,7 @@ function nodeText(props: SceneProps, index: number) {
         data-tip={`Fold ${page.report.folds[opens].label}`}
         onClick={toggle(opens)}
       >
-        ▾ {format.shortened(page.report.folds[opens].label, 15)}
+        ▾ {foldName(page.report, opens)}
       </text>
     ),
   ];

@@ -33,7 +33,8 @@ function search(report: Report, graph: Graph, query: string) {
     if (node.fold < 0)
       return holdsWords(`${drawn(node)}\n${node.words()}`) ? [{index, selects: node.selects}] : [];
     const inside = node.layers.filter((layer) => holdsWords(layerTexts(report)[layer]));
-    if (!inside.length) return holdsWords(drawn(node)) ? [{index, selects: node.selects}] : [];
+    if (!inside.length)
+      return holdsWords(`${drawn(node)}\n${node.words()}`) ? [{index, selects: node.selects}] : [];
     return inside.map((layer) => ({index, selects: {layer} as GraphNode["selects"]}));
   });
   return {matches, nodes: new Set(matches.map(({index}) => index))};
@@ -96,10 +97,11 @@ interface CardProps {
   found?: ReadonlySet<number> | null;
   /** The node to centre on if none is selected. */
   fallback?: number;
+  isInset?: boolean;
   toggleFold: (fold: number) => void;
 }
 
-function GraphCard({page, graph, found = null, fallback = -1, toggleFold}: CardProps) {
+function GraphCard({page, graph, found = null, fallback = -1, isInset, toggleFold}: CardProps) {
   const current = graph.nodes.findIndex(({selects}) => isSelected(page, selects));
   const chosen =
     current >= 0 ? current : graph.nodes.findIndex(({layers}) => layers.some((id) => page.chosen.has(id)));
@@ -110,7 +112,7 @@ function GraphCard({page, graph, found = null, fallback = -1, toggleFold}: CardP
         class="graph"
         draw={(size) =>
           graph.nodes.length > 0 && (
-            <Viewport {...size} {...{page, graph, found, current, focus, toggleFold}} />
+            <Viewport {...size} {...{page, graph, found, current, focus, isInset, toggleFold}} />
           )
         }
       />
@@ -129,6 +131,7 @@ export function FaultGraph({page}: {page: Page}) {
   const fallback = graph.nodes.findIndex(({fault}) => fault === "culprit");
   return (
     <GraphCard
+      isInset
       page={page}
       graph={graph}
       fallback={fallback}

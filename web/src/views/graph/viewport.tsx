@@ -31,6 +31,8 @@ function roomIn({width, height}: Size): Size {
 interface Props extends Size, Omit<SceneProps, "drawing" | "region" | "hasText"> {
   /** The node to centre on while the page's state has no camera; -1 for the whole graph. */
   focus: number;
+  /** It is a part of a view, so it is laid out for its own box and shown whole if that can be read. */
+  isInset?: boolean;
 }
 
 export class Viewport extends Component<Props, Camera> {
@@ -44,7 +46,11 @@ export class Viewport extends Component<Props, Camera> {
   private readonly drawingOf = memo((graph: Graph) =>
     drawInColumns(
       layerGraph(graph.nodes, graph.links),
-      roomIn({width: innerWidth - AROUND.width, height: innerHeight - AROUND.height}),
+      roomIn(
+        this.props.isInset
+          ? this.props
+          : {width: innerWidth - AROUND.width, height: innerHeight - AROUND.height},
+      ),
     ),
   );
 
@@ -93,7 +99,7 @@ export class Viewport extends Component<Props, Camera> {
   private centred(from: Camera): Camera {
     const {width, height, graph, focus} = this.props;
     const box: Box | undefined = this.drawingOf(graph).boxes[focus];
-    if (!box) return this.opening();
+    if (!box || (this.props.isInset && this.fitted().k >= LEGIBLE)) return this.opening();
     const k = Math.max(from.k, CLOSE);
     return {k, x: width / 2 - k * (box.x + box.width / 2), y: height / 2 - k * (box.y + box.height / 2)};
   }

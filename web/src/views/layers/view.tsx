@@ -67,7 +67,7 @@ export function LayersView({page}: {page: Page}) {
         <Menu<State["by"]>
           label="Group"
           options={[
-            [null, "No grouping"],
+            [null, "Ungrouped"],
             ...GROUPINGS.map((one): [State["by"], string] => [one, `By ${one}`]),
           ]}
           value={by}

@@ -1,3 +1,4 @@
+import type {RefObject} from "preact";
 import {useLayoutEffect, useRef, useState} from "preact/hooks";
 import type {Stretch, Timeline} from "../../data/report";
 import * as format from "../../format";
@@ -11,10 +12,10 @@ import {showTip} from "../../ui/tooltip";
 import {eventsOf} from "./events";
 import {Overlay} from "./overlay";
 import {Overview} from "./overview";
-import {paintTracks, TRACK_HEIGHT, trackTops} from "./paint";
+import {isSelected, paintTracks, TRACK_HEIGHT, trackTops} from "./paint";
 import type {Picture} from "./paint";
 import {times, widened} from "./sight";
-import {hasWorkIn, nearestSpan, placeOfEvent, stretchAt, tracksOf} from "./tracks";
+import {hasWorkIn, nearestSpan, placeOfEvent, spansWithin, stretchAt, tracksOf} from "./tracks";
 import type {Track} from "./tracks";
 import {isPanning, useSight} from "./use-sight";
 
@@ -44,6 +45,22 @@ function useTracks(page: Page, shown: Stretch, outlined: number[]): Track[] {
     if (isLinked || hasWorkIn(track, shown, (page.report.timeline as Timeline).end)) kept.tracks.add(track);
   }
   return all.filter((track) => kept.tracks.has(track));
+}
+
+/** Scrolls the selection's row out from under the pane, or from wherever else it is. */
+function useRevealing(canvas: RefObject<HTMLCanvasElement>, {page, tracks, shown}: Picture): void {
+  const {event, layer, step, group} = page.state;
+  const holdsIt = (track: Track) => {
+    if (event != null) return placeOfEvent(track, event) >= 0;
+    if (track.kind !== "layer" || !page.chosen.size) return false;
+    return track.ids
+      .subarray(...spansWithin(track, shown))
+      .some((id) => isSelected(page, track, track.span(id)));
+  };
+  useLayoutEffect(() => {
+    const rows = canvas.current?.parentElement?.querySelectorAll("[data-track]");
+    rows?.[tracks.findIndex(holdsIt)]?.scrollIntoView({block: "nearest"});
+  }, [event, layer, step, group, page.state.time == null]);
 }
 
 /** Keys that select an event: the next in its row, or the nearest in the row above or below. */
@@ -89,6 +106,8 @@ export function TimelineChart({page, width, found}: Pick<Picture, "page" | "widt
     () => paintTracks(canvas.current as HTMLCanvasElement, picture),
     [page, width, shown, found],
   );
+
+  useRevealing(canvas, picture);
 
   const perPixel = (shown.end - shown.start) / width;
   const pointedAt = ({offsetX, offsetY}: MouseEvent) => {

@@ -73,11 +73,13 @@ export function InferenceChoice({page}: {page: Page}) {
   };
   const last = inferences[inferences.length - 1].id;
   return (
-    <div class="inference-choice" role="group" aria-label="Inference">
+    <div class="inference-choice">
       <label>
-        Inference{" "}
+        <span>Inference</span>
         <input
           type="number"
+          aria-label="Inference"
+          placeholder="#"
           min={0}
           max={last}
           ref={box}

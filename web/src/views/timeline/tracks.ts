@@ -11,7 +11,7 @@ import {firstIndex, memo} from "../../ui/memo";
 import {eventsOf, PHASE_NAMES} from "./events";
 import type {Events} from "./events";
 
-/** What overlaps goes in rows of its own, up to this many. */
+/** What would hide or be hidden goes in rows of its own, up to this many. */
 const MOST_ROWS = 4;
 
 export interface Span {
@@ -31,7 +31,7 @@ export interface Track {
   ids: Int32Array;
   starts: Float64Array;
   ends: Float64Array;
-  /** For each span, the latest end up to it, since spans in a last row can overlap. */
+  /** For each span, the latest end up to it, since spans can overlap. */
   reach: Float64Array;
   /** A CSS variable's name. Its text is in the one with "-ink" added. */
   colour(id: number): string;
@@ -49,13 +49,15 @@ function packed(
   endOf: (id: number) => number,
 ): Track[] {
   const rows: number[][] = [[]];
-  const rowEnds = [-Infinity];
+  const [rowEnds, rowLengths] = [[-Infinity], [0]];
   for (let at = 0; at < ids.length; at++) {
-    const start = startOf(ids[at]);
+    const [start, end] = [startOf(ids[at]), endOf(ids[at])];
     let row = 0;
-    while (row < MOST_ROWS - 1 && rowEnds[row] > start) row++;
+    // On a recent GPU, each kernel starts a little before the last one ends.
+    while (row < MOST_ROWS - 1 && rowEnds[row] - start > Math.min(end - start, rowLengths[row]) / 2) row++;
     (rows[row] ??= []).push(ids[at]);
-    rowEnds[row] = endOf(ids[at]);
+    rowEnds[row] = end;
+    rowLengths[row] = end - start;
   }
   return rows.map((row) => {
     const [starts, ends, reach] = [0, 1, 2].map(() => new Float64Array(row.length));

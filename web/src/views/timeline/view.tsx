@@ -49,7 +49,7 @@ export function TimelineView({page}: {page: Page}) {
   return (
     <div class="sheet unbounded">
       <section class="card" aria-label="Timeline">
-        <div class="toolbar">
+        <div class="toolbar timeline-tools">
           <Search page={page} found={found} />
           <PhaseMenu page={page} />
           <InferenceChoice page={page} />
