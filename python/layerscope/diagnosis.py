@@ -24,7 +24,7 @@ class Diagnosis:
 
     @property
     def cause(self) -> Finding | None:
-        """The error to mend first, if there is one."""
+        """The error to fix first, if there is one."""
         return next((finding for finding in self.findings if finding.severity == "error"), None)
 
     def to_dict(self) -> dict[str, Any]:

@@ -68,7 +68,7 @@ class Profile:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        """The root cause first, then by the time at stake."""
+        """The root cause first, then by the potential saving."""
         return [Finding(finding) for finding in self._members["findings"]]
 
     @property

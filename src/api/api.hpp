@@ -13,7 +13,7 @@
 #include "model/options.hpp"
 #include "model/profile.hpp"
 
-// The verbs that the command and Python both call. Each throws `Error` for what the user can mend.
+// The verbs that the command and Python both call. Each throws `Error` for what the user can fix.
 // Measuring is `run_model` and `record_program`; api/views.hpp turns the results into text.
 namespace layerscope {
 

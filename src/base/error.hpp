@@ -6,7 +6,7 @@
 
 namespace layerscope {
 
-// A fault that the user can mend. The command prints it and exits 2.
+// A fault that the user can fix. The command prints it and exits 2.
 class Error : public std::runtime_error {
  public:
   explicit Error(const std::string& message) : std::runtime_error(message) {}

@@ -99,7 +99,7 @@ struct Diff {
   std::vector<DiffGroup> kernel_groups;  // the same with compiled regions opened; empty if there are none
   std::vector<DiffCause> causes;
   std::vector<DiffRow> types, precisions, modules;
-  std::vector<DiffRow> findings;  // time at stake, by id
+  std::vector<DiffRow> findings;  // potential saving, by id
   std::vector<DiffMemory> memory;
   DiffGate gate;
 

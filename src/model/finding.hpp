@@ -29,7 +29,7 @@ struct Finding {
 };
 
 bool has_error(const std::vector<Finding>& findings);
-// Errors first, in their own order; then by the time at stake.
+// Errors first, in their own order; then by the potential saving.
 void rank_findings(std::vector<Finding>& findings);
 
 // Plain words for something in the input that surprises people.

@@ -118,7 +118,7 @@ struct NodeJoin {
   Basis basis = Basis::kMeasured;
 };
 
-// Two matrix products with a softmax between them.
+// Two matrix multiplications with a softmax between them.
 struct AttentionBlock {
   int scores = kAbsent, softmax = kAbsent, context = kAbsent;
   std::vector<int> between{};  // the other nodes on the way

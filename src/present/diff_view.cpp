@@ -222,13 +222,14 @@ DiffView view_of_diff(const Diff& diff, std::size_t top) {
   DiffView view;
   write_verdict(diff, view);
   view.runs = table_of_runs(diff);
-  view.tables = {table_of_groups(diff, top),
-                 table_of_rows(diff, "By module (ms)", "module", diff.modules),
-                 table_of_causes(diff),
-                 table_of_rows(diff, "By type (ms)", "type", diff.types),
-                 table_of_rows(diff, "By precision (ms)", "precision", diff.precisions),
-                 table_of_rows(diff, "Findings (ms at stake, estimated)", "finding", diff.findings),
-                 table_of_memory(diff)};
+  view.tables = {
+      table_of_groups(diff, top),
+      table_of_rows(diff, "By module (ms)", "module", diff.modules),
+      table_of_causes(diff),
+      table_of_rows(diff, "By type (ms)", "type", diff.types),
+      table_of_rows(diff, "By precision (ms)", "precision", diff.precisions),
+      table_of_rows(diff, "Findings (potential saving in ms, estimated)", "finding", diff.findings),
+      table_of_memory(diff)};
   std::erase_if(view.tables, [](const DiffTable& table) { return table.rows.empty(); });
   return view;
 }

@@ -101,7 +101,7 @@ std::string checkup_text(const Checkup& checkup, TerminalStyle style) {
     print_section(terminal, "Cause", {findings.front()});
     print_section(terminal, "Also", {std::next(findings.begin()), findings.end()});
   } else if (checkup.machine) {
-    print_section(terminal, "To mend", findings);
+    print_section(terminal, "To fix", findings);
   } else {
     terminal.heading(checkup.unread ? "Not all could be read, so a failure is not ruled out"
                                     : "No error found");

@@ -113,7 +113,7 @@ JsonDocument::JsonDocument(const Input& input, IfInvalid if_invalid) : parsed_(s
   std::string_view cause = rapidjson::GetParseError_En(parsed_->document.GetParseError());
   consume_suffix(cause, ".");
   input.fail(place_in(text, offset), formatted("not valid JSON ({})", cause),
-             "Mend it there, or export the file again");
+             "Fix it there, or export the file again");
 }
 
 JsonDocument::JsonDocument(std::string text) : parsed_(std::make_unique<Parsed>()) {

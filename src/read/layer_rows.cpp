@@ -14,7 +14,7 @@ void check_layer_count(const Input& input, std::size_t count) {
 double checked_time(const Input& input, std::string_view place, double ms) {
   constexpr double kLongest = 1e15;
   if (ms >= 0 && ms <= kLongest) return ms;
-  input.fail(place, formatted("{} cannot be a time", ms), "Mend it there, or measure again");
+  input.fail(place, formatted("{} cannot be a time", ms), "Fix it there, or measure again");
 }
 
 std::size_t choose_run(const Input& input, std::size_t count, std::size_t usual, std::optional<int> asked) {

@@ -126,7 +126,7 @@ inline constexpr auto kTasks = std::to_array<Task>({
     {"conv2d", Operation::kConvolution, "convolution", kUnknown, kConvention},
     {"_conv_", Operation::kConvolution, "convolution", kUnknown, kTactics},
     {"first_layer", Operation::kConvolution, "convolution", kUnknown, kTactics},
-    {"gemv", Operation::kMatMul, "matrix-vector product", kPlain, kTactics},
+    {"gemv", Operation::kMatMul, "matrix-vector multiplication", kPlain, kTactics},
     {"gemm", Operation::kMatMul, "matrix multiplication", kUnknown, kTactics},
     {"^nvjet_", Operation::kMatMul, "matrix multiplication", kUnknown, kPyTorchTrace},
     {"_cublas_smalln_", Operation::kMatMul, "matrix multiplication with few columns", kPlain, kTensorRtTrace},

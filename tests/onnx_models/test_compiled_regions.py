@@ -139,7 +139,7 @@ def test_wide_products_in_a_narrow_region_are_reported(show, write):
     (recording,) = (RUNS / "vit").glob("*.lsrec.gz")
     changed = write(without_fp16_in_some(without_inner_ranges(recording)), "vit.lsrec")
     found = finding(show(changed, files("vit")[1]), "precision-fallback")
-    assert "3 matrix products" in found["message"]
+    assert "3 matrix multiplications" in found["message"]
     assert "attn/proj/MatMul" in found["evidence"][0]
 
 

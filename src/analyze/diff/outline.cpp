@@ -63,7 +63,7 @@ std::size_t lettering_of(std::string_view name) {
 void hash_shapes(OutlineLayer& one) {
   const LayerDetail& detail = one.layer->detail;
   if (detail.inputs.empty() || detail.outputs.empty()) return;
-  // TensorRT may run a matrix product as a convolution.
+  // TensorRT may run a matrix multiplication as a convolution.
   std::size_t hash = multiplies_matrices(one.kind) ? 1 : 2 + static_cast<std::size_t>(one.kind);
   if (const std::optional<Channels> channels = channels_of(*one.layer, one.kind)) {
     mix(hash, static_cast<std::int64_t>(std::min(channels->in, 1e15)));

@@ -50,6 +50,6 @@ Outline outline_of(const Profile& profile);
 constexpr int count_of(const KindCounts& counts, Kind kind) {
   return counts.at(static_cast<std::size_t>(kind));
 }
-int count_products(const KindCounts& counts);  // convolutions and matrix products
+int count_products(const KindCounts& counts);  // convolutions and matrix multiplications
 
 }  // namespace layerscope

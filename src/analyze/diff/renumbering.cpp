@@ -8,7 +8,7 @@
 namespace layerscope {
 namespace {
 
-// The convolutions and matrix products, which no builder folds away, each with its layer's weights.
+// The convolutions and matrix multiplications, which no builder folds away, each with its layer's weights.
 using Products = std::unordered_map<std::string_view, std::size_t>;
 
 Products products_of(const Outline& outline, Naming naming) {

@@ -213,7 +213,7 @@ const std::vector<Failure>& failures() {
        "The engine could not be captured, so the times are those of a run without a CUDA graph.",
        "Move data-dependent shapes, loops and synchronizing plugins out of the engine."},
       {"tensorrt-not-used", "TensorRT ran none of the model, so any time measured is the framework's own.",
-       "Mend the failure that came first; often it is a missing library. ONNX Runtime has its TensorRT "
+       "Fix the failure that came first; often it is a missing library. ONNX Runtime has its TensorRT "
        "provider only in onnxruntime-gpu."},
       {"low-tensorrt-coverage", "TensorRT runs the model only in part, and each cut costs a hand-over.",
        "Replace the operators at the cuts, or move them out of the model. Raise the smallest segment size "

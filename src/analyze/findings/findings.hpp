@@ -6,7 +6,7 @@
 
 namespace layerscope {
 
-// Every finding, root cause first and then by time at stake.
+// Every finding, root cause first and then by potential saving.
 std::vector<Finding> find_problems(const Assessment& profile, const std::vector<Evidence>& files);
 
 }  // namespace layerscope

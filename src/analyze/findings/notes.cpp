@@ -78,7 +78,7 @@ void add_measurement_notes(const Assessment& profile, const std::vector<Finding>
                                              "`layerscope record` on the program."});
   }
   if (!profile.total_ms) return;
-  if (profile.iterations && *profile.iterations < kFewest) {
+  if (profile.iterations && *profile.iterations < kFewest && profile.run.method != TimingMethod::kNcu) {
     notes.push_back(
         {"few-iterations", formatted("The layer times rest on {}, which is too few to trust: early "
                                      "inferences can be twice as slow. Measure again with more.",

@@ -57,7 +57,7 @@ Kind kind_of(const Layer& layer) {
   if (is_fused_attention(layer.name) || is_fused_attention(detail.tactic)) return Kind::kAttention;
   if (contains(layer.name, "shape_call")) return Kind::kMovement;
   if (is_generated(layer)) return kind_of(operation_of_generated(layer.name));
-  // The parser names a matrix product's reshapes after it.
+  // The parser names a matrix multiplication's reshapes after it.
   if (layer.name.starts_with("reshape_before_") || layer.name.starts_with("reshape_after_")) {
     return Kind::kMovement;
   }

@@ -21,7 +21,7 @@ inline bool may_launch(const Layer& layer, Kind kind) {
 bool is_generated(const Layer& layer);  // a kernel that TensorRT's compiler wrote
 bool is_float(std::string_view dtype);
 
-// Of a convolution or matrix product: how many values it sums over (per tap and group) and gives out.
+// Of a convolution or matrix multiplication: how many values it sums over (per tap and group) and gives out.
 struct Channels {
   double in = 0, out = 0;
 };

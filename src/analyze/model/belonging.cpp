@@ -57,7 +57,7 @@ std::string object_to_gaps(const Dataflow& flow, const Placement& placement) {
       placement.skipped_heavy_nodes <= placement.heavy_nodes / kHeavyPerSkipped) {
     return "";
   }
-  return formatted("no layer runs {} of its {} convolutions and matrix products, such as {}",
+  return formatted("no layer runs {} of its {} convolutions and matrix multiplications, such as {}",
                    placement.skipped_heavy_nodes, placement.heavy_nodes,
                    quoted_name(flow.model.nodes[placement.first_skipped].name));
 }

@@ -25,7 +25,7 @@ std::vector<std::vector<int>> readers_of_nodes(const Dataflow& flow) {
   return readers;
 }
 
-// The nearest matrix product along tensors of the scores' size. The nodes on the way go in `between`.
+// The nearest matrix multiplication along tensors of the scores' size. The nodes on the way go in `between`.
 template <typename Neighbours>
 int nearest_product(const Dataflow& flow, int softmax, Neighbours neighbours, std::vector<int>& between) {
   std::vector<std::pair<int, std::size_t>> queue{{softmax, 0}};  // with the place that each was reached from

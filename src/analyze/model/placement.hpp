@@ -20,7 +20,7 @@ struct LayerNodes {
 struct Placement {
   std::vector<LayerNodes> layers;   // parallel to the mentions
   std::vector<NodeReason> reasons;  // by node
-  int heavy_nodes = 0;              // convolutions and matrix products that always run
+  int heavy_nodes = 0;              // convolutions and matrix multiplications that always run
   int skipped_heavy_nodes = 0;      // those with no layer, though nodes before and after them have one
   int first_skipped = kAbsent;
 };

@@ -214,7 +214,8 @@ class TraceAnalysis {
       warnings.emplace_back("The trace has no kernels: its times are the operators' wall times on the host.");
     if (timeline_.trace.coarse_starts) {
       warnings.emplace_back(
-          "Start times are rounded in this format, so there is no latency or ledger. CSV and SQLite keep "
+          "Start times are rounded in this format, so there is no latency or time breakdown. CSV and SQLite "
+          "keep "
           "them.");
     }
   }

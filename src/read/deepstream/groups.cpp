@@ -142,7 +142,7 @@ void read_yaml(const Input& input, const std::string& text, GroupCollector& coll
       input.fail(line_place(static_cast<std::int64_t>(parser.problem_mark.line) + 1),
                  formatted("this is not valid YAML ({})",
                            parser.problem != nullptr ? parser.problem : "nested too deep"),
-                 "DeepStream will refuse it too: mend that line");
+                 "DeepStream will refuse it too: fix that line");
     }
     type = event.type;
     const auto line = static_cast<std::int64_t>(event.start_mark.line) + 1;

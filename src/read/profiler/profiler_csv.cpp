@@ -159,7 +159,7 @@ void read_profiler_csv(const Input& input, const Options& options, Evidence& evi
       input.fail(line_place(line.number),
                  name.empty() ? "the row has no layer name"
                               : formatted("{} is not a time", quoted_name(cells[layout.time])),
-                 "Mend that row, or remove it");
+                 "Fix that row, or remove it");
     }
     has_unit = has_unit || !is_digit(cells[layout.time].back());
     readings.add(name, checked_time(input, line_place(line.number), *ms));

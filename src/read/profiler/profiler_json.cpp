@@ -87,8 +87,7 @@ std::vector<double> samples_of(const Input& input, const NamedTimes& entry) {
   const std::string place = "layer " + quoted_name(entry.name);
   std::vector<double> samples;
   for (const Json value : values_of(entry)) {
-    if (!value.number())
-      input.fail(place, "a time is not a number", "Mend it there, or save the times again");
+    if (!value.number()) input.fail(place, "a time is not a number", "Fix it there, or save the times again");
     samples.push_back(checked_time(input, place, *value.number() * entry.ms_per_unit));
   }
   return samples;

@@ -70,7 +70,7 @@ void finish_export(const Input& input, std::vector<ProfileRow> rows, std::option
     percent += row.percent.value_or(100);
     if (row.average_ms || (row.sum_ms && has_count)) continue;
     input.fail("layer " + quoted_name(row.name), "it has no number for \"averageMs\"",
-               "Mend it there, or export the profile again");
+               "Fix it there, or export the profile again");
   }
   LayerTable& table = evidence.times.emplace(layer_times_of(
       std::move(rows), has_count ? std::optional(static_cast<std::int64_t>(*count)) : std::nullopt));
@@ -101,7 +101,7 @@ bool read_resaved_profile(const Input& input, const std::string& text, Evidence&
                                   [&](std::string_view key) { return record[key].number(); }));
     } else if (record["averageMs"].exists()) {
       input.fail(formatted("record {}", rows.size() + 1), "it has times but no name",
-                 "Mend it there, or export the profile again");
+                 "Fix it there, or export the profile again");
     } else if (!count) {
       count = record["count"].number();
     }

@@ -242,7 +242,7 @@ std::optional<Finding> find_tensor_core_misses(Survey& survey) {
                          quoted_name(main_kernel(survey.layer(id))));
       });
   if (!finding) return std::nullopt;
-  finding->message = formatted("Convolutions or matrix products run without Tensor Cores: {}.",
+  finding->message = formatted("Convolutions or matrix multiplications run without Tensor Cores: {}.",
                                survey.summary(ids, "layer"));
   const RunFacts& run = survey.profile().run;
   if (std::ranges::any_of(ids, [&](int id) { return survey.layer(id).precision == "fp32"; })) {
@@ -285,7 +285,7 @@ std::optional<Finding> find_precision_fallback(Survey& survey) {
       formatted("The engine was built for lower precision, but {} in FP32.", survey.summary(ids, "layer"));
   if (!products.empty()) {
     finding->message += formatted(" Inside a compiled region, {} as FP32 or TF32.",
-                                  survey.summary(products, "matrix product"));
+                                  survey.summary(products, "matrix multiplication"));
   }
   const bool has_fp16 = was_asked_for(run, "FP16") || std::ranges::any_of(narrow, [&](int id) {
                           return working_type(survey, id) == "fp16";

@@ -13,7 +13,7 @@ namespace layerscope {
 namespace {
 
 constexpr double kAttentionShare = 0.03;
-// Scaling, masking and reformats may lie between a softmax and its matrix products.
+// Scaling, masking and reformats may lie between a softmax and its matrix multiplications.
 constexpr int kAttentionReach = 8;
 // The head sizes of TensorRT's fused kernels, from its guide's table of multi-head attention fusion.
 constexpr std::int64_t kLeastHead = 16, kMostHead = 256, kHeadStep = 8;
@@ -24,7 +24,7 @@ struct UnfusedBlock {
   const AttentionBlock* nodes = nullptr;
 };
 
-// The matrix product nearest to `softmax` in the direction `step`, with only light layers on the way.
+// The matrix multiplication nearest to `softmax` in the direction `step`, with only light layers on the way.
 int nearest_product(const Survey& survey, int softmax, int step) {
   for (int id = softmax + step; id >= 0 && id < survey.size() && std::abs(id - softmax) <= kAttentionReach;
        id += step) {
@@ -115,7 +115,8 @@ std::string how_to_fuse(const Survey& survey) {
                               survey.setup().can_have(tensorrt::Feature::kFusedAttention);
   return formatted(
       "{}Fused attention needs FP16, BF16 or 8-bit types, a head size that is a multiple of 8, and only a "
-      "scale and a mask between the products. Export with opset 17 or later and do not make the attention "
+      "scale and a mask between the matrix multiplications. Export with opset 17 or later and do not make "
+      "the attention "
       "weights an output.",
       should_upgrade ? "Upgrade to TensorRT 8.6 or later, which fuses attention from ONNX. " : "");
 }
@@ -155,8 +156,9 @@ std::optional<Finding> find_unfused_attention(Survey& survey) {
   finding->evidence.clear();
   for (auto& [ms, line] : lines) finding->evidence.push_back(std::move(line));
   finding->message = formatted(
-      "Attention is not fused in {}: its scores go through memory between matrix product, softmax and matrix "
-      "product. {}.",
+      "Attention is not fused in {}: its scores go through memory between matrix multiplication, softmax and "
+      "matrix "
+      "multiplication. {}.",
       counted(std::ssize(blocks), "block"), survey.summary(finding->layers, "layer"));
   for (const auto& [reason, count] : reasons)
     finding->message += formatted(" The likely reason{}: {}.",

@@ -121,7 +121,7 @@ std::optional<Finding> find_generated_kernels(Survey& survey) {
   if (!finding) return std::nullopt;
   finding->message = survey.summary(ids, "compiler-generated kernel") +
                      ". They hold the pointwise, reduction and layout work that did not fuse into a "
-                     "convolution or matrix product.";
+                     "convolution or matrix multiplication.";
   finding->fix = survey.setup().advise(
       "Use --by source to see which nodes they hold. Export normalisation and GELU as single operators, and "
       "remove casts and transposes between them.[[ Try <optimization-level>.]]");

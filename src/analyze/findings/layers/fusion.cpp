@@ -91,7 +91,7 @@ std::optional<Finding> find_unfused_qkv(Survey& survey) {
   auto finding = survey.price("unfused-qkv", ids, kQkvShare,
                               [&](int id) { return std::min(survey.ms(id), kTinyMs) * 2 / 3; });
   if (!finding) return std::nullopt;
-  finding->message = formatted("Query, key and value are three matrix products in {}: {}.",
+  finding->message = formatted("Query, key and value are three matrix multiplications in {}: {}.",
                                counted(static_cast<std::int64_t>(ids.size() / 3), "attention block"),
                                survey.summary(ids, "layer"));
   finding->fix =
@@ -130,15 +130,17 @@ std::optional<Finding> find_shape_work(Survey& survey) {
   if (!finding) return std::nullopt;
   finding->message = survey.summary(ids, "layer") + " only to reshape, transpose, pad, slice or cast.";
   const bool all_compiled = std::ranges::all_of(ids, [&](int id) { return survey.layer(id).is_step; });
-  finding->fix = all_compiled ? "The compiler could not fold these into a product. Around attention, project "
-                                "query, key and value with "
-                                "three products or slice the merged one before any transpose; elsewhere, "
-                                "keep one layout through the model."
-                              : "Export with fixed shapes and fold constants (polygraphy surgeon sanitize "
-                                "--fold-constants). Keep one "
-                                "layout and one type through the model, and give padding to the convolution "
-                                "or pooling that follows "
-                                "it.";
+  finding->fix =
+      all_compiled
+          ? "The compiler could not fold these into a matrix multiplication. Around attention, project "
+            "query, key and value with "
+            "three matrix multiplications or slice the merged one before any transpose; elsewhere, "
+            "keep one layout through the model."
+          : "Export with fixed shapes and fold constants (polygraphy surgeon sanitize "
+            "--fold-constants). Keep one "
+            "layout and one type through the model, and give padding to the convolution "
+            "or pooling that follows "
+            "it.";
   return finding;
 }
 

@@ -191,10 +191,10 @@ class Aligner {
       return part > 1 && static_cast<double>(part) > kMostUnexplained * static_cast<double>(all);
     };
     if (too_many(strays, std::ssize(clues)))
-      return formatted("{} of the {} products and reductions in the kernels have no node", strays,
-                       clues.size());
+      return formatted("{} of the {} matrix multiplications and reductions in the kernels have no node",
+                       strays, clues.size());
     if (too_many(unseen, expected))
-      return formatted("{} of its {} products and reductions have no kernel", unseen, expected);
+      return formatted("{} of its {} matrix multiplications and reductions have no kernel", unseen, expected);
     return "";
   }
 

@@ -1,4 +1,4 @@
-// Convolutions, pooling, matrix products, attention and recurrent cells.
+// Convolutions, pooling, matrix multiplications, attention and recurrent cells.
 #include "analyze/model/shapes/network_rules.hpp"
 
 #include <algorithm>

@@ -4,7 +4,7 @@
 
 #include "analyze/model/shapes/site.hpp"
 
-// What the work estimate shares with the shape rules for convolutions and matrix products.
+// What the work estimate shares with the shape rules for convolutions and matrix multiplications.
 namespace layerscope::onnx {
 
 std::size_t weights_input(const Site& site);  // the second operand's index
