@@ -1,27 +1,22 @@
 # Everything is header-only or linked statically, so that what is built needs no library but libc.
 add_library(layerscope_dependencies INTERFACE)
 
-set(missing "")
-foreach(pair fmt/core.h=libfmt-dev CLI/CLI.hpp=libcli11-dev rapidjson/document.h=rapidjson-dev
-             protozero/pbf_reader.hpp=libprotozero-dev sqlite3.h=libsqlite3-dev zlib.h=zlib1g-dev
-             utf8.h=libutfcpp-dev utf8proc.h=libutf8proc-dev ini.h=libinih-dev yaml.h=libyaml-dev)
-  string(REPLACE "=" ";" pair "${pair}")
-  list(GET pair 0 header)
-  list(GET pair 1 package)
-  find_path(INCLUDE_${package} ${header})
-  if(INCLUDE_${package})
-    target_include_directories(layerscope_dependencies SYSTEM INTERFACE "${INCLUDE_${package}}")
-  else()
-    string(APPEND missing " ${package}")
-  endif()
-endforeach()
-if(missing)
-  message(FATAL_ERROR "Libraries are missing. On Debian or Ubuntu:\n  sudo apt-get install${missing}")
-endif()
+# Prefixes that come before the system's. tooling/libraries.py fills them.
+set(LAYERSCOPE_LIBRARIES "$ENV{LAYERSCOPE_LIBRARIES}" CACHE STRING "Prefixes with the libraries that were fetched")
+list(PREPEND CMAKE_PREFIX_PATH ${LAYERSCOPE_LIBRARIES})
 
-# STATIC_LIBRARIES names a folder of them for another processor.
+foreach(header fmt/core.h CLI/CLI.hpp rapidjson/document.h protozero/pbf_reader.hpp sqlite3.h zlib.h utf8.h
+               utf8proc.h ini.h yaml.h)
+  string(MAKE_C_IDENTIFIER "INCLUDE_${header}" folder)
+  find_path(${folder} ${header})
+  if(NOT ${folder})
+    message(FATAL_ERROR "${header} is missing. `pip install .` fetches what it needs: see docs/install.md.")
+  endif()
+  target_include_directories(layerscope_dependencies SYSTEM INTERFACE "${${folder}}")
+endforeach()
+
 foreach(name sqlite3 z utf8proc inih yaml)
-  find_library(LIBRARY_${name} NAMES lib${name}.a ${name} HINTS ${STATIC_LIBRARIES} REQUIRED)
+  find_library(LIBRARY_${name} NAMES lib${name}.a ${name} REQUIRED)
   target_link_libraries(layerscope_dependencies INTERFACE "${LIBRARY_${name}}")
 endforeach()
 find_package(Threads REQUIRED)

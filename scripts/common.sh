@@ -1,6 +1,9 @@
 # shellcheck shell=bash
 # What the scripts share. Source it from the repository's root. All that it prints goes to standard error.
 
+# CMake and Ninja are there if the system's are too old.
+cmake() { PATH=$PWD/.venv/bin:$PATH command cmake "$@"; }
+
 say() { printf '%s\n' "$*" >&2; }
 
 as_root() {
@@ -31,37 +34,76 @@ need_packages() {
     apt-get install -y -qq --no-install-recommends -o Dpkg::Use-Pty=0 "${missing[@]}" >/dev/null
 }
 
-need_build_packages() {
-  need_packages g++ cmake ninja-build python3-dev python3-venv libfmt-dev libcli11-dev rapidjson-dev \
-    libprotozero-dev libsqlite3-dev zlib1g-dev libutfcpp-dev libutf8proc-dev libinih-dev libyaml-dev "$@"
+# Those of them that this system offers, if it lets us install any. The build fetches the rest for itself.
+want_packages() {
+  if [ "$(id -u)" != 0 ] && ! sudo -n true 2>/dev/null; then return; fi
+  command -v apt-cache >/dev/null || return 0
+  [ -n "$(apt-cache pkgnames cmake)" ] || as_root apt-get update -qq >&2
+  local package offered=()
+  for package; do
+    if apt-cache pkgnames "$package" | grep -xF "$package" >/dev/null; then offered+=("$package"); fi
+  done
+  need_packages "${offered[@]}"
 }
 
-# Installs a requirements file in .venv, unless that same file was installed before.
+need_build_packages() {
+  local libraries
+  mapfile -t libraries < <(sed -n 's/.*Library("[^"]*", "\([^"]*\)".*/\1/p' tooling/libraries.py)
+  want_packages g++ cmake ninja-build python3-dev python3-venv "${libraries[@]}"
+  [ $# = 0 ] || need_packages "$@"
+}
+
+# need_requirements FILE [ENVIRONMENT] installs a requirements file, unless that same file was installed before.
 need_requirements() {
-  [ -x .venv/bin/pip ] || python3 -m venv .venv
-  local stamp=.venv/installed-${1##*/}
+  local environment=${2:-.venv}
+  [ -x "$environment/bin/pip" ] || make_environment "$environment"
+  local stamp=$environment/installed-${1##*/}
   cmp -s "$1" "$stamp" && return
   say "Installing Python packages: ${1##*/}"
-  .venv/bin/pip install --quiet --disable-pip-version-check --no-compile -r "$1" >&2
+  "$environment/bin/pip" install --quiet --disable-pip-version-check --no-compile -r "$1" >&2
   cp "$1" "$stamp"
 }
 
+# The tests need Python 3.10.
+make_environment() {
+  local python=python3
+  python3 -c 'import sys; sys.exit(sys.version_info < (3, 10))' || python=$(python_of_version 3.11)
+  "$python" -m venv "$1"
+}
+
+# This machine's, or else conda-forge's.
+python_of_version() {
+  local python fetched=$PWD/build/fetched
+  for python in "python$1" "$(pyenv prefix "$1" 2>/dev/null)/bin/python$1" "$fetched/python$1/bin/python"; do
+    "$python" -c 'import ensurepip' 2>/dev/null && echo "$python" && return
+  done
+  say "Fetching Python $1."
+  python3 -m venv "$fetched/fetcher"
+  "$fetched/fetcher/bin/python" -m pip install --quiet --disable-pip-version-check --upgrade pip py-rattler >&2
+  "$fetched/fetcher/bin/python" tooling/conda.py "$fetched/python$1" "python=$1" >&2
+  echo "$python"
+}
+
 need_build_requirements() {
+  local environment=${1:-.venv}
   mkdir -p build
+  [ -x "$environment/bin/pip" ] || make_environment "$environment"
   sed -n '/^requires = \[/,/^\]/s/^ *"\(.*\)",$/\1/p' pyproject.toml >build/build.txt
-  need_requirements build/build.txt
+  need_requirements build/build.txt "$environment"
+  "$environment/bin/python" tooling/backend.py >build/tools.txt
+  [ -z "$(cat build/tools.txt)" ] || need_requirements build/tools.txt "$environment"
 }
 
 # Builds in build/wheel and installs in .venv, unless no source has changed since the last time.
 need_layerscope() {
   local stamp=.venv/installed-layerscope sources
-  sources=$(find CMakeLists.txt pyproject.toml cmake include python schema src web -name node_modules -prune -o \
+  sources=$(find CMakeLists.txt pyproject.toml cmake include python schema src tooling web/dist -name node_modules -prune -o \
     -name __pycache__ -prune -o -type f -print0 | sort -z | xargs -0 sha1sum | sha1sum)
   [ -x .venv/bin/layerscope ] && [ "$(cat $stamp 2>/dev/null)" = "$sources" ] && return
-  need_build_requirements
+  SKBUILD_CMAKE_DEFINE="LAYERSCOPE_TESTS=ON" need_build_requirements
   say "Building Layerscope. The first time, this takes a few minutes."
   SKBUILD_BUILD_DIR=build/wheel SKBUILD_CMAKE_DEFINE="LAYERSCOPE_TESTS=ON" CMAKE_BUILD_PARALLEL_LEVEL=$(build_jobs) \
-    .venv/bin/pip install --quiet --disable-pip-version-check --no-build-isolation --no-deps --force-reinstall . >&2
+    PATH=$PWD/.venv/bin:$PATH pip install --quiet --disable-pip-version-check --no-build-isolation --no-deps --force-reinstall . >&2
   echo "$sources" >$stamp
 }
 
@@ -80,7 +122,7 @@ clang_version() {
 need_sanitized_build() {
   local clang
   clang=$(clang_version)
-  need_build_packages libgtest-dev "clang-$clang" "libclang-rt-$clang-dev" "llvm-$clang"
+  need_build_packages "clang-$clang" "libclang-rt-$clang-dev" "llvm-$clang"
   cmake -S . -B "$1" -G Ninja -DCMAKE_C_COMPILER="clang-$clang" -DCMAKE_CXX_COMPILER="clang++-$clang" \
     -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="$2" -DLAYERSCOPE_FUZZ=ON -DLAYERSCOPE_TESTS=ON \
     -DLAYERSCOPE_RECORDER=/dev/null >/dev/null

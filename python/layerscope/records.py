@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import typing
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -10,7 +11,7 @@ if TYPE_CHECKING:
     import pandas
 
 
-class Record(Mapping[str, Any]):
+class Record(typing.Mapping[str, Any]):  # that of collections.abc takes no arguments on Python 3.8
     """Every key of the JSON object is an attribute and an item: `layer.mean_ms` is `layer["mean_ms"]`."""
 
     _shown: ClassVar[tuple[str, ...]] = ()
