@@ -56,6 +56,12 @@ foreach(source IN LISTS core_sources)
   set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${folder}")
 endforeach()
 
+# Parsing these takes a second in each unit. clang-tidy cannot read GCC's precompiled headers.
+if(NOT CMAKE_EXPORT_COMPILE_COMMANDS)
+  target_precompile_headers(layerscope_core PRIVATE <algorithm> <array> <cmath> <filesystem> <functional> <map> <memory>
+                            <optional> <set> <span> <string> <unordered_map> <unordered_set> <vector>)
+endif()
+
 add_executable(layerscope ${program_sources})
 target_link_libraries(layerscope PRIVATE layerscope_core)
 set_target_properties(layerscope PROPERTIES UNITY_BUILD ${LAYERSCOPE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
