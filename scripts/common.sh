@@ -71,17 +71,25 @@ make_environment() {
   "$python" -m venv "$1"
 }
 
-# This machine's, or else conda-forge's.
+# conda-forge's, with no root.
+fetched_python() {
+  local fetched=$PWD/build/fetched
+  if [ ! -x "$fetched/python$1/bin/python" ]; then
+    say "Fetching Python $1."
+    python3 -m venv "$fetched/fetcher"
+    "$fetched/fetcher/bin/python" -m pip install --quiet --disable-pip-version-check --upgrade pip >&2
+    "$fetched/fetcher/bin/python" -m pip install --quiet --disable-pip-version-check py-rattler >&2
+    "$fetched/fetcher/bin/python" tooling/conda.py "$fetched/python$1" "python=$1" pip >&2
+  fi
+  echo "$fetched/python$1/bin/python"
+}
+
 python_of_version() {
-  local python fetched=$PWD/build/fetched
-  for python in "python$1" "$(pyenv prefix "$1" 2>/dev/null)/bin/python$1" "$fetched/python$1/bin/python"; do
+  local python
+  for python in "python$1" "$(pyenv prefix "$1" 2>/dev/null)/bin/python$1"; do
     "$python" -c 'import ensurepip' 2>/dev/null && echo "$python" && return
   done
-  say "Fetching Python $1."
-  python3 -m venv "$fetched/fetcher"
-  "$fetched/fetcher/bin/python" -m pip install --quiet --disable-pip-version-check --upgrade pip py-rattler >&2
-  "$fetched/fetcher/bin/python" tooling/conda.py "$fetched/python$1" "python=$1" >&2
-  echo "$python"
+  fetched_python "$1"
 }
 
 need_build_requirements() {
