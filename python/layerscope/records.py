@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterator, Mapping, Sequence
+import typing
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 if TYPE_CHECKING:
     import pandas
 
 
-class Record(Mapping[str, Any]):
+class Record(typing.Mapping[str, Any]):  # that of collections.abc takes no arguments on Python 3.8
     """Every key of the JSON object is an attribute and an item: `layer.mean_ms` is `layer["mean_ms"]`."""
 
     _shown: ClassVar[tuple[str, ...]] = ()
