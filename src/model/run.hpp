@@ -72,6 +72,7 @@ struct Latency {
   std::optional<double> gpu_variation;        // standard deviation over mean
   bool includes_profiler = false;             // measured while layers were being timed, and so too high
   std::vector<double> gpu_samples_ms, host_samples_ms;  // per inference, in order, where the input has them
+  std::size_t warm_up_samples = 0;                      // the first of those, which the spreads leave out
 };
 
 }  // namespace layerscope

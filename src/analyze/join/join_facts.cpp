@@ -121,6 +121,7 @@ void fill(Latency& kept, const Latency& other) {
   fill(kept.server_ms, other.server_ms);
   fill(kept.queue_ms, other.queue_ms);
   fill(kept.gpu_variation, other.gpu_variation);
+  if (kept.gpu_samples_ms.empty()) kept.warm_up_samples = other.warm_up_samples;
   fill(kept.gpu_samples_ms, other.gpu_samples_ms);
   fill(kept.host_samples_ms, other.host_samples_ms);
   kept.includes_profiler = kept.includes_profiler || other.includes_profiler;

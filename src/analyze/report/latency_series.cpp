@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "analyze/report/build_report.hpp"
 #include "base/lists.hpp"
@@ -99,9 +98,12 @@ void add_series(std::vector<LatencySeries>& all, std::string measure, const Samp
   if (!samples.ms.empty()) all.push_back(series_of(std::move(measure), samples));
 }
 
-Samples numbered_samples(const std::vector<double>& ms) {
-  Samples samples{std::vector<std::int64_t>(ms.size()), ms};
-  std::iota(samples.inferences.begin(), samples.inferences.end(), 0);
+Samples numbered_samples(const std::vector<double>& ms, std::size_t warm_up) {
+  Samples samples;
+  for (std::size_t place = warm_up; place < ms.size(); ++place) {
+    samples.inferences.push_back(static_cast<std::int64_t>(place));
+    samples.ms.push_back(ms[place]);
+  }
   return samples;
 }
 
@@ -149,8 +151,8 @@ std::vector<LatencySeries> latency_series(const Profile& profile) {
     }
     if (profile.latency.includes_profiler) return all;  // the profile's own samples are then the trace's
   }
-  add_series(all, "gpu", numbered_samples(profile.latency.gpu_samples_ms));
-  add_series(all, "host", numbered_samples(profile.latency.host_samples_ms));
+  add_series(all, "gpu", numbered_samples(profile.latency.gpu_samples_ms, profile.latency.warm_up_samples));
+  add_series(all, "host", numbered_samples(profile.latency.host_samples_ms, profile.latency.warm_up_samples));
   return all;
 }
 

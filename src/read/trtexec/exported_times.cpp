@@ -45,7 +45,7 @@ void read_exported_times(const Input& input, const Options& /*options*/, Evidenc
     if (const auto host_ms = record["latencyMs"].number())
       latency.host_samples_ms.push_back(checked_time(input, place, *host_ms));
   }
-  const std::size_t warm_up = count_warm_up(records);
+  const std::size_t warm_up = latency.warm_up_samples = count_warm_up(records);
   const auto spread = [&](auto time_of) {
     std::vector<double> samples;
     for (std::size_t i = warm_up; i < records.size(); ++i) {
