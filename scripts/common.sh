@@ -4,6 +4,8 @@
 # CMake and Ninja are there if the system's are too old.
 cmake() { PATH=$PWD/.venv/bin:$PATH command cmake "$@"; }
 
+environment=.venv
+
 say() { printf '%s\n' "$*" >&2; }
 
 as_root() {
@@ -53,9 +55,8 @@ need_build_packages() {
   [ $# = 0 ] || need_packages "$@"
 }
 
-# need_requirements FILE [ENVIRONMENT] installs a requirements file, unless that same file was installed before.
+# Installs a requirements file in $environment, unless that same file was installed before.
 need_requirements() {
-  local environment=${2:-.venv}
   [ -x "$environment/bin/pip" ] || make_environment "$environment"
   local stamp=$environment/installed-${1##*/}
   cmp -s "$1" "$stamp" && return
@@ -93,13 +94,12 @@ python_of_version() {
 }
 
 need_build_requirements() {
-  local environment=${1:-.venv}
   mkdir -p build
   [ -x "$environment/bin/pip" ] || make_environment "$environment"
   sed -n '/^requires = \[/,/^\]/s/^ *"\(.*\)",$/\1/p' pyproject.toml >build/build.txt
-  need_requirements build/build.txt "$environment"
+  need_requirements build/build.txt
   "$environment/bin/python" tooling/backend.py >build/tools.txt
-  [ -z "$(cat build/tools.txt)" ] || need_requirements build/tools.txt "$environment"
+  [ -z "$(cat build/tools.txt)" ] || need_requirements build/tools.txt
 }
 
 # Builds in build/wheel and installs in .venv, unless no source has changed since the last time.
