@@ -30,7 +30,7 @@ def is_float(dtype: str) -> bool:
 def _memory(address: int, size: int, dtype: str) -> Array:
     if dtype not in _TYPES:
         raise RefusedError(f"an input or output of type {dtype} cannot be exchanged with NumPy")
-    return numpy.frombuffer((ctypes.c_char * size).from_address(address), _TYPES[dtype])
+    return numpy.frombuffer(memoryview((ctypes.c_char * size).from_address(address)), _TYPES[dtype])
 
 
 def _places(layout: Layout) -> Any:

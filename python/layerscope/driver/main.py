@@ -36,10 +36,11 @@ def main(step: str, job_file: str, descriptor: str) -> int:
     os.set_inheritable(int(descriptor), False)
     events = Events(int(descriptor))
     with open(job_file, "rb") as file:
-        job = Job(**json.loads(os.fsdecode(file.read())))
+        fields = json.loads(os.fsdecode(file.read()))
     # Paths are in the locale's encoding, which Python 3.6 may take for ASCII; names are UTF-8.
-    named = {field: getattr(job, field) for field in ("shapes", "min_shapes", "max_shapes")}
-    job = job._replace(**{f: {os.fsencode(k).decode(): v for k, v in d.items()} for f, d in named.items()})
+    for field in ("shapes", "min_shapes", "max_shapes"):
+        fields[field] = {os.fsencode(name).decode(): sizes for name, sizes in fields[field].items()}
+    job = Job(**fields)
     events.warnings += job.warnings
     try:
         events.stage("Importing TensorRT")

@@ -1,6 +1,6 @@
 """Replaces a layer norm that was exported in pieces with LayerNormalization, which TensorRT has from 8.6."""
 
-from typing import List, NamedTuple, Optional
+from typing import Any, Dict, List, NamedTuple, Optional
 
 import numpy
 import onnx
@@ -93,7 +93,7 @@ def join_layer_norms(model: onnx.ModelProto) -> int:
         scale = numpy.ones(norm.sizes, dtype) if norm.scale is None else norm.scale
         bias = numpy.zeros(norm.sizes, dtype) if norm.bias is None else norm.bias
         weights = [graph.store(graph.new_name(name + end), one) for end, one in (("_w", scale), ("_b", bias))]
-        options = {"axis": -len(norm.sizes), "epsilon": norm.epsilon}
+        options: Dict[str, Any] = {"axis": -len(norm.sizes), "epsilon": norm.epsilon}
         last.CopyFrom(
             helper.make_node("LayerNormalization", [x, *weights], list(last.output), name, **options)
         )
