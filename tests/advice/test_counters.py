@@ -79,6 +79,13 @@ def test_both_layouts_in_any_locale(show, write, check_schema, raw, form):
     ]
 
 
+def test_columns_go_by_their_titles(times_of, write):
+    rows = [row[::-1] for row in csv.reader(ncu_csv(False).splitlines()[2:])]
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    assert times_of(write(text.getvalue(), "reversed.csv")) == times_of(write(ncu_csv(False)))
+
+
 def test_a_row_that_is_cut_gives_no_number(show, write):
     profile = show(write(ncu_csv(True, KERNELS[:2])[:-20]))
     assert [layer["name"] for layer in profile["layers"]] == ["a:b"]
@@ -119,6 +126,6 @@ def test_counters_of_another_engine_are_refused(cli, recorded):
 
 def test_counters_without_ranges_say_what_to_add(show, recorded, write):
     text = gzip.decompress((recorded / "unet.ncu.csv.gz").read_bytes()).decode()
-    profile = show(write(text.replace("thread Domain:", "Other:")), recorded / "unet.lsrec.gz")
+    profile = show(write(text.replace("Push/Pop", "Other")), recorded / "unet.lsrec.gz")
     assert all(layer["counters"] is None for layer in profile["layers"])
     assert any("--nvtx" in warning for warning in profile["warnings"])

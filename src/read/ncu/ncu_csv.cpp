@@ -17,9 +17,8 @@ namespace layerscope {
 namespace {
 
 bool is_ncu_header(std::string_view line) {
-  consume(line, "\"");
-  return starts_with_nocase(line, "ID") && contains_nocase(line, "Process ID") &&
-         contains_nocase(line, "Kernel Name");
+  return contains_nocase(line, "Process ID") && contains_nocase(line, "Kernel Name") &&
+         csv_separator(line) != 0;
 }
 
 // "(32, 8, 1)".
@@ -41,19 +40,22 @@ class NcuTable {
   bool take(const Line& line) {
     if (is_ncu_header(line.text)) {
       titles_ = csv_cells(line.text, separator_ = csv_separator(line.text));
+      for (std::string& title : titles_) {
+        if (contains_nocase(title, "Push/Pop")) title = "Ranges";
+      }
       raw_metrics_.clear();
       latest_id_.clear();
       return true;
     }
     cells_ = separator_ == 0 ? std::vector<std::string>() : csv_cells(line.text, separator_);
     if (cells_.size() < 5) return false;
-    if (cells_[0].empty() && cell("Kernel Name").empty()) {
+    if (cell("ID").empty() && cell("Kernel Name").empty()) {
       for (std::size_t at = 0; at < titles_.size(); ++at) {
         if (const auto metric = find_metric(titles_[at], cell_at(at))) raw_metrics_.emplace_back(at, *metric);
       }
       return true;
     }
-    if (!all_digits(cells_[0]) || cell("Kernel Name").empty()) return false;
+    if (!parse_local_number(cell("ID")) || cell("Kernel Name").empty()) return false;
     const bool is_cut = !line.terminated && line.text.starts_with('"') && !line.text.ends_with('"') &&
                         !line.text.ends_with(separator_);
     if (is_cut) input_.warn("its last row is cut short, and was left out");
@@ -90,16 +92,16 @@ class NcuTable {
 
   [[nodiscard]] std::string_view cell(std::string_view title) const {
     const auto found =
-        std::ranges::find_if(titles_, [&](const std::string& own) { return starts_with_nocase(own, title); });
+        std::ranges::find_if(titles_, [&](const std::string& own) { return equals_nocase(own, title); });
     return found == titles_.end() ? "" : cell_at(static_cast<std::size_t>(found - titles_.begin()));
   }
 
   void take_row() {
-    if (std::exchange(latest_id_, cells_[0]) != cells_[0]) {
+    if (std::exchange(latest_id_, cell("ID")) != cell("ID")) {
       check_layer_count(input_, rows_.size());
       Row& row = rows_.emplace_back();
       row.kernel.name = cell("Kernel Name");
-      take_ranges(cell("thread Domain:Push/Pop_Range"), row.kernel);
+      take_ranges(cell("Ranges"), row.kernel);
       row.kernel.counters.blocks = product_in(cell("Grid Size"));
       row.threads = product_in(cell("Block Size"));
       gpu_ = {std::string(cell("device__attribute_display_name")), replace_all(cell("CC"), ",", ".")};
