@@ -1,6 +1,8 @@
 """The runs that the tests report on: made-up ones, which work without the corpus, and a list of the real ones."""
 
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 from trtexec_files import write_profile
@@ -116,7 +118,9 @@ def shared_runs():
     """Every run in the corpus and the recordings beside this checkout, by name, with its files."""
     shared = Path(__file__).resolve().parents[3] / "shared"
     runs = {}
-    for path in sorted([*shared.glob("corpus/*/*"), *shared.glob("recorded/*.*"), *shared.glob("recorded/*/*")]):
+    for path in sorted(
+        [*shared.glob("corpus/*/*"), *shared.glob("recorded/*.*"), *shared.glob("recorded/*/*")]
+    ):
         name = path.relative_to(shared)
         if path.suffix in (".md", ".engine", ".onnx") and path.parts[-3] != "corpus":
             continue
@@ -128,3 +132,24 @@ def shared_runs():
             beside = [name.with_name(f"{stem}.{ending}") for ending in others]
             runs[str(name)] = [name, *(other for other in beside if (shared / other).exists())]
     return runs
+
+
+def write_nsys_trace(path, inferences, last_kernel="gemm"):
+    """Four launches and four kernels in each inference. It is quick to write, however long."""
+    with closing(sqlite3.connect(path)) as database, database:
+        database.executescript(
+            f"""
+            CREATE TABLE StringIds(id INTEGER PRIMARY KEY, value);
+            CREATE TEMP TABLE launches AS
+              WITH RECURSIVE counted(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM counted LIMIT {4 * inferences})
+              SELECT n, n / 4 * 720000 + n % 4 * 30000 AS time FROM counted;
+            CREATE TABLE CUPTI_ACTIVITY_KIND_RUNTIME AS SELECT time AS start, time + 4000 AS end,
+              n + 1 AS correlationId, 0 AS nameId, 16777217 AS globalTid FROM launches;
+            CREATE TABLE CUPTI_ACTIVITY_KIND_KERNEL AS SELECT time + 6000 AS start, time + 26000 AS end,
+              n + 1 AS correlationId, 1 + n % 4 AS demangledName, 1 + n % 4 AS shortName, 0 AS deviceId,
+              7 AS streamId, 16777216 AS globalPid FROM launches;
+            """
+        )
+        names = ["cudaLaunchKernel", "conv", "relu", "pool", last_kernel]
+        database.executemany("INSERT INTO StringIds VALUES (?, ?)", enumerate(names))
+    return path

@@ -52,7 +52,10 @@ class Truth:
 
     def timed(self, mean_ms, **others):
         total = self.json["total_ms"]
-        return others | {"mean_ms": mean_ms, "share": mean_ms / total if total and mean_ms is not None else None}
+        return others | {
+            "mean_ms": mean_ms,
+            "share": mean_ms / total if total and mean_ms is not None else None,
+        }
 
     def sum_of(self, rows):
         times = [row["mean_ms"] for row in rows if row["mean_ms"] is not None]
@@ -92,7 +95,10 @@ class Truth:
     def of_groupings(self, keys, own):
         if keys[0] == "reformat":
             return self.sum_of(self.rows_of(own))
-        group, told = member(self.page["groupings"], keys[:2]), self.show("--by", keys[0])["groups"][int(keys[1])]
+        group, told = (
+            member(self.page["groupings"], keys[:2]),
+            self.show("--by", keys[0])["groups"][int(keys[1])],
+        )
         return self.part_of(group, told, own) if "partial" in keys else self.same_group(own, told)
 
     def of_modules(self, keys, own):
@@ -162,7 +168,11 @@ class Truth:
         return own | told if "spread" in keys else own
 
     def of_timeline(self, _, own):
-        series = next(one for one in self.page["series"] if (one["engine"], one["measure"]) == (own["engine"], "latency"))
+        series = next(
+            one
+            for one in self.page["series"]
+            if (one["engine"], one["measure"]) == (own["engine"], "latency")
+        )
         self.of_series([self.page["series"].index(series)], series)
         return own | {"latency_ms": series["ms"][series["inferences"].index(own["id"])]}
 
@@ -177,5 +187,7 @@ class Truth:
         changes = told[keys[0].replace("_steps", "s")]
         if own["index"] >= 0:
             return changes[own["index"]]
-        shown = sum(changes[step["index"]]["delta_ms"] for step in self.page["diff"][keys[0]] if step["index"] >= 0)
+        shown = sum(
+            changes[step["index"]]["delta_ms"] for step in self.page["diff"][keys[0]] if step["index"] >= 0
+        )
         return {"delta_ms": told["delta_ms"] - shown}

@@ -20,7 +20,9 @@ def states_of(data):
     profile, timeline = data["profile"], data["timeline"]
     states = ["summary", "layers", "model", "graph", "graph&unfolded=", "roofline", "resources", "diff"]
     states += [f"layers&by={by}&open=0" for by in GROUPINGS]
-    states += [f"latency&series={place}&inference={one['inferences'][0]}" for place, one in enumerate(data["series"])]
+    states += [
+        f"latency&series={place}&inference={one['inferences'][0]}" for place, one in enumerate(data["series"])
+    ]
     states += [f"tuning&trial={trial['id']}" for trial in (profile["tuning"] or {}).get("trials", [])]
     states += ["accuracy"] * bool(profile["accuracy"]) + ["graph&onnx=true&node=0"] * bool(profile["model"])
     states += ["regions&expanded=0-9999", "regions&each=true&group=unfolded:0"] * bool(data["regions"])
@@ -28,7 +30,13 @@ def states_of(data):
         states.append(f"timeline&inference={timeline['slowest']}")
         states.append(f"timeline&event={sum(len(lane['names']) for lane in timeline['lanes']) - 2}")
     slowest = [f"layer={layer}" for layer in data["slowest"][:1]]
-    selections = [*slowest, *(f"{layer}&step=0" for layer in slowest), "group=tree:0", "group=fold:0", "group=finding:0"]
+    selections = [
+        *slowest,
+        *(f"{layer}&step=0" for layer in slowest),
+        "group=tree:0",
+        "group=fold:0",
+        "group=finding:0",
+    ]
     return [f"view={state}" for state in states + [f"diff&{one}" for one in [*selections, "group=diff:0"]]]
 
 
@@ -38,7 +46,10 @@ def check_figures(tab, data, truth):
     wrong = []
     for path, text, is_derived in shown["figures"]:
         value, basis = truth.expected(path)
-        is_marked = basis is None or (text.startswith("≈"), is_derived) == (basis == "estimated", basis == "derived")
+        is_marked = basis is None or (text.startswith("≈"), is_derived) == (
+            basis == "estimated",
+            basis == "derived",
+        )
         if not (reads_as(text, value) and is_marked):
             wrong.append((path, text, value, basis))
     assert wrong == []
@@ -50,7 +61,10 @@ def check_findings(data):
     """What a finding selects is as many layers as one of its counts, or as all of them together."""
     for finding, about in zip(data["profile"]["findings"], data["findings"]):
         nouns = r"(?:[\w/-]+ ){0,2}(?:layer|reformat|activation|kernel|foreign node|row)s?\b(?! norm)"
-        counts = [int(count.replace(",", "")) for count in re.findall(rf"(?<![\d.])(\d[\d,]*) {nouns}", finding["message"])]
+        counts = [
+            int(count.replace(",", ""))
+            for count in re.findall(rf"(?<![\d.])(\d[\d,]*) {nouns}", finding["message"])
+        ]
         if counts and about["count"]:
             assert about["count"] in (*counts, sum(counts)), finding["message"]
 
@@ -62,14 +76,20 @@ def test_the_corpus_and_the_recordings(name, shared, cli, show, visit, report):
         assert cli("report", *files, "-o", "/dev/null", check=2).stderr
         return
     page = report(*files)
-    check_figures(visit(page.path, size=TALL), page.data, Truth(page.data, lambda *flags: show(*files, *flags)))
+    check_figures(
+        visit(page.path, size=TALL), page.data, Truth(page.data, lambda *flags: show(*files, *flags))
+    )
     check_findings(page.data)
 
 
-@pytest.mark.parametrize("run", ["engine", "no times", "dla", "aligned", "blind", "tuned", "batches", "overflow", "energy"])
+@pytest.mark.parametrize(
+    "run", ["engine", "no times", "dla", "aligned", "blind", "tuned", "batches", "overflow", "energy"]
+)
 def test_runs_of_other_kinds(run, runs, show, visit, report):
     page = report(*runs[run])
-    check_figures(visit(page.path, size=TALL), page.data, Truth(page.data, lambda *flags: show(*runs[run], *flags)))
+    check_figures(
+        visit(page.path, size=TALL), page.data, Truth(page.data, lambda *flags: show(*runs[run], *flags))
+    )
     check_findings(page.data)
 
 

@@ -1,7 +1,8 @@
-"""The page in real Chromium. The `visit` fixture fails a test on any console message, dialog or request."""
+"""The page as a whole, in real Chromium. The `visit` fixture fails a test on any console message or request."""
 
 import pytest
-from report_runs import SLOW_INFERENCE, write_engine, write_kineto_trace
+from report_page import PHONE, open_tab, state
+from report_runs import write_engine, write_kineto_trace
 
 # What each view draws when it has data.
 MARKS = {
@@ -9,92 +10,126 @@ MARKS = {
     "layers": ".row .code",
     "model": ".tile",
     "graph": ".node",
-    "roofline": ".point",
+    "roofline": ".roofs .point",
     "latency": ".bin",
     "timeline": ".tracks",
     "diff": ".step",
+    "regions": ".branch",
+    "resources": ".stat, .live",
+    "tuning": ".trial",
+    "accuracy": ".verdict",
 }
 ALWAYS = {"summary", "layers", "model", "graph"}
 FILLED = {
-    "engine": ALWAYS | {"roofline", "latency"},
+    "engine": ALWAYS | {"roofline", "latency", "resources"},
     "times only": ALWAYS,
-    "onnx": ALWAYS,
+    "onnx": ALWAYS | {"regions"},
     "dla": ALWAYS,
     "trace": ALWAYS | {"latency", "timeline"},
-    "diff": ALWAYS | {"latency", "diff"},
+    "diff": ALWAYS | {"latency", "diff", "resources"},
+    "unet": ALWAYS | {"roofline", "latency", "timeline", "resources"},
+    "aligned": ALWAYS | {"roofline", "latency", "timeline", "regions", "resources"},
+    "batches": ALWAYS | {"latency", "resources", "tuning", "accuracy"},
+    "overflow": ALWAYS | {"roofline", "latency", "resources", "accuracy"},
 }
-PHONE = {"width": 390, "height": 760}
 HOSTILE = "</script><img src=x onerror=alert(1)>"
 
+# For each view: what it draws, what sticks out sideways, and what a mouse can work but no key can reach.
+SURVEY = """async ([marks, selection]) => {
+  const found = {};
+  for (const [view, mark] of Object.entries(marks)) {
+    history.replaceState(null, "", `#view=${view}&${selection}`);
+    dispatchEvent(new PopStateEvent("popstate"));
+    for (let turn = 0; turn < 12; turn++) await Promise.resolve();
+    const all = [...document.querySelectorAll(".app *")];
+    const sticksOut = (one) => {
+      const frame = one.parentElement.closest(".card, .pane, .app").getBoundingClientRect();
+      const {width, right} = one.getBoundingClientRect();
+      return width > 0 && right > frame.right + 1;
+    };
+    const isClipped = (one) => one.parentElement.closest("svg, .name, .tile, .cell-name, select");
+    const isOutOfReach = (one) =>
+      getComputedStyle(one).cursor === "pointer" && !one.closest("button, summary, [tabindex='0'], .legend");
+    const describe = (one) => one.outerHTML.slice(0, 120);
+    found[view] = {
+      isFilled: Boolean(document.querySelector(`main :is(${mark})`)),
+      hasRemedy: Boolean(document.querySelector(".empty .command")),
+      faults: [
+        ...all.filter((one) => !isClipped(one) && sticksOut(one)).map((one) => `too wide: ${describe(one)}`),
+        ...all.filter(isOutOfReach).map((one) => `no key: ${describe(one)}`),
+        ...(document.querySelector(".workspace").innerText.match(/\\b(undefined|null|NaN(?!, Inf))\\b/g) ?? []),
+      ],
+    };
+  }
+  return found;
+}"""
 
-def open_tab(tab, name):
-    tab.get_by_role("tab", name=name.capitalize()).click()
-    tab.wait_for_selector(f"main[data-view={name}]")
 
-
-@pytest.mark.parametrize("options", [{}, {"size": PHONE, "scheme": "dark"}], ids=["laptop", "phone"])
 @pytest.mark.parametrize("run", FILLED)
-def test_every_view_draws_or_says_which_file_would_fill_it(view, run, options):
-    tab = view(run, "summary", **options)
-    for name, mark in MARKS.items():
-        open_tab(tab, name)
-        tab.wait_for_selector(mark if name in FILLED[run] else ".empty .command", state="attached")
-        assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth"), name
-        assert not {"NaN", "undefined", "null"} & set(tab.inner_text("main").split()), name
+def test_every_view_fits_can_be_reached_and_draws_or_says_what_would_fill_it(view, run):
+    tab = view(run, "summary", scheme="dark")
+    for size, selection in [
+        (PHONE, "layer=1&trial=1"),
+        ({"width": 900, "height": 700}, "layer=1&trial=1"),
+        ({"width": 1366, "height": 768}, ""),
+    ]:
+        tab.set_viewport_size(size)
+        found = tab.evaluate(SURVEY, [MARKS, selection])
+        assert {name for name in found if found[name]["isFilled"]} == FILLED[run]
+        assert {name for name in found if found[name]["hasRemedy"]} == set(MARKS) - FILLED[run]
+        assert {name: one["faults"] for name, one in found.items() if one["faults"]} == {}, size
 
 
-def test_layers_with_no_times_are_listed_and_drawn(view):
-    tab = view("no times", "layers", ready=".row .code")
-    assert "0 ms" not in tab.inner_text("main")
-    open_tab(tab, "graph")
-    tab.wait_for_selector(".node")
+def test_the_keyboard_alone_works_the_charts(view):
+    def reach(label):
+        for _ in range(60):
+            tab.keyboard.press("Tab")
+            if tab.evaluate("document.activeElement.ariaLabel ?? ''").startswith(label):
+                return
+        pytest.fail(f"Tab does not reach {label}")
+
+    tab = view("unet", "summary")
+    for title, label, key, field in [
+        ("Summary", "In execution order", "ArrowRight", "layer"),
+        ("Layers", "Layers", "End", "layer"),
+        ("Graph", "Graph", "n", "layer"),
+        ("Roofline", "Roofline for", "ArrowRight", "layer"),
+        ("Latency", "Latency", "ArrowRight", "inference"),
+        ("Timeline", "Timeline", "n", "event"),
+        ("Resources", "Memory over", "ArrowRight", "layer"),
+    ]:
+        tab.keyboard.press("Escape")
+        tab.get_by_role("tab", name=title).focus()
+        tab.keyboard.press("Enter")
+        reach(label)
+        tab.keyboard.press(key)
+        assert field in state(tab), title
 
 
-def test_the_first_screen_has_the_latency_the_slowest_layer_and_a_priced_fix(view):
-    tab = view("engine", "summary")
-    for text in ("GPU latency", "/stem/Conv + Relu", "at stake", "--inputIOFormats"):
-        box = tab.get_by_text(text).first.bounding_box()
-        assert box["y"] + box["height"] < tab.viewport_size["height"], text
+def test_the_keyboard_folds_the_graph_and_the_tree(view):
+    tab = view("long", "graph", "unfolded=")
+    tab.focus(".viewport > svg")
+    before = tab.inner_text(".status")
+    for _ in range(5):
+        if not tab.locator(".node.fold.chosen").count():
+            tab.keyboard.press("n")
+    tab.keyboard.press("Enter")
+    assert tab.inner_text(".status") != before
+    tab.keyboard.press("f")
+    assert tab.inner_text(".status") == before
+    tab = view("aligned", "regions")
+    tab.get_by_role("treeitem").first.focus()
+    for key in ("ArrowDown", "ArrowLeft", "ArrowDown", "Enter"):
+        tab.keyboard.press(key)
+    assert tab.inner_text(".pane h2") == "blocks.[0-2].mlp"
 
 
-def test_the_table_is_sorted_by_time_and_can_be_searched(view):
-    tab = view("engine", "layers", ready=".row .code")
-    assert "/stem/Conv" in tab.locator(".row .code").first.inner_text()
-    tab.keyboard.press("/")
-    tab.keyboard.type("/body/2/")
-    tab.wait_for_function("() => document.querySelectorAll('.row .code').length === 3")
-
-
-def test_one_selection_follows_across_views_and_a_reload(view):
-    tab = view("engine", "layers", ready=".row .code")
-    tab.locator(".row .code").first.click()
-    assert "tensor16x8x16" in tab.inner_text(".pane")
-    tab.keyboard.press("4")
-    tab.wait_for_selector(".node.chosen")
-    assert tab.url.endswith("#view=graph&layer=1")
-    tab.reload()
-    assert "/stem/Conv" in tab.inner_text(".pane")
+def test_help_keeps_the_focus_and_closes(view):
+    tab = view("dla", "summary")
+    tab.keyboard.press("?")
+    assert tab.evaluate("document.activeElement.closest('dialog:modal') !== null")
     tab.keyboard.press("Escape")
-    tab.wait_for_selector(".pane", state="detached")
-
-
-def test_repeated_blocks_are_folded_until_asked_for(view):
-    tab = view("long", "graph", ready=".node")
-    assert int(tab.inner_text("[role=status]").split()[0]) < 20
-    tab.get_by_text("Unfold all").click()
-    tab.get_by_text("122 nodes").wait_for()
-
-
-def test_an_outlier_can_be_selected(view):
-    tab = view("engine", "latency", ready=".bin")
-    tab.locator(".rank").first.click()
-    assert f"inference={SLOW_INFERENCE}" in tab.url
-
-
-def test_derived_and_estimated_times_are_drawn_apart(view):
-    assert view("dla", "layers", ready=".row .code").locator(".time.derived").count() == 2
-    assert view("onnx", "model", ready=".tile").locator(".tile.estimated").count() > 0
-    assert view("engine", "layers", ready=".row .code").locator(".time.derived, .time.estimated").count() == 0
+    tab.wait_for_selector("dialog", state="detached")
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
@@ -108,16 +143,14 @@ def test_a_name_stays_text(visit, report, tmp_path):
     for page in (report(hostile, "--baseline", write_engine(tmp_path / "plain")), report(trace)):
         layer = next(row["id"] for row in page.data["profile"]["layers"] if row["name"].startswith(HOSTILE))
         tab = visit(page.path, f"layer={layer}")
-        for name in MARKS:
-            open_tab(tab, name)
+        for number in "12345678":
+            tab.keyboard.press(number)
             assert HOSTILE in tab.inner_text(".pane")
             assert tab.locator("img").count() == 0
-
-
-def test_a_long_trace_says_what_it_aggregated(visit, report, tmp_path):
-    page = report(write_kineto_trace(tmp_path / "trace.json", 30_000, slow=20_000))
-    assert page.path.stat().st_size < 10e6
-    assert "240,000 events" in visit(page.path, "view=timeline", ready=".tracks").inner_text(".notice")
+    open_tab(tab, "Timeline")
+    tab.get_by_label("Kernels").first.locator(".rank", has_text="onerror").click()
+    assert state(tab)["find"] == HOSTILE
+    assert "<" not in tab.url
 
 
 def test_the_page_holds_the_json_of_show_and_the_licences(report, runs, show):

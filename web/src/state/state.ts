@@ -27,7 +27,7 @@ interface Field<T> {
 }
 
 /** More than any report has folds or groups. */
-const MOST_IDS = 1_000_000;
+const MOST_IDS = 100_000;
 
 const words: Field<string> = {usual: "", read: (text) => text, write: String};
 const name: Field<string | null> = {...words, usual: null};

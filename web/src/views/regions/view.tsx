@@ -45,10 +45,10 @@ export function RegionsView({page}: {page: Page}) {
     const compiled = new Set(regions.layers);
     return finestRows(report).filter(({layer}) => compiled.has(layer));
   }, [report]);
-  const hasKernels = rows.some(({row, step}) => step != null || row.placed_by);
+  const hasKernels = rows.some(({row, step}) => step != null || !row.name.startsWith("{"));
   const hasRepeats = regions.folded.some(({repeats}) => repeats > 1);
   const kind = state.each ? "unfolded" : "folded";
-  useLayoutEffect(() => document.querySelector(".branch.chosen")?.scrollIntoView({block: "nearest"}), []);
+  useLayoutEffect(() => document.querySelector(".branch.chosen")?.scrollIntoView({block: "center"}), []);
   const folding = hasRepeats && (
     <Segments<boolean>
       label="Repeated blocks"
