@@ -1,4 +1,4 @@
-"""Writes and opens the report for an engine of 3,600 layers, beside TREx, and for a million kernels."""
+"""Writes and opens the report for an engine of 3,600 layers, beside TREx, for a million kernels and for a build."""
 
 from __future__ import annotations
 
@@ -13,17 +13,35 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from long_trace import write_long_trace
+from long_trace import ROOT, write_long_trace
 from measure import layerscope_command, measure
 from playwright.sync_api import Browser, sync_playwright
 from trex_peer import add_engine_option, add_trex_option, chained, first_table
 
 LAYERS = 3_600
 KERNELS = 1_000_000
+BUILD = ROOT.parent / "shared" / "recorded" / "tensorrt" / "unet-build.lsrec.gz"
 
 # A step is a script, and what is on the page when it is done.
 Step = tuple[str, str]
 OPEN_TAB = "[...document.querySelectorAll('button')].find((button) => button.textContent === '{}').click()"
+# Gives the time of each frame in ms: of its script alone, and from one frame to the next.
+GESTURE = """async ([across, down, frames]) => {
+  const canvas = document.querySelector(".tracks");
+  const {left, top, width} = canvas.getBoundingClientRect();
+  const [scripts, intervals] = [[], []];
+  for (let last = await new Promise(requestAnimationFrame); intervals.length < frames; ) {
+    const start = performance.now();
+    const where = {clientX: left + 0.3 * width, clientY: top + 60, cancelable: true};
+    canvas.dispatchEvent(new WheelEvent("wheel", {...where, deltaX: across, deltaY: down}));
+    for (let turn = 0; turn < 9; turn++) await Promise.resolve();
+    scripts.push(performance.now() - start);
+    const now = await new Promise(requestAnimationFrame);
+    intervals.push(now - last);
+    last = now;
+  }
+  return [scripts, intervals];
+}"""
 PAINTED = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
 
 
@@ -91,10 +109,34 @@ def long_trace(browser: Browser, folder: Path) -> None:
         print(f"It says: {tab.inner_text('.notice')}")
 
 
+def timeline_frames(browser: Browser, folder: Path, recording: Path) -> None:
+    page = folder / "build.html"
+    cost = measure([layerscope_command(), "report", recording, "-o", page], 1)
+    print(f"\n{recording.name}\nlayerscope report {cost}\nThe page is {page.stat().st_size / 1e6:.2f} MB")
+    summary, timeline = seconds_to(browser, page, [(OPEN_TAB.format("Timeline"), ".tracks")], 3)
+    print(f"From opening it: summary {summary:.2f} s, then timeline {timeline:.2f} s")
+    gestures = {"Zooming in": (0, -50, 180), "Zooming out": (0, 50, 150), "Panning": (8, 0, 180)}
+    for search in ("", "xmma"):
+        with browser.new_page(viewport={"width": 1366, "height": 768}) as tab:
+            tab.goto(f"{page.as_uri()}#view=timeline&time=0,1e15&find={search}")
+            tab.wait_for_selector(".tracks")
+            for name, gesture in gestures.items():
+                scripts, intervals = tab.evaluate(GESTURE, gesture)
+                print(
+                    f"{name}{', with a search' * bool(search)}: a frame every {percentiles(intervals)},",
+                    f"of which script {percentiles(scripts)}",
+                )
+
+
+def percentiles(times_ms: list[float]) -> str:
+    return f"{statistics.median(times_ms):.1f} ms (p95 {statistics.quantiles(times_ms, n=20)[-1]:.1f})"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_engine_option(parser, "--engine", "a100-resnet18-fp16")
     add_trex_option(parser)
+    parser.add_argument("--recording", type=Path, default=BUILD, help="a long one, for the timeline's frames")
     parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
     chromium = shutil.which("chromium")
@@ -105,6 +147,8 @@ def main() -> None:
         browser = playwright.chromium.launch(executable_path=chromium)
         long_engine(browser, Path(folder), options)
         long_trace(browser, Path(folder))
+        if options.recording.exists():
+            timeline_frames(browser, Path(folder), options.recording)
 
 
 if __name__ == "__main__":

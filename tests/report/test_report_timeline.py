@@ -220,7 +220,7 @@ def test_engines_and_gpus_are_told_apart(corpus, visit, report, show):
     assert {lane.split(",")[0] for lane in lanes} >= {"GPU 0", "GPU 1"}
     titles = tab.locator(".subtitle").all_inner_texts()
     assert len(set(titles)) == len(show(trace)["trace"]["engines"]) > 1
-    assert all(re.match(r"Engine \d on GPU.*(:|, with) \S", title) for title in titles)
+    assert all(re.match(r"Engine \d on GPU.*: \S", title) for title in titles)
     open_tab(tab, "Latency")
     assert tab.get_by_label("Which engine").locator("option").count() == len(titles)
 

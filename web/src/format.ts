@@ -18,7 +18,7 @@ export function ms(value: number | null | undefined): string {
   const size = Math.abs(value);
   if (size === 0) return "0";
   if (size < 0.00005) return "<0.0001";
-  return value.toFixed(size >= 100 ? 1 : size >= 10 ? 2 : size >= 1 ? 3 : 4);
+  return (value < 0 ? "−" : "") + size.toFixed(size >= 100 ? 1 : size >= 10 ? 2 : size >= 1 ? 3 : 4);
 }
 
 export function signedMs(value: number): string {

@@ -5,9 +5,12 @@
 #include "base/strings.hpp"
 #include "model/trace_summary.hpp"
 #include "present/report/report_parts.hpp"
+#include "present/shorten.hpp"
 
 namespace layerscope {
 namespace {
+
+constexpr int kLayerNameWidth = 40;
 
 using Numbers = std::set<std::uint32_t>;
 
@@ -33,7 +36,8 @@ std::vector<std::string> places_of_engines(const Profile& profile) {
   for (std::size_t engine = 0; engine < words.size(); ++engine) {
     if (!gpus.contains(engine)) continue;
     if (all_gpus.size() > 1) words[engine] = " on " + listed(gpus[engine], "GPU", "GPUs");
-    if (all_processes.size() > 1) words[engine] += " in " + listed(processes[engine], "process", "processes");
+    if (processes[engine] != all_processes)
+      words[engine] += " in " + listed(processes[engine], "process", "processes");
   }
   return words;
 }
@@ -41,18 +45,23 @@ std::vector<std::string> places_of_engines(const Profile& profile) {
 }  // namespace
 
 std::vector<std::string> engine_titles(const Profile& profile) {
-  std::vector<const Layer*> slowest(profile.engines.size());
+  const std::size_t count = profile.engines.size();
+  std::vector<std::int64_t> layers(count);
+  std::vector<std::string> slowest(count);
+  std::vector<std::optional<double>> slowest_ms(count);
   for (const Layer& layer : profile.layers) {
-    const Layer*& known = slowest[layer.engine];
-    if (known == nullptr || layer.mean_ms > known->mean_ms) known = &layer;
+    if (layers[layer.engine]++ > 0 && layer.mean_ms <= slowest_ms[layer.engine]) continue;
+    slowest[layer.engine] = layer.name;
+    slowest_ms[layer.engine] = layer.mean_ms;
   }
+  slowest = shorten_distinctly(slowest, kLayerNameWidth, "…");
   std::vector<std::string> titles = places_of_engines(profile);
-  for (std::size_t id = 0; id < titles.size(); ++id) {
+  for (std::size_t id = 0; id < count; ++id) {
     titles[id] = formatted("Engine {}{}", id, titles[id]);
     if (!profile.engines[id].name.empty()) {
       titles[id] += ": " + profile.engines[id].name;
-    } else if (titles.size() > 1 && slowest[id] != nullptr) {
-      titles[id] += ", with " + slowest[id]->name;
+    } else if (count > 1 && layers[id] > 0) {
+      titles[id] += formatted(": {}, with {}", counted(layers[id], "layer"), slowest[id]);
     }
   }
   return titles;

@@ -153,6 +153,7 @@ void write_drawn_inferences(JsonWriter& json, const TraceSummary& trace, const T
     json.field("latency_ms", latencies[id]);
     json.field("queued_ms", queued > 0 ? std::optional(to_ms(queued)) : std::nullopt);
     json.field("engine", inference.engine);
+    json.field("gpu", inference.device);
     json.field("phase", name_of(inference.phase));
   });
   json.field("typical", timeline.typical == kNoId ? std::nullopt : std::optional(timeline.typical));

@@ -112,6 +112,7 @@ export interface Inference extends Stretch {
   latency_ms: number | null;
   queued_ms: number | null;
   engine: number;
+  gpu: number;
   phase: string;
 }
 

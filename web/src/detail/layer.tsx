@@ -10,7 +10,7 @@ import type {Fact} from "../ui/parts";
 import {Prose} from "../ui/prose";
 import {Ranking, rowRank} from "../ui/ranking";
 import {FindingCard} from "../views/findings";
-import {Evidence} from "../views/regions/evidence";
+import {Evidence, isUnsure} from "../views/regions/evidence";
 import {ACTIVITIES, Activity} from "../views/roofline/counters";
 import {Entries, Section} from "./section";
 import type {Entry} from "./section";
@@ -208,7 +208,7 @@ export function LayerDetail({page, layer, step}: {page: Page; layer: number; ste
             ["Inside", step != null && <LayerLink page={page} layer={layer} />],
             [
               "Placed by",
-              (step != null || row.placed_by) && <Evidence placedBy={row.placed_by} isExplained />,
+              (step != null || isUnsure(row.placed_by)) && <Evidence placedBy={row.placed_by} isExplained />,
             ],
             [
               "Before correction",

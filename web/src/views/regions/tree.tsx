@@ -2,7 +2,7 @@
 import type {JSX} from "preact";
 import {largest} from "../../colours";
 import type {Timed} from "../../data/profile";
-import type {Members, RegionModule} from "../../data/report";
+import type {Members, RegionModule, RowSum} from "../../data/report";
 import {rowAt} from "../../data/rows";
 import * as format from "../../format";
 import {briefName} from "../../names";
@@ -36,6 +36,16 @@ function branchesOf(modules: RegionModule[]): Branch[] {
   return modules.flatMap(({parent, is_compiled}, id) => (parent == null && is_compiled ? [branch(id)] : []));
 }
 
+/** A module's estimated part of a region whose kernels are not known. */
+function isBlind(kernel: RowSum): boolean {
+  return kernel.is_divided && !kernel.steps.length && kernel.name.startsWith("{");
+}
+
+/** Its kernels, unless the only one would just repeat it. */
+function kernelsUnder({kernels}: RegionModule, children: Branch[]): RowSum[] {
+  return !children.length && kernels.length === 1 && isBlind(kernels[0]) ? [] : kernels;
+}
+
 function holdsChosen({report, chosen, chosenRows}: Page, {layers, steps}: Members): boolean {
   if (!steps.length) return layers.some((id) => chosen.has(id));
   return steps.some(([layer, step]) => chosenRows.has(rowAt(report, layer, step)));
@@ -49,7 +59,7 @@ function usuallyExpanded(page: Page, modules: RegionModule[], roots: Branch[]): 
   for (let rows = roots.length; waiting.length;) {
     waiting.sort((a, b) => (modules[a.id].mean_ms ?? 0) - (modules[b.id].mean_ms ?? 0));
     const {id, children} = waiting.pop() as Branch;
-    const added = children.length + modules[id].kernels.length;
+    const added = children.length + kernelsUnder(modules[id], children).length;
     if (rows + added > COMFORTABLE_ROWS && expanded.size && !(isOneRow && holdsChosen(page, modules[id])))
       continue;
     rows += added;
@@ -84,8 +94,8 @@ export function ModuleTree({
     </>
   );
 
-  const kernelRows = (id: number, depth: number) =>
-    modules[id].kernels.map((kernel, place) => {
+  const kernelRows = (id: number, children: Branch[], depth: number) =>
+    kernelsUnder(modules[id], children).map((kernel, place) => {
       const group = `${kind}:${id}:${place}`;
       const [layer, step] = kernel.steps[0] ?? [kernel.layers[0], null];
       const isOneRow = kernel.count === 1 && !kernel.is_divided;
@@ -104,19 +114,21 @@ export function ModuleTree({
         >
           <span class="label">
             <code class="name" data-tip={format.shortened(kernel.name, 400)}>
-              {briefName(kernel.name, NAME_ROOM)}
+              {isBlind(kernel) ? "(its own nodes)" : briefName(kernel.name, NAME_ROOM)}
             </code>
             {kernel.count > 1 && (
               <span class="muted">
                 ×<Count of={kernel} field="count" />
               </span>
             )}
-            {kernel.is_divided && (
+            {kernel.is_divided && !isBlind(kernel) && (
               <span class="tag" data-tip="Other modules have the rest of its time">
                 in part
               </span>
             )}
-            {(kernel.placed_by || kernel.steps.length > 0) && <Evidence placedBy={kernel.placed_by} />}
+            {!kernel.name.startsWith("{") && (kernel.placed_by || kernel.steps.length > 0) && (
+              <Evidence placedBy={kernel.placed_by} />
+            )}
           </span>
           {figures(kernel, "var(--kernel-soft)")}
         </button>
@@ -126,13 +138,14 @@ export function ModuleTree({
   const moduleRows = ({id, label, children}: Branch, depth: number): JSX.Element[] => {
     const module = modules[id];
     const [group, isOpen] = [`${kind}:${id}`, expanded.has(id)];
+    const isLeaf = !children.length && !kernelsUnder(module, children).length;
     const toggle = () => page.adjust({expanded: toggled(expanded, id)});
     const row = (
       <button
         key={group}
         role="treeitem"
         aria-level={depth + 1}
-        aria-expanded={isOpen}
+        aria-expanded={isLeaf ? undefined : isOpen}
         aria-selected={state.group === group}
         class={classes("branch module", state.group === group && "chosen")}
         style={`--depth:${depth}`}
@@ -144,9 +157,7 @@ export function ModuleTree({
         onKeyDown={onKeys({[isOpen ? "ArrowLeft" : "ArrowRight"]: toggle})}
       >
         <span class="label">
-          <span class="toggle">
-            <Icon name={isOpen ? "down" : "next"} />
-          </span>
+          <span class="toggle">{!isLeaf && <Icon name={isOpen ? "down" : "next"} />}</span>
           <b class="name" data-tip={format.shortened(module.name, 400)}>
             {label}
           </b>
@@ -160,7 +171,11 @@ export function ModuleTree({
       </button>
     );
     return isOpen
-      ? [row, ...children.flatMap((child) => moduleRows(child, depth + 1)), ...kernelRows(id, depth + 1)]
+      ? [
+          row,
+          ...children.flatMap((child) => moduleRows(child, depth + 1)),
+          ...kernelRows(id, children, depth + 1),
+        ]
       : [row];
   };
 

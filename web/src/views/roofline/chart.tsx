@@ -10,12 +10,14 @@ import {onKeys} from "../../ui/keys";
 import {around, labelPlacer} from "../../ui/labels";
 import {classes} from "../../ui/parts";
 import type {Size} from "../../ui/sized";
+import {pointsOf} from "./points";
 import type {Point, Roof} from "./points";
 
 const MARGIN = {top: 12, right: 8, bottom: 42, left: 70};
-const NAMED_POINTS = 6;
+const NAMED_POINTS = 10;
 const NARROW = 500;
 const CHARACTER_WIDTH = 6.8;
+const SLOPE_PIECES = 40;
 const SLOPE_LABEL_WIDTH = 130;
 
 /** Shape tells the bounds apart as well as colour. */
@@ -83,11 +85,21 @@ export function drawRoof(page: Page, roof: Roof, size: Size) {
       18,
     );
   });
+  const slope = Array.from({length: SLOPE_PIECES}, (_, piece) => {
+    const part = (piece + 0.5) / SLOPE_PIECES;
+    return around(
+      x0 + part * (x1 - x0),
+      y0 + part * (y1 - y0),
+      (x1 - x0) / SLOPE_PIECES / 2,
+      (y0 - y1) / SLOPE_PIECES / 2,
+    );
+  });
   const place = labelPlacer(
     {left: MARGIN.left + 2, right, top: 0, bottom: floor},
     spots.map((spot) => ({...spot, radius: 1.25 * spot.radius})),
-    [...slopeLabel, {left: x1, right, top: y1 - 20, bottom: y1 + 2}],
+    [...slopeLabel, ...slope, {left: x1, right, top: y1 - 20, bottom: y1 + 2}],
   );
+  const hasChosen = pointsOf(page.report).some(({row}) => page.chosenRows.has(row));
   const current = points.findIndex(({layer, step}) => layer === page.state.layer && step === page.state.step);
   const named = new Set([current, ...points.slice(0, NAMED_POINTS).keys()].filter((at) => at >= 0));
   const move = (to: number) => points[to] && page.adjust({layer: points[to].layer, step: points[to].step});
@@ -140,7 +152,7 @@ export function drawRoof(page: Page, roof: Roof, size: Size) {
             "point",
             work.basis,
             work.bound,
-            page.chosen.size > 0 && (page.chosenRows.has(row) ? "chosen" : "faded"),
+            hasChosen && (page.chosenRows.has(row) ? "chosen" : "faded"),
           )}
           transform={`translate(${spots[at].x} ${spots[at].y})`}
           d={mark(work.bound, spots[at].radius)}

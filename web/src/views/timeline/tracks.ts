@@ -12,7 +12,7 @@ import {eventsOf, PHASE_NAMES} from "./events";
 import type {Events} from "./events";
 
 /** What would hide or be hidden goes in rows of its own, up to this many. */
-const MOST_ROWS = 4;
+const MOST_ROWS = 12;
 
 export interface Span {
   name: string;
@@ -96,15 +96,18 @@ export const phaseTrack = memo((report: Report): Track => {
 });
 
 function inferenceTracks(report: Report, {inferences}: Timeline): Track[] {
+  const hasSeveralGpus = inferences.some(({gpu}) => gpu !== inferences[0].gpu);
   const span = (place: number): Span => {
-    const {id, engine, phase, latency_ms} = inferences[place];
+    const {id, engine, gpu, phase, latency_ms} = inferences[place];
     const title =
       report.engine_titles.length > 1 ? format.clipped(report.engine_titles[engine] ?? "", 120) : "";
     const latency =
       latency_ms == null ? "left out of the times" : `latency ${format.ms(latency_ms)} ms, measured`;
     return {
-      name: `Inference ${id}${title && ` · ${title}`}`,
-      about: [`${PHASE_NAMES[phase] ?? phase} · ${latency}`],
+      name: [`Inference ${id}`, title && `engine ${engine}`, hasSeveralGpus && `GPU ${gpu}`]
+        .filter(Boolean)
+        .join(" · "),
+      about: [`${PHASE_NAMES[phase] ?? phase} · ${latency}`, title],
       selects: {layer: null, inference: id},
     };
   };

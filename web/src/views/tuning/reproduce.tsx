@@ -2,6 +2,7 @@ import {useRef, useState} from "preact/hooks";
 import type {Reproduction} from "../../data/trials";
 import {Icon} from "../../ui/icons";
 import {Card} from "../../ui/parts";
+import {Command} from "../../ui/prose";
 
 const HOSTS = [
   ["trtexec", "trtexec"],
@@ -10,7 +11,7 @@ const HOSTS = [
 ] as const;
 
 function Copyable({title, text}: {title: string; text: string}) {
-  const code = useRef<HTMLPreElement>(null);
+  const code = useRef<HTMLDivElement>(null);
   const [outcome, setOutcome] = useState<"Copy" | "Copied" | "Selected">("Copy");
   // A frame may have no clipboard. The text is then selected, for the user to copy.
   const copy = async () => {
@@ -18,12 +19,12 @@ function Copyable({title, text}: {title: string; text: string}) {
       await navigator.clipboard.writeText(text);
       setOutcome("Copied");
     } catch {
-      getSelection()?.selectAllChildren(code.current as Node);
+      getSelection()?.selectAllChildren(code.current?.lastChild as Node);
       setOutcome("Selected");
     }
   };
   return (
-    <div class="copyable">
+    <div class="copyable" ref={code}>
       <div>
         <h3>{title}</h3>
         <button
@@ -36,9 +37,13 @@ function Copyable({title, text}: {title: string; text: string}) {
           <span role="status">{outcome}</span>
         </button>
       </div>
-      <pre ref={code} class="code" tabIndex={0}>
-        {text}
-      </pre>
+      {text.includes("\n") ? (
+        <pre class="code" tabIndex={0}>
+          {text}
+        </pre>
+      ) : (
+        <Command text={text} />
+      )}
     </div>
   );
 }
