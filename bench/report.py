@@ -1,4 +1,4 @@
-"""Writes and opens the report for an engine of 3,600 layers, beside TREx, for a million kernels and for a build."""
+"""Writes and opens the report: for 3,600 layers beside TREx, for a million kernels, and for a build."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The runs that the tests report on: made-up ones, which work without the corpus, and a list of the real ones."""
+"""The runs that the tests report on: made-up ones, which need no corpus, and a list of the real ones."""
 
 import json
 import sqlite3
@@ -141,7 +141,8 @@ def write_nsys_trace(path, inferences, last_kernel="gemm"):
             f"""
             CREATE TABLE StringIds(id INTEGER PRIMARY KEY, value);
             CREATE TEMP TABLE launches AS
-              WITH RECURSIVE counted(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM counted LIMIT {4 * inferences})
+              WITH RECURSIVE counted(n) AS
+                (SELECT 0 UNION ALL SELECT n + 1 FROM counted LIMIT {4 * inferences})
               SELECT n, n / 4 * 720000 + n % 4 * 30000 AS time FROM counted;
             CREATE TABLE CUPTI_ACTIVITY_KIND_RUNTIME AS SELECT time AS start, time + 4000 AS end,
               n + 1 AS correlationId, 0 AS nameId, 16777217 AS globalTid FROM launches;

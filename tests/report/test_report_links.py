@@ -8,7 +8,8 @@ PICTURE = """() => [
   document.querySelector(".workspace").innerText,
   [...document.querySelectorAll("select, input")].map((control) => control.value),
   [...document.querySelectorAll("[aria-pressed=true], .chosen")].map((chosen) => chosen.textContent),
-  document.querySelector(".camera")?.getAttribute("transform").match(/[-\\d.]+/g).map((n, at) => (+n).toFixed(at < 2 ? 0 : 2)),
+  document.querySelector(".camera")?.getAttribute("transform").match(/[-\\d.]+/g)
+    .map((n, at) => (+n).toFixed(at < 2 ? 0 : 2)),
 ]"""
 
 
@@ -103,7 +104,8 @@ def test_one_selection_follows_across_views_and_a_reload(view):
 
 
 def test_a_link_to_what_the_report_lacks_still_opens(view):
-    lacking = "layer=999&step=9&group=constructor:0&event=99999999&node=5&module=777&series=50&inference=9999&trial=3"
+    lacking = "layer=999&step=9&group=constructor:0&event=99999999&node=5&module=777"
+    lacking += "&series=50&inference=9999&trial=3"
     unsound = "time=5,1&camera=0,0,0&measure=x,y&unfolded=0-999999999&by=__proto__&sort=up&type=<b>&engine=9"
     tab = view("spike", "timeline", f"{lacking}&{unsound}")
     for title in ("Layers", "Model", "Graph", "Latency", "Timeline"):

@@ -1,4 +1,4 @@
-"""The page as a whole, in real Chromium. The `visit` fixture fails a test on any console message or request."""
+"""The page as a whole, in real Chromium. `visit` fails a test on any console message or request."""
 
 import pytest
 from report_page import PHONE, open_tab, state
@@ -37,6 +37,8 @@ HOSTILE = "</script><img src=x onerror=alert(1)>"
 # For each view: what it draws, what sticks out sideways, and what a mouse can work but no key can reach.
 SURVEY = """async ([marks, selection]) => {
   const found = {};
+  // Charts learn of a new size in the next frame.
+  await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
   for (const [view, mark] of Object.entries(marks)) {
     history.replaceState(null, "", `#view=${view}&${selection}`);
     dispatchEvent(new PopStateEvent("popstate"));
@@ -51,13 +53,14 @@ SURVEY = """async ([marks, selection]) => {
     const isOutOfReach = (one) =>
       getComputedStyle(one).cursor === "pointer" && !one.closest("button, summary, [tabindex='0'], .legend");
     const describe = (one) => one.outerHTML.slice(0, 120);
+    const text = document.querySelector(".workspace").innerText;
     found[view] = {
       isFilled: Boolean(document.querySelector(`main :is(${mark})`)),
       hasRemedy: Boolean(document.querySelector(".empty .command")),
       faults: [
         ...all.filter((one) => !isClipped(one) && sticksOut(one)).map((one) => `too wide: ${describe(one)}`),
         ...all.filter(isOutOfReach).map((one) => `no key: ${describe(one)}`),
-        ...(document.querySelector(".workspace").innerText.match(/\\b(undefined|null|NaN(?!, Inf))\\b/g) ?? []),
+        ...(text.match(/\\b(undefined|null|NaN(?!, Inf))\\b/g) ?? []),
       ],
     };
   }

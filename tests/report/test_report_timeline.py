@@ -11,8 +11,8 @@ from pytest import approx
 from report_page import PHONE, facts, is_in_sight, numbers, open_tab, show_in, spot, state
 from report_runs import write_nsys_trace
 
-# In the run "spike", an inference starts every 720 µs. Its four launches are 30 µs apart, and each kernel runs
-# for 20 µs from 6 µs after its launch.
+# In the run "spike", an inference starts every 720 µs. Its four launches are 30 µs apart, and each kernel
+# runs for 20 µs from 6 µs after its launch.
 PERIOD = 720_000
 
 
@@ -57,7 +57,8 @@ def test_a_kernel_gives_its_details_and_a_line_to_its_launch(view):
         }.items()
     )
     ends = tab.locator(".launch-line").evaluate(
-        "(line) => [0, line.getTotalLength()].map((at) => line.getPointAtLength(at).matrixTransform(line.getScreenCTM()))"
+        "(line) => [0, line.getTotalLength()]"
+        ".map((at) => line.getPointAtLength(at).matrixTransform(line.getScreenCTM()))"
         ".map(({x, y}) => [x, y])"
     )
     assert ends[0] == approx(spot(tab, start - 6_000, "CUDA calls"), abs=12)
@@ -71,10 +72,13 @@ def test_a_real_kernel_is_as_nsight_systems_recorded_it(shared, visit, report, t
     (tmp_path / "vit.sqlite").write_bytes(gzip.decompress(trace.read_bytes()))
     with closing(sqlite3.connect(tmp_path / "vit.sqlite")) as database:
         name, duration, stream, call, wait = database.execute(
-            "SELECT names.value, kernel.end - kernel.start, streamId, calls.value, kernel.start - launch.start"
-            " FROM CUPTI_ACTIVITY_KIND_KERNEL kernel JOIN CUPTI_ACTIVITY_KIND_RUNTIME launch USING (correlationId)"
-            " JOIN StringIds names ON names.id = demangledName JOIN StringIds calls ON calls.id = launch.nameId"
-            " WHERE names.value LIKE '%mha%' ORDER BY kernel.start DESC"
+            """SELECT names.value, kernel.end - kernel.start, streamId, calls.value,
+                 kernel.start - launch.start
+               FROM CUPTI_ACTIVITY_KIND_KERNEL kernel
+               JOIN CUPTI_ACTIVITY_KIND_RUNTIME launch USING (correlationId)
+               JOIN StringIds names ON names.id = demangledName
+               JOIN StringIds calls ON calls.id = launch.nameId
+               WHERE names.value LIKE '%mha%' ORDER BY kernel.start DESC"""
         ).fetchone()
     tab = visit(report(trace).path, "view=timeline&time=0,1000&find=mha")
     tab.get_by_label("Previous match").click()
@@ -231,7 +235,10 @@ def test_every_kernel_of_a_long_build_can_be_reached_and_a_frame_draws_few(share
         """() => {
           const {fillRect} = CanvasRenderingContext2D.prototype;
           window.drawn = 0;
-          CanvasRenderingContext2D.prototype.fillRect = function (...box) { window.drawn++; fillRect.apply(this, box); };
+          CanvasRenderingContext2D.prototype.fillRect = function (...box) {
+            window.drawn++;
+            fillRect.apply(this, box);
+          };
         }"""
     )
     tab.get_by_label("Show the whole trace").click()

@@ -164,7 +164,8 @@ def test_guesses_are_drawn_apart_from_measurements(view, shared, visit, report):
     assert tab.locator(".branch.kernel:has(.evidence.inferred) :is(.time.measured, i.measured)").count() == 0
     tab = view("blind", "regions")
     assert "only each region's total" in tab.inner_text(".notice")
-    assert tab.locator(".branch.kernel:has-text('ForeignNode') .time.estimated").count() > 0
+    assert tab.locator(".branch.module .time.estimated").count() > 0
+    assert tab.locator(".branch.module:not([aria-level='1']) .time.measured").count() == 0
 
 
 def test_an_engine_with_no_compiled_region_has_no_such_tab(view):
