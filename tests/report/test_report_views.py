@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import shutil
 
 import pytest
 from pytest import approx
@@ -243,3 +244,16 @@ def test_energy_is_measured_and_a_layers_part_estimated(view):
     energy = view("energy", "resources").get_by_label("Energy")
     assert energy.locator(".stat b").all_inner_texts() == ["300 mJ", "240.0 W", "70.0 W"]
     assert "≈114 mJ" in energy.locator(".rank", has_text="/loud/Conv").inner_text()
+
+
+def test_a_saving_outside_the_layers_is_no_share_of_them(shared, visit, report):
+    tab = visit(report(shared / "recorded" / "tensorrt" / "resnet50-three-batches.lsrec.gz").path)
+    price = tab.locator(".finding", has_text="Transfer bound").locator(".price").inner_text()
+    assert price.endswith("ms end to end")
+
+
+def test_the_title_is_the_files_own_name_or_else_their_folder(report, runs, tmp_path):
+    folder = runs["engine"][0]
+    assert report(folder / "profile.json", folder / "layers.json").data["title"] == "fp16"
+    named = [shutil.copy(folder / name, tmp_path / f"net.{name}") for name in ("profile.json", "layers.json")]
+    assert report(*named).data["title"].startswith("net.")

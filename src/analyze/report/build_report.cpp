@@ -20,10 +20,13 @@ std::string last_path_part(std::string_view path) {
 std::string report_title(const Profile& profile) {
   if (!profile.run.model.empty()) return last_path_part(profile.run.model);
   if (profile.inputs.empty()) return "Profile";
-  // Files of one run tend to have stock names, so their folder says more.
+  // Files that are not named after their run have stock names, so their folder says more.
   const std::string& path = profile.inputs.front().path;
   const std::size_t slash = path.rfind('/');
-  if (profile.inputs.size() > 1 && slash != std::string::npos) {
+  const std::string stem = path.substr(0, path.find('.', slash + 1)) + '.';
+  const auto has_stem = [&](const auto& input) { return input.path.starts_with(stem); };
+  if (profile.inputs.size() > 1 && slash != std::string::npos &&
+      !std::ranges::all_of(profile.inputs, has_stem)) {
     std::string folder = last_path_part(std::string_view(path).substr(0, slash));
     if (folder.find_first_not_of('.') != std::string::npos) return folder;
   }

@@ -7,13 +7,6 @@ void add_bytes(std::optional<double>& sum, std::optional<double> bytes) {
   if (bytes) sum = sum.value_or(0) + *bytes;
 }
 
-std::optional<double> stored_bytes(const std::optional<Weights>& weights) {
-  if (!weights || weights->count <= 0) return std::nullopt;
-  const std::optional<double> each = bytes_per_element(weights->dtype);
-  if (!each) return std::nullopt;
-  return *each * static_cast<double>(weights->count);
-}
-
 // Unknown if any one of them is.
 std::optional<double> written_bytes(const std::vector<Tensor>& outputs) {
   std::optional<double> sum;
@@ -30,8 +23,7 @@ std::optional<double> written_bytes(const std::vector<Tensor>& outputs) {
 MemoryUse memory_use(const Profile& profile) {
   MemoryUse memory;
   for (const Layer& layer : profile.layers) {
-    std::optional<double> weights = stored_bytes(layer.detail.weights);
-    add_bytes(weights, stored_bytes(layer.detail.bias));
+    const std::optional<double> weights = stored_bytes_of(layer.detail);
     const std::optional<double> outputs = written_bytes(layer.detail.outputs);
     memory.weight_bytes.push_back(weights);
     memory.output_bytes.push_back(outputs);

@@ -20,6 +20,7 @@ export function FindingCard({page, index}: {page: Page; index: number}) {
         {finding.at_stake_ms != null && (
           <span class="price" data-tip="An estimate of the most that the fix could gain in each inference">
             Potential saving <Ms of={finding} field="at_stake_ms" basis="estimated" />
+            {!about.count && " end to end"}
             {about.share != null && (
               <>
                 {" "}

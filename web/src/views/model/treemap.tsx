@@ -118,6 +118,11 @@ function tint(report: Report, node: Placed): string {
   return `var(--tint${(branch.parent?.children ?? []).indexOf(branch) % TINTS})`;
 }
 
+/** Sibling modules differ at the end of their names, and layers at the start. */
+function tileName({label, layer}: Tile, width: number): string {
+  return layer == null ? format.tail(label, Math.floor((width - 12) / 7.4)) : briefName(label, width / 7);
+}
+
 function TileButton({page, node}: {page: Page; node: Placed}) {
   const {report, state, chosen, chosenRows, hottestMs} = page;
   const tile = node.data;
@@ -153,7 +158,7 @@ function TileButton({page, node}: {page: Page; node: Placed}) {
       onClick={choose}
     >
       {width > Math.min(56, 14 + 7 * tile.label.length) && height > 20 && (
-        <b class="name">{briefName(tile.label, width / 7)}</b>
+        <b class="name">{tileName(tile, width)}</b>
       )}
       {(node.children ? width > 7 * tile.label.length + 90 : width > 84 && height > 40) && (
         <span>
