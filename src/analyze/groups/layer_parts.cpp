@@ -62,6 +62,20 @@ class NodeWork {
   std::unordered_map<std::string_view, Owned> nodes_;
 };
 
+void add_row(Group& group, RowId row) {
+  if (group.layers.empty() || group.layers.back() != row.layer) group.layers.push_back(row.layer);
+  if (group.parts.empty() || group.parts.back().row != row) group.parts.push_back({.row = row});
+}
+
+// To the row that was added last.
+void add_time(Group& group, double ms, Basis basis) {
+  GroupPart& part = group.parts.back();
+  part.mean_ms = part.mean_ms.value_or(0) + ms;
+  part.basis = std::max(part.basis, basis);
+  group.mean_ms = group.mean_ms.value_or(0) + ms;
+  group.basis = std::max(group.basis, basis);
+}
+
 }  // namespace
 
 std::vector<TimedRow> timed_rows(const LayerList& profile, bool by_nodes) {
@@ -112,21 +126,14 @@ std::vector<Group> roll_up(const Breakdown& profile, const std::vector<TimedRow>
       if (fresh) groups.push_back({.name = parts[i].label, .repeats = parts[i].repeats});
       work.resize(groups.size());
       Group& group = groups[place->second];
-      if (group.layers.empty() || group.layers.back() != rows[at].layer)
-        group.layers.push_back(rows[at].layer);
       for (std::size_t source = 0; is_whole && source < row.sources.size(); ++source)
         node_work.add(row, source, work[place->second]);
       if (!is_whole && by_nodes) node_work.add(row, i, work[place->second]);
-      if (group.parts.empty() || group.parts.back().row != row_id) group.parts.push_back({.row = row_id});
+      add_row(group, row_id);
       if (!row.mean_ms) continue;
-      GroupPart& part = group.parts.back();
-      const double ms = *row.mean_ms * (is_whole ? 1 : parts[i].share);
-      part.mean_ms = part.mean_ms.value_or(0) + ms;
-      part.basis =
-          std::max({part.basis, row.basis, is_whole && parts.size() > 1 ? Basis::kMeasured : parts[i].basis,
-                    by_nodes ? basis_of(row.placed_by) : Basis::kMeasured});
-      group.mean_ms = group.mean_ms.value_or(0) + ms;
-      group.basis = std::max(group.basis, part.basis);
+      add_time(group, *row.mean_ms * (is_whole ? 1 : parts[i].share),
+               std::max({row.basis, is_whole && parts.size() > 1 ? Basis::kMeasured : parts[i].basis,
+                         by_nodes ? basis_of(row.placed_by) : Basis::kMeasured}));
     }
   }
   for (std::size_t id = 0; id < groups.size(); ++id) groups[id].work = work[id].value_or(GroupWork{});

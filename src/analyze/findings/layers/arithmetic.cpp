@@ -226,8 +226,7 @@ std::optional<Finding> find_unaligned_channels(Survey& survey) {
   finding->fix =
       "Make the channel counts multiples of 8 for FP16 and of 16, better 32, for INT8. Round down when "
       "pruning; rounding up costs no time, as the padding is computed anyway. `layerscope tune` pads them "
-      "with "
-      "zeros, which needs no training.";
+      "with zeros, which needs no training.";
   return finding;
 }
 
