@@ -61,7 +61,7 @@ need_requirements() {
   local stamp=$environment/installed-${1##*/}
   cmp -s "$1" "$stamp" && return
   say "Installing Python packages: ${1##*/}"
-  "$environment/bin/pip" install --quiet --disable-pip-version-check --no-compile -r "$1" >&2
+  "$environment/bin/pip" install --quiet --disable-pip-version-check -r "$1" >&2
   cp "$1" "$stamp"
 }
 
