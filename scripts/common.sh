@@ -96,7 +96,7 @@ python_of_version() {
 need_build_requirements() {
   mkdir -p build
   [ -x "$environment/bin/pip" ] || make_environment "$environment"
-  sed -n '/^requires = \[/,/^\]/s/^ *"\(.*\)",$/\1/p' pyproject.toml >build/build.txt
+  sed -n '/^requires = \[/,/^\]/s/^ *"\(.*\)",.*/\1/p' pyproject.toml >build/build.txt
   need_requirements build/build.txt
   "$environment/bin/python" tooling/backend.py >build/tools.txt
   [ -z "$(cat build/tools.txt)" ] || need_requirements build/tools.txt
