@@ -19,7 +19,8 @@ void sort_by_launch(const LaunchTimeline& timeline, std::vector<Lane>& lanes) {
     return order(a) < order(b);
   };
   for (Lane& lane : lanes) {
-    if (!std::ranges::is_sorted(lane, launched_earlier)) std::ranges::sort(lane, launched_earlier);
+    // A lane is nearly in order, which a merge sort is faster at.
+    if (!std::ranges::is_sorted(lane, launched_earlier)) std::ranges::stable_sort(lane, launched_earlier);
   }
 }
 
