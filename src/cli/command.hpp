@@ -49,7 +49,7 @@ struct Command {
   std::string operand_help{};
   bool operands_are_a_program = false;  // all from the first operand or "--" on is passed untouched
   std::vector<Flag> flags{};
-  std::string examples{};
+  std::vector<std::string> examples{};
   int (*run)(const Arguments& arguments) = nullptr;  // checks the number of operands itself
 };
 

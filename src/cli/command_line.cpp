@@ -10,32 +10,18 @@
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "base/output.hpp"
+#include "cli/help.hpp"
 
 namespace layerscope {
 namespace {
 
-std::string overview(const std::vector<Command>& commands) {
-  std::string text =
-      "Layerscope: where TensorRT inference time goes, in terms of your own model, and what to change.\n\n"
-      "Usage: layerscope COMMAND [OPTIONS] ...\n"
-      "       layerscope FILE...               the same as `show`\n"
-      "       layerscope --version\n\nCommands:\n";
-  for (const Command& command : commands) text += formatted("  {:<12}{}\n", command.name, command.summary);
-  return text +
-         "\nExamples:\n"
-         "  trtexec --loadEngine=model.engine --dumpProfile --separateProfileRun | layerscope -\n"
-         "  layerscope profile.json layers.json model.onnx --by module\n"
-         "  layerscope record -- python infer.py\n\n"
-         "`layerscope COMMAND --help` has each command's options.\n";
-}
-
 void add_flag(CLI::App& app, const Flag& flag) {
   const std::string names = flag.short_name.empty() ? flag.name : flag.short_name + "," + flag.name;
   if (flag.takes == Flag::Takes::kNothing) {
-    app.add_flag(names)->description(flag.help);
+    app.add_flag(names);
     return;
   }
-  CLI::Option* const option = app.add_option(names)->description(flag.help)->required(flag.required);
+  CLI::Option* const option = app.add_option(names)->required(flag.required);
   option->type_name(flag.value_name);
   if (flag.takes == Flag::Takes::kOneEachTime) option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   if (flag.takes == Flag::Takes::kSeveral) option->expected(1, -1)->allow_extra_args();
@@ -59,11 +45,10 @@ std::vector<std::string> take_program(const Command& command, std::vector<std::s
 }
 
 int parse_and_run(const Command& command, std::vector<std::string> words) {
-  CLI::App app(command.summary, "layerscope " + command.name);
-  app.footer("Examples:\n" + command.examples);
+  CLI::App app;
   Arguments arguments;
   if (command.operands_are_a_program) arguments.operands = take_program(command, words);
-  CLI::Option* const operands = app.add_option(command.operand_name)->description(command.operand_help);
+  CLI::Option* const operands = app.add_option(command.operand_name);
   operands->expected(0, -1)->allow_extra_args();
   for (const Flag& flag : command.flags) add_flag(app, flag);
   try {
@@ -74,7 +59,7 @@ int parse_and_run(const Command& command, std::vector<std::string> words) {
       if (option->count() > 0) arguments.flags[flag.name] = option->reduced_results();
     }
   } catch (const CLI::CallForHelp&) {
-    write_stdout(app.help());
+    write_stdout(help_page(command));
     return kExitDone;
   } catch (const CLI::ParseError& error) {
     throw Error(formatted("{}. See `layerscope {} --help`.", error.what(), command.name));
@@ -87,13 +72,13 @@ int parse_and_run(const Command& command, std::vector<std::string> words) {
 
 int run_command_line(const std::vector<Command>& commands, std::vector<std::string> words) {
   if (words.empty()) {
-    write_stderr(overview(commands));
+    write_stderr(overview_page(commands));
     return kExitBadInput;
   }
   if (words.front() == "help" && words.size() > 1) words = {words[1], "--help"};
   const std::string first = words.front();
   if (first == "--help" || first == "-h" || first == "help") {
-    write_stdout(overview(commands));
+    write_stdout(overview_page(commands));
     return kExitDone;
   }
   if (first == "--version" || first == "-V") {

@@ -97,9 +97,8 @@ Command completion_command() {
           .summary = "Print a script that completes commands and flags in your shell",
           .operand_name = "SHELL",
           .operand_help = "bash, zsh or fish",
-          .examples =
-              "  source <(layerscope completion bash)\n"
-              "  layerscope completion fish > ~/.config/fish/completions/layerscope.fish\n",
+          .examples = {"source <(layerscope completion bash)",
+                       "layerscope completion fish > ~/.config/fish/completions/layerscope.fish"},
           .run = run_completion};
 }
 

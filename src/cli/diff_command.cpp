@@ -72,11 +72,10 @@ Command diff_command() {
           {"--markdown", Takes::kNothing, "", "Write Markdown for a pull request"},
           {"--json", Takes::kNothing, "", "Write every group as JSON"},
       }),
-      .examples =
-          "layerscope diff fp32/ fp16/\n"
-          "layerscope diff --before old.json old-layers.json --after new.json new-layers.json\n"
-          "layerscope diff main/ branch/ --fail-above 5 --markdown > comment.md\n"
-          "layerscope diff fp32/ fp16/ int8/",
+      .examples = {"layerscope diff fp32/ fp16/",
+                   "layerscope diff --before old.json old-layers.json --after new.json new-layers.json",
+                   "layerscope diff main/ branch/ --fail-above 5 --markdown > comment.md",
+                   "layerscope diff fp32/ fp16/ int8/"},
       .run = run_diff,
   };
 }

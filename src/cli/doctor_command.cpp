@@ -38,11 +38,9 @@ Command doctor_command() {
                "The release to check a model or engine against, such as 8.6 or rtx"},
               {.name = "--dla", .help = "Also list a model's nodes that would fall back from the DLA"},
           },
-      .examples =
-          "  layerscope doctor build.log\n"
-          "  layerscope doctor model.onnx --tensorrt 8.5 --dla\n"
-          "  layerscope doctor model.engine config_infer_primary.txt\n"
-          "  docker logs triton 2>&1 | layerscope doctor -\n",
+      .examples = {"layerscope doctor build.log", "layerscope doctor model.onnx --tensorrt 8.5 --dla",
+                   "layerscope doctor model.engine config_infer_primary.txt",
+                   "docker logs triton 2>&1 | layerscope doctor -"},
       .run = run_doctor,
   };
 }

@@ -40,10 +40,9 @@ Command export_command() {
            .short_name = "-o",
            .required = true},
       }),
-      .examples =
-          "  layerscope export trace.sqlite --to perfetto -o trace.json\n"
-          "  layerscope export profile.json layers.json --to svg -o graph.svg\n"
-          "  layerscope export recording/ --to trex -o trex-files\n",
+      .examples = {"layerscope export trace.sqlite --to perfetto -o trace.json",
+                   "layerscope export profile.json layers.json --to svg -o graph.svg",
+                   "layerscope export recording/ --to trex -o trex-files"},
       .run = run_export,
   };
 }

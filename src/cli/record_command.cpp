@@ -82,8 +82,8 @@ Command record_command() {
                .help = "Do not read the program's error output to explain a failure"},
           },
       .examples =
-          "layerscope record -- python3 infer.py\n"
-          "layerscope record --sample --delay 60 -o triton -- tritonserver --model-repository=/models",
+          {"layerscope record -- python3 infer.py",
+           "layerscope record --sample --delay 60 -o triton -- tritonserver --model-repository=/models"},
       .run = run_record,
   };
 }

@@ -37,10 +37,9 @@ Command report_command() {
            .short_name = "-o"},
           {"--baseline", Flag::Takes::kSeveral, "FILE", "The files of an earlier run to compare with"},
       }),
-      .examples =
-          "  layerscope report trtexec.log layers.json model.onnx -o report.html\n"
-          "  layerscope report trace.sqlite -o report.html\n"
-          "  layerscope report int8/ --baseline fp16/ -o report.html\n",
+      .examples = {"layerscope report trtexec.log layers.json model.onnx -o report.html",
+                   "layerscope report trace.sqlite -o report.html",
+                   "layerscope report int8/ --baseline fp16/ -o report.html"},
       .run = run_report,
   };
 }

@@ -53,10 +53,9 @@ Command run_command() {
           {"--trtexec", Takes::kOne, "PATH", "Use this trtexec instead of Python bindings"},
           {"--self-test", Takes::kNothing, "", "Check Layerscope's own measuring on this GPU"},
       }),
-      .examples =
-          "layerscope run model.engine --plugins libmy_plugins.so\n"
-          "layerscope run model.onnx --precision fp16 --shapes images:8x3x640x640\n"
-          "layerscope run config_infer_primary.txt",
+      .examples = {"layerscope run model.engine --plugins libmy_plugins.so",
+                   "layerscope run model.onnx --precision fp16 --shapes images:8x3x640x640",
+                   "layerscope run config_infer_primary.txt"},
       .run = run_and_show,
   };
 }

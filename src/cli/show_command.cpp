@@ -55,12 +55,11 @@ Command show_command() {
           {"--depth", kOne, "N", "Levels of the module tree, with --by module (default: 1)"},
           {.name = "--fold", .help = "Show repeated blocks as one, down to their parts or to --depth"},
       }),
-      .examples =
-          "  layerscope show trtexec.log\n"
-          "  layerscope show profile.json layers.json model.onnx --by module --depth 2\n"
-          "  layerscope show run.lsrec model.onnx --fold\n"
-          "  layerscope show trace.sqlite --by kernel --top 30\n"
-          "  docker logs builder 2>&1 | layerscope show - --json\n",
+      .examples = {"layerscope show trtexec.log",
+                   "layerscope show profile.json layers.json model.onnx --by module --depth 2",
+                   "layerscope show run.lsrec model.onnx --fold",
+                   "layerscope show trace.sqlite --by kernel --top 30",
+                   "docker logs builder 2>&1 | layerscope show - --json"},
       .run = run_show,
   };
 }

@@ -74,9 +74,8 @@ Command accuracy_command() {
       .operand_help = "An ONNX model",
       .flags = with_trial_flags(
           {{"--output", Flag::Takes::kOne, "FOLDER", "Where to save (default: layerscope-NAME)", {}, "-o"}}),
-      .examples =
-          "layerscope accuracy model.onnx --inputs frames.npy\n"
-          "layerscope accuracy model.onnx --precision int8 --inputs in.npz --reference out.npz",
+      .examples = {"layerscope accuracy model.onnx --inputs frames.npy",
+                   "layerscope accuracy model.onnx --precision int8 --inputs in.npz --reference out.npz"},
       .run = [](const Arguments& arguments) {
         return print_trials(accuracy(trial_request(arguments, "accuracy")), arguments);
       }};
@@ -97,9 +96,7 @@ Command tune_command() {
           {"--dry-run", kNothing, "", "List the trials; needs no GPU, TensorRT or weights"},
           {"--from", kSeveral, "FILE", "With --dry-run, a profile of the model that prices the trials"},
       }),
-      .examples =
-          "layerscope tune model.onnx --inputs frames.npy\n"
-          "layerscope tune model.onnx --dry-run",
+      .examples = {"layerscope tune model.onnx --inputs frames.npy", "layerscope tune model.onnx --dry-run"},
       .run = [](const Arguments& arguments) {
         return print_trials(tune(trial_request(arguments, "tune")), arguments);
       }};

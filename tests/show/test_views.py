@@ -90,7 +90,9 @@ def test_a_name_cannot_drive_the_terminal(cli, write, by):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_help_has_examples(cli, name):
     assert name in cli("--help").stdout
-    assert f"layerscope {name}" in cli(name, "--help").stdout.partition("Examples:")[2]
+    examples = cli(name, "--help").stdout.partition("Examples:\n")[2]
+    assert f"layerscope {name}" in examples
+    assert all(re.fullmatch(r"  \S.*\S", line) and "layerscope" in line for line in examples.splitlines())
 
 
 def test_version_is_the_package_version(cli, root):
