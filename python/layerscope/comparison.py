@@ -15,7 +15,7 @@ from layerscope.snapshot import Snapshot
 if TYPE_CHECKING:
     import pandas
 
-Run = Union[Profile, FilePath, Sequence[FilePath]]
+Run = Union[Profile, FilePath, "Sequence[FilePath]"]
 _TOP = 15
 
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, Callable
+from typing import Any, Callable, Tuple
 
 from layerscope import _core
 
-Call = tuple[Any, ...]  # a method's name and its arguments
+Call = Tuple[Any, ...]  # a method's name and its arguments
 
 
 class Snapshot:
