@@ -85,7 +85,6 @@ def test_ctrl_c_leaves_no_temporary_file(command, write, tmp_path):
         [command, "report", "-", "-o", output],
         stdin=subprocess.PIPE,
         env={"TMPDIR": str(tmp_path)},
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as child:
         while len(list(tmp_path.iterdir())) == 1:  # a long pipe is kept in a temporary file
             child.stdin.write(b"conv: 1.5ms\n" * 100_000)

@@ -74,7 +74,6 @@ def test_an_interrupt_leaves_nothing(machine, command, stop):
     with subprocess.Popen(
         [command, *map(str, machine.arguments())],
         env={**os.environ, **machine.environment(fault="hang")},
-        preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL),
     ) as process:
         while "hanging" not in machine.notes() and process.poll() is None:
             time.sleep(0.02)

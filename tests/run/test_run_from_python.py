@@ -51,7 +51,6 @@ def test_ctrl_c_is_a_keyboard_interrupt(machine):
     with subprocess.Popen(
         [sys.executable, "-c", script],
         env={**os.environ, **machine.environment(fault="hang")},
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         stderr=subprocess.PIPE,
         text=True,
     ) as process:
