@@ -130,7 +130,6 @@ def test_to_pandas_has_plain_columns():
 def test_ctrl_c_ends_a_load(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     program = "import layerscope\ntry: layerscope.load('pipe')\nexcept KeyboardInterrupt: print('stopped')"
-    program = "import signal; signal.signal(2, signal.default_int_handler)\n" + program
     child = subprocess.Popen([sys.executable, "-c", program], cwd=tmp_path, stdout=subprocess.PIPE, text=True)
     with (tmp_path / "pipe").open("w"):
         child.send_signal(signal.SIGINT)
