@@ -43,13 +43,15 @@ void validate_layers(const std::vector<Layer>& layers) {
   }
 }
 
-void validate_trace(const Trace& trace) {
-  for (const GpuOp& op : trace.ops)
-    require(op.start <= op.end && op.name < trace.strings.size(),
-            "GPU work has a name, and ends after it starts");
-  for (const Range& range : trace.ranges)
-    require(range.start <= range.end && range.name < trace.strings.size(),
-            "a range has a name, and ends after it starts");
+void validate_names(const Trace& trace) {
+  for (const GpuOp& op : trace.ops) require(op.name < trace.strings.size(), "GPU work has a name");
+  for (const Range& range : trace.ranges) require(range.name < trace.strings.size(), "a range has a name");
+}
+
+// A file may hold impossible times. The analysis leaves them out.
+void validate_times(const Trace& trace) {
+  for (const GpuOp& op : trace.ops) require(op.start <= op.end, "GPU work ends after it starts");
+  for (const Range& range : trace.ranges) require(range.start <= range.end, "a range ends after it starts");
 }
 
 void validate_model(const SourceGraph& model) {
@@ -67,7 +69,7 @@ void validate(const Evidence& file) {
   for (const auto* table : {&file.times, &file.graph, &file.build_graph, &file.placement}) {
     if (*table) validate_layers((*table)->layers);
   }
-  if (file.trace) validate_trace(*file.trace);
+  if (file.trace) validate_names(*file.trace);
   if (file.model) validate_model(*file.model);
 }
 
@@ -93,6 +95,7 @@ void validate(const Profile& profile) {
       require_ids(node.layers, profile.layers, "a node is in layers that exist");
   }
   if (!profile.trace) return;
+  if (profile.trace->events) validate_times(*profile.trace->events);
   require_ids(profile.trace->op_layers, profile.layers, "GPU work is in a layer that exists", kNoId);
   for (const KernelTotal& kernel : profile.trace->kernels)
     require_ids(kernel.layers, profile.layers, "a kernel is in layers that exist");

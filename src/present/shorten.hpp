@@ -10,7 +10,7 @@ namespace layerscope {
 int display_width(std::string_view text);
 
 // Each name cut to `width` around an ellipsis, keeping the part in which it differs from the others.
-std::vector<std::string> shorten_distinctly(const std::vector<std::string>& names, int width,
+std::vector<std::string> shorten_distinctly(std::vector<std::string> names, int width,
                                             std::string_view ellipsis);
 
 }  // namespace layerscope

@@ -79,6 +79,13 @@ def test_both_layouts_in_any_locale(show, write, check_schema, raw, form):
     ]
 
 
+def test_a_region_with_an_untimed_kernel_has_no_time_nor_have_its_steps(show, write):
+    names, _, values = KERNELS[-1]
+    region = show(write(ncu_csv(True, [*KERNELS, (names, "__myl_Mul", ["n/a", *values[1:]])])))["layers"][-1]
+    assert [row["mean_ms"] for row in (region, *region["steps"])] == [None] * 3
+    assert [step["counters"]["sm_share"] for step in region["steps"]] == approx([0.09, 0.09])
+
+
 def test_columns_go_by_their_titles(times_of, write):
     rows = [row[::-1] for row in csv.reader(ncu_csv(False).splitlines()[2:])]
     text = io.StringIO()

@@ -84,3 +84,7 @@ def test_a_tensor_name_that_is_used_again_has_one_writer(show, write):
     ]
     edges = show(write(json.dumps({"Layers": layers})))["edges"]
     assert [(edge["from"], edge["to"]) for edge in edges] == [(n, n + 1) for n in range(199)]
+
+
+def test_a_name_that_is_not_utf8_reaches_the_report(cli, write):
+    assert "<html" in cli("report", write(b"layer,ms\nconv,1.0\ncaf\xe9,6.0\n"), "-o", "-").stdout

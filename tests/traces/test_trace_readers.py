@@ -184,3 +184,21 @@ def test_a_profile_that_onnxruntime_wrote(show, root, tmp_path, check_schema):
     assert sum(phase["inferences"] for phase in result["trace"]["phases"]) == 6
     assert min(product_us) <= round(times(result)["product"] * 1000) <= max(product_us)
     assert result["trace"]["tensorrt"]["ran"] is False
+
+
+def test_work_that_ends_before_it_starts_is_left_out(program, analysed):
+    run_three_times(program)
+    program.work[0].end = program.work[0].start - 1
+    assert "Left out 1 event with missing or impossible times." in analysed()["warnings"]
+
+
+@pytest.mark.parametrize("write_trace", [write_nsys, write_kineto])
+def test_a_kernel_with_no_name_gets_one(program, analysed, write_trace):
+    thread = program.thread()
+    for _ in range(5):
+        thread.infer([("a", [("first", 50)]), ("b", [("", 70)])], marks="none")
+    assert times(analysed(write=write_trace)) == approx({"first": 0.05, "(unnamed kernel)": 0.07})
+
+
+def test_a_recording_of_copies_alone_names_its_row(show, root):
+    assert list(times(show(root / "fuzz/regressions/copies-alone.lsrec"))) == ["(copy)"]

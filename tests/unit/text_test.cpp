@@ -66,6 +66,7 @@ TEST(Shorten, KeepsThePartThatDiffers) {
 
 TEST(Shorten, CountsWideCharactersTwice) {
   EXPECT_EQ(display_width("卷积a"), 5);
+  EXPECT_EQ(shorten_distinctly({"caf\xe9"}, 11, "…")[0], "caf\uFFFD");
   EXPECT_LE(display_width(shorten_distinctly({"卷积卷积卷积卷积卷积卷积"}, 11, "…")[0]), 11);
 }
 

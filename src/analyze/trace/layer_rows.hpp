@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <unordered_map>
 #include <vector>
 
@@ -10,6 +11,9 @@
 #include "model/layer.hpp"
 
 namespace layerscope {
+
+// A recording gives its copies and memsets no name.
+inline constexpr std::string_view kUnnamedCopy = "(copy)";
 
 // Appends one engine's layers, in execution order, with their times over `runs`. Sets `op_layers` for the
 // work of those runs, and for that of `others` (its runs in other phases) where the same layer is there.

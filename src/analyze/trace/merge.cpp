@@ -147,6 +147,12 @@ std::size_t rebase(Trace& trace) {
   return dropped;
 }
 
+void name_kernels(Trace& trace) {
+  for (GpuOp& op : trace.ops) {
+    if (op.name == 0 && op.kind == GpuOpKind::kKernel) op.name = trace.strings.intern("(unnamed kernel)");
+  }
+}
+
 template <typename Event, typename Key>
 void put_in_order(std::vector<Event>& events, Key key) {
   const auto earlier = [&](const Event& a, const Event& b) { return key(a) < key(b); };
@@ -165,6 +171,7 @@ std::shared_ptr<Trace> merge_traces(std::vector<Evidence>& files, std::vector<st
     warnings.push_back(formatted("Left out {} with missing or impossible times.",
                                  counted(static_cast<std::int64_t>(dropped), "event")));
   }
+  name_kernels(*trace);
   put_in_order(trace->ops, [](const GpuOp& op) { return op.start; });
   put_in_order(trace->calls,
                [](const ApiCall& call) { return std::tuple(call.process, call.thread, call.start); });

@@ -31,7 +31,7 @@ void RegionSteps::for_each(std::int32_t row, std::span<const OpId> ops, Visit vi
       Layer& step =
           steps_.emplace_back(Found{row, {.name = strings[name], .mean_ms = 0, .is_step = true}}).step;
       step.detail.range = strings[range];
-      if (step.name.empty()) step.name = "(copy)";
+      if (step.name.empty()) step.name = kUnnamedCopy;
     }
     visit(entry->second, ops.first(end));
     ops = ops.subspan(end);

@@ -92,6 +92,10 @@ void add_counted_steps(std::span<const Launches> kernels, Layer& region) {
     Layer& step = region.steps.emplace_back(Layer{.name = main.name, .is_step = true});
     step.detail.range = main.inner_range;
     add_counters(kernels.first(count), step);
+    if (!region.mean_ms) {  // a step's time would be a share of a total that does not hold it
+      step.mean_ms = step.reported_ms = std::nullopt;
+      step.kernels.clear();
+    }
     kernels = kernels.subspan(count);
   }
 }

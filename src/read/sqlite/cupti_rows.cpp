@@ -79,7 +79,6 @@ void read_gpu_work(Database& database, const WorkTables& tables, StringTable& st
         if (op.name == 0 && !row.is_null(column))
           op.name = strings.intern(row.integer(column), tables.rewrite_name);
       }
-      if (op.name == 0) op.name = trace.strings.intern("(unnamed kernel)");
       op.blocks = blocks_in_grid(row.u32(11), row.u32(12), row.u32(13));
     });
   }
