@@ -81,6 +81,9 @@ struct LayerKernel {
   bool is_copy = false;
 };
 
+// For a layer that its file gives no name.
+inline constexpr const char* kUnnamedLayer = "(unnamed)";
+
 struct Layer {
   int engine = 0;
   std::string name;                   // exactly as in the input

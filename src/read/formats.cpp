@@ -224,6 +224,15 @@ void read_folder(std::string folder, const Options& options, std::vector<Evidenc
   extend(files[first].warnings, warnings);
 }
 
+void name_layers(Evidence& file) {
+  for (auto* const table : {&file.times, &file.graph, &file.build_graph, &file.placement}) {
+    if (!*table) continue;
+    for (Layer& layer : (*table)->layers) {
+      if (layer.name.empty()) layer.name = kUnnamedLayer;
+    }
+  }
+}
+
 }  // namespace
 
 const Format* recognise(const Input& input) {
@@ -240,6 +249,7 @@ Evidence read_input(const Input& input, const Options& options) {
   Evidence evidence;
   evidence.file = {input.name(), std::string(format->name)};
   format->read(input, options, evidence);
+  name_layers(evidence);
   if (evidence.file.format.starts_with("trtexec")) evidence.run.host = Host::kTrtexec;
   if (evidence.file.format.starts_with("profiler")) evidence.run.host = Host::kProgram;
   for (std::string& warning : input.warnings()) evidence.warnings.push_back(std::move(warning));

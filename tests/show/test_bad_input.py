@@ -88,3 +88,8 @@ def test_a_tensor_name_that_is_used_again_has_one_writer(show, write):
 
 def test_a_name_that_is_not_utf8_reaches_the_report(cli, write):
     assert "<html" in cli("report", write(b"layer,ms\nconv,1.0\ncaf\xe9,6.0\n"), "-o", "-").stdout
+
+
+@pytest.mark.parametrize("name", ["unnamed-layer.json", "unnamed-layer-in-export.json"])
+def test_a_layer_with_no_name_gets_one(show, root, name):
+    assert "(unnamed)" in [layer["name"] for layer in show(root / "fuzz/regressions" / name)["layers"]]

@@ -181,7 +181,7 @@ class RowBuilder {
     layer.engine = engine_;
     layer.mean_ms = 0;
     layer.name = key.kind == RowKey::Kind::kOutside ? kOutsideName : strings[key.name];
-    if (layer.name.empty()) layer.name = key.kind == RowKey::Kind::kKernel ? kUnnamedCopy : "(unnamed)";
+    if (layer.name.empty()) layer.name = key.kind == RowKey::Kind::kKernel ? kUnnamedCopy : kUnnamedLayer;
     layer.role = key.kind == RowKey::Kind::kOutside ? Role::kOther : Role::kCompute;
     const bool is_range = key.kind == RowKey::Kind::kRange;
     layer.decode_name = is_range && timeline_.ranges[range].role == RangeRole::kTensorRtLayer;

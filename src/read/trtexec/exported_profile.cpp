@@ -49,7 +49,7 @@ std::optional<double> number_after(std::string_view record, std::string_view quo
 
 template <typename NumberOf>
 ProfileRow exported_row(const Input& input, std::string name, NumberOf number_of) {
-  if (name.empty()) name = "(unnamed)";
+  if (name.empty()) name = kUnnamedLayer;
   ProfileRow row{std::move(name), number_of("timeMs"), number_of("averageMs"), number_of("medianMs"),
                  number_of("percentage")};
   for (const auto& time : {row.sum_ms, row.average_ms}) {
