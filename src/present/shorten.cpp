@@ -74,7 +74,8 @@ int display_width(std::string_view text) {
   return width;
 }
 
-std::vector<std::string> shorten_distinctly(std::vector<std::string> names, int width, std::string_view ellipsis) {
+std::vector<std::string> shorten_distinctly(std::vector<std::string> names, int width,
+                                            std::string_view ellipsis) {
   for (std::string& name : names) name = valid_utf8(name);
   std::map<std::string, std::set<std::string_view>> by_short_form;
   for (const std::string& name : names) by_short_form[keep_ends(name, width, ellipsis)].insert(name);
