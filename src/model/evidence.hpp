@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -69,5 +70,9 @@ struct Evidence {
     return times || graph || counted || trace || trace_totals || has_latency();
   }
 };
+
+// The tables in which a file lists layers, apart from `counted`, whose reader takes no nameless row.
+inline constexpr std::array kLayerTables{&Evidence::times, &Evidence::graph, &Evidence::build_graph,
+                                         &Evidence::placement};
 
 }  // namespace layerscope

@@ -66,8 +66,8 @@ void validate_model(const SourceGraph& model) {
 }  // namespace
 
 void validate(const Evidence& file) {
-  for (const auto* table : {&file.times, &file.graph, &file.build_graph, &file.placement}) {
-    if (*table) validate_layers((*table)->layers);
+  for (const auto member : kLayerTables) {
+    if (const auto& table = file.*member) validate_layers(table->layers);
   }
   if (file.trace) validate_names(*file.trace);
   if (file.model) validate_model(*file.model);

@@ -151,7 +151,7 @@ void Terminal::table(const std::vector<Column>& columns, const std::vector<std::
   fit_layout(laid, style_.width);
   for (auto& one : laid) {
     if (one.is(Column::Kind::kName))
-      one.texts = shorten_distinctly(one.texts, one.width, style_.unicode ? "…" : "..");
+      one.texts = shorten_distinctly(std::move(one.texts), one.width, style_.unicode ? "…" : "..");
   }
   const auto put = [&](const LaidColumn& one, const std::string& text, Ink ink) {
     const std::string padding = spaces(one.width - display_width(text));

@@ -225,9 +225,10 @@ void read_folder(std::string folder, const Options& options, std::vector<Evidenc
 }
 
 void name_layers(Evidence& file) {
-  for (auto* const table : {&file.times, &file.graph, &file.build_graph, &file.placement}) {
-    if (!*table) continue;
-    for (Layer& layer : (*table)->layers) {
+  for (const auto member : kLayerTables) {
+    auto& table = file.*member;
+    if (!table) continue;
+    for (Layer& layer : table->layers) {
       if (layer.name.empty()) layer.name = kUnnamedLayer;
     }
   }

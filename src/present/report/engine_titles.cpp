@@ -54,7 +54,7 @@ std::vector<std::string> engine_titles(const Profile& profile) {
     slowest[layer.engine] = layer.name;
     slowest_ms[layer.engine] = layer.mean_ms;
   }
-  slowest = shorten_distinctly(slowest, kLayerNameWidth, "…");
+  slowest = shorten_distinctly(std::move(slowest), kLayerNameWidth, "…");
   std::vector<std::string> titles = places_of_engines(profile);
   for (std::size_t id = 0; id < count; ++id) {
     titles[id] = formatted("Engine {}{}", id, titles[id]);

@@ -54,11 +54,12 @@ std::optional<double> mean_of(const Launches& launches, Value value) {
   return sum / static_cast<double>(launches.size());
 }
 
+std::optional<double> ms_of(const Launches& launches) {
+  return mean_of(launches, [](const CountedKernel& one) { return one.ms; });
+}
+
 // Amounts add up over kernels, and shares go by their times.
 void add_counters(std::span<const Launches> kernels, Layer& layer) {
-  const auto ms_of = [](const Launches& own) {
-    return mean_of(own, [](const CountedKernel& one) { return one.ms; });
-  };
   const auto combined = [&](std::optional<double> Counters::* member, bool adds) -> std::optional<double> {
     double sum = 0, weights = 0;
     for (const Launches& own : kernels) {
@@ -76,7 +77,10 @@ void add_counters(std::span<const Launches> kernels, Layer& layer) {
   for (const auto member : {&Counters::sm_share, &Counters::tensor_share, &Counters::occupancy,
                             &Counters::memory_share, &Counters::blocks, &Counters::waves})
     counters.*member = combined(member, false);
-  if (!std::ranges::all_of(kernels, [&](const Launches& own) { return ms_of(own).has_value(); })) return;
+}
+
+void add_times(std::span<const Launches> kernels, Layer& layer) {
+  if (!std::ranges::all_of(kernels, [](const Launches& own) { return ms_of(own).has_value(); })) return;
   for (const Launches& own : kernels) {
     const double ms = ms_of(own).value_or(0);
     layer.kernels.push_back({.name = own.front()->name, .calls = 1, .mean_ms = ms});
@@ -92,10 +96,8 @@ void add_counted_steps(std::span<const Launches> kernels, Layer& region) {
     Layer& step = region.steps.emplace_back(Layer{.name = main.name, .is_step = true});
     step.detail.range = main.inner_range;
     add_counters(kernels.first(count), step);
-    if (!region.mean_ms) {  // a step's time would be a share of a total that does not hold it
-      step.mean_ms = step.reported_ms = std::nullopt;
-      step.kernels.clear();
-    }
+    // In an untimed region, a step's time would be a share of a total that does not hold it.
+    if (region.mean_ms) add_times(kernels.first(count), step);
     kernels = kernels.subspan(count);
   }
 }
@@ -130,6 +132,7 @@ LayerTable counted_layers(std::vector<CountedKernel> kernels) {
         Layer{.name = has_layers ? kernels[first].layer : kernels[first].name, .decode_name = has_layers});
     const auto own = std::span(launches).subspan(first, end - first);
     add_counters(own, layer);
+    add_times(own, layer);
     if (layer.name.starts_with("{ForeignNode[")) add_counted_steps(own, layer);
   }
   return table;
