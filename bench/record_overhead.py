@@ -1,8 +1,8 @@
-"""What `layerscope record` costs and how true it is, beside Nsight Systems and the PyTorch profiler.
+"""What `layerscope record` costs and how true it is, beside Nsight Systems.
 
-Needs a GPU, nvcc, nsys, PyTorch and torchvision, and about 50 GB of memory:
+Needs an idle GPU, nvcc, nsys, and a PYTHON with TensorRT 8.5 or later:
 
-    python bench/record_overhead.py [--nsys PATH]
+    python bench/record_overhead.py PYTHON ENGINE [--nsys PATH]
 
 A host's speed drifts by more than the differences being measured. So every profiler has its own copies of the
 workload, all alive at once, which take short turns on one core in shuffled order, and each round is compared
@@ -15,12 +15,10 @@ import os
 import random
 import select
 import socket
-import sqlite3
 import statistics
 import subprocess
 import sys
 import tempfile
-from contextlib import closing
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -29,13 +27,13 @@ from typing import Any, NoReturn
 from measure import layerscope_command
 
 HERE = Path(__file__).parent
-NONE, NSYS, PYTORCH = "No profiler", "Nsight Systems", "PyTorch profiler"
+PROGRAMS = HERE.parent / "tests" / "gpu" / "programs"
+NONE, NSYS = "No profiler", "Nsight Systems"
 RECORD, SAMPLE = "layerscope record", "layerscope record --sample"
 IDLE, FLOOR = "Floor: CUPTI attached, off", "Floor: CUPTI, kernels only"
-PROFILERS = [NONE, IDLE, FLOOR, RECORD, SAMPLE, NSYS, PYTORCH]
-INFERENCES_A_TURN = {"plain": 3, "graph": 10}
-# The most that each may add, as a share of what Nsight Systems adds.
-TARGETS = {("plain", RECORD): 0.5, ("graph", RECORD): 1.0, ("plain", SAMPLE): 0.25, ("graph", SAMPLE): 0.25}
+PROFILERS = [NONE, IDLE, FLOOR, RECORD, SAMPLE, NSYS]
+MODES = ["plain", "graph"]
+INFERENCES_A_TURN = 10
 
 
 @dataclass
@@ -43,6 +41,8 @@ class Tools:
     layerscope: str
     nsys: str
     floor: Path
+    python: str
+    engine: str
 
 
 class Worker:
@@ -57,7 +57,7 @@ class Worker:
             SAMPLE: [*record, "--sample", "--"],
             NSYS: [tools.nsys, "profile", *lightest_nsys, "-o", str(output)],
         }.get(profiler, [])
-        environment = dict(os.environ, OMP_NUM_THREADS="1")
+        environment = dict(os.environ, PYTHONPATH=str(PROGRAMS))
         if profiler in (IDLE, FLOOR):
             environment["CUDA_INJECTION64_PATH"] = str(tools.floor)
         if profiler == FLOOR:
@@ -68,7 +68,7 @@ class Worker:
         self.listener.bind(address)
         self.listener.listen()
         with self.log.open("w") as log:
-            command = [*prefix, sys.executable, str(HERE / "record_workload.py"), address]
+            command = [*prefix, tools.python, str(HERE / "record_workload.py"), tools.engine, mode, address]
             self.process = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
 
     def connect(self) -> None:
@@ -103,7 +103,7 @@ def take_turns(workers: list[Worker], rounds: int) -> dict[str, list[float]]:
         times: dict[str, list[float]] = {profiler: [] for profiler in means}
         for worker in shuffler.sample(workers, len(workers)):
             # The first inference of a turn finds cold caches, and the GPU in another process's context.
-            times[worker.profiler] += worker.ask("latencies_ms", INFERENCES_A_TURN[worker.mode] + 1)[1:]
+            times[worker.profiler] += worker.ask("latencies_ms", INFERENCES_A_TURN + 1)[1:]
         for profiler, values in times.items():
             means[profiler].append(statistics.mean(values))
     return means
@@ -115,43 +115,37 @@ def difference(these: list[float], those: list[float]) -> tuple[float, float]:
     return statistics.mean(differences), statistics.stdev(differences) / len(differences) ** 0.5
 
 
-def verdict(met: bool) -> str:
-    return "met" if met else "MISSED"
-
-
 def print_overhead(mode: str, means: dict[str, list[float]]) -> None:
     plain, nsys_adds = statistics.mean(means[NONE]), difference(means[NSYS], means[NONE])[0]
     print(f"\n{mode:28} latency ms      added ms   of latency   of nsys's")
     for profiler in PROFILERS:
         added, error = difference(means[profiler], means[NONE])
-        row = f"{profiler:28} {plain + added:10.3f} {added:7.3f} ±{error:5.3f}"
-        row += f" {added / plain:11.1%} {added / nsys_adds:11.2f}"
-        if target := TARGETS.get((mode, profiler)):
-            row += f"   at most {target}: {verdict(added <= target * nsys_adds)}"
-        print(row)
+        row = f"{profiler:28} {plain + added:10.4f} {added:7.4f} ±{error:6.4f}"
+        print(f"{row} {added / plain:9.1%} {added / nsys_adds:11.2f}", flush=True)
 
 
-def nsys_kernels(tools: Tools, output: Path) -> tuple[int, float]:
+def nsys_layers(tools: Tools, output: Path) -> dict[str, float]:
+    """Nsight Systems' own records, put into layers by the same analysis as ours."""
     export = [tools.nsys, "export", "--type=sqlite", "-o", f"{output}.sqlite", f"{output}.nsys-rep"]
     subprocess.run(export, check=True, capture_output=True)
-    with closing(sqlite3.connect(f"{output}.sqlite")) as database:
-        query = "SELECT count(*), sum(end - start) / 1e6 FROM CUPTI_ACTIVITY_KIND_KERNEL"
-        count, total_ms = database.execute(query).fetchone()
-    return count, total_ms
+    return layers_of(tools, Path(f"{output}.sqlite"))
 
 
-def print_accuracy(tools: Tools, ours: Worker, theirs: Worker, unprofiled_ms: float) -> None:
-    profile = json.loads(subprocess.check_output([tools.layerscope, "show", "--json", str(ours.output)]))
-    count = sum(kernel["calls"] for kernel in profile["trace"]["kernels"])
-    total_ms = sum(kernel["sum_ms"] for kernel in profile["trace"]["kernels"])
-    their_count, their_ms = nsys_kernels(tools, theirs.output)
-    print(f"Kernels: {count} against nsys's {their_count}: {verdict(count == their_count)}")
-    off = total_ms / their_ms - 1
-    print(f"Kernel time: {total_ms:.3f} ms against {their_ms:.3f}, {off:+.2%}: {verdict(abs(off) <= 0.02)}")
-    if ours.mode == "graph":
-        off = profile["total_ms"] / unprofiled_ms - 1
-        layers = f"Sum of {len(profile['layers'])} layers: {profile['total_ms']:.3f} ms"
-        print(f"{layers} against a latency of {unprofiled_ms:.3f}, {off:+.2%}: {verdict(abs(off) <= 0.05)}")
+def layers_of(tools: Tools, trace: Path) -> dict[str, float]:
+    profile = json.loads(subprocess.check_output([tools.layerscope, "show", "--json", str(trace)]))
+    return {layer["name"]: layer["mean_ms"] for layer in profile["layers"] if layer["mean_ms"]}
+
+
+def print_accuracy(tools: Tools, ours: Worker, theirs: Worker) -> None:
+    own, other = layers_of(tools, ours.output), nsys_layers(tools, theirs.output)
+    if own.keys() != other.keys():
+        sys.exit(f"Only one profiler saw these layers: {sorted(own.keys() ^ other.keys())}")
+    errors = [abs(own[name] / other[name] - 1) for name in own]
+    print(
+        f"{len(own)} layers take {sum(own.values()):.4f} ms, and {sum(other.values()):.4f} under nsys."
+        f" A layer's time differs by a median of {statistics.median(errors):.1%}, and by at most"
+        f" {max(errors):.1%}; {sum(error > 0.02 for error in errors)} differ by over 2%."
+    )
 
 
 def compare(tools: Tools, folder: Path, rounds: int, copies: int) -> None:
@@ -160,41 +154,29 @@ def compare(tools: Tools, folder: Path, rounds: int, copies: int) -> None:
         return everyone[-1]
 
     everyone: list[Worker] = []
-    timed = {mode: [start(mode, profiler) for profiler in PROFILERS * copies] for mode in INFERENCES_A_TURN}
-    compared = {mode: [start(mode, RECORD), start(mode, NSYS)] for mode in INFERENCES_A_TURN}
+    timed = {mode: [start(mode, profiler) for profiler in PROFILERS * copies] for mode in MODES}
     for worker in everyone:
         worker.connect()
-    for worker in timed["plain"] + timed["graph"]:
-        worker.send("prepare", worker.mode)
-    for worker in timed["plain"] + timed["graph"]:
-        worker.answer()
-    for worker in compared["plain"] + compared["graph"]:
-        worker.ask("prepare", worker.mode)  # alone on the GPU, since all of their kernels are summed
-    for worker in everyone:
-        if worker.profiler == PYTORCH:
-            worker.ask("start_pytorch_profiler")
+    for worker in everyone:  # alone on the GPU, since all of their kernels count
+        worker.ask("prepare")
         worker.ask("pin", max(os.sched_getaffinity(0)))
 
     means = {mode: take_turns(workers, rounds) for mode, workers in timed.items()}
-    for workers in compared.values():
-        take_turns(workers, 20)
     for worker in everyone:
         worker.send()
-    for mode in means:
-        print_overhead(mode, means[mode])
-    for mode, (ours, theirs) in compared.items():
-        print(f"\n{mode}")
-        ours.process.wait()
-        theirs.process.wait()
-        print_accuracy(tools, ours, theirs, statistics.mean(means[mode][NONE]))
     for worker in everyone:
         worker.process.wait()
+    for mode, workers in timed.items():
+        print_overhead(mode, means[mode])
+        print_accuracy(tools, workers[PROFILERS.index(RECORD)], workers[PROFILERS.index(NSYS)])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
+    parser.add_argument("python")
+    parser.add_argument("engine")
     parser.add_argument("--nsys", default="nsys")
     parser.add_argument("--rounds", type=int, default=120)
     parser.add_argument("--copies", type=int, default=2, help="processes under each profiler")
@@ -203,7 +185,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.keep or Path(scratch)
         folder.mkdir(exist_ok=True)
-        tools = Tools(layerscope_command(), arguments.nsys, folder.absolute() / "floor.so")
+        floor = folder.absolute() / "floor.so"
+        tools = Tools(layerscope_command(), arguments.nsys, floor, arguments.python, arguments.engine)
         build = [
             "nvcc",
             "-O2",
