@@ -19,6 +19,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -29,11 +30,13 @@ from measure import layerscope_command
 HERE = Path(__file__).parent
 PROGRAMS = HERE.parent / "tests" / "gpu" / "programs"
 NONE, NSYS = "No profiler", "Nsight Systems"
-RECORD, SAMPLE = "layerscope record", "layerscope record --sample"
+RECORD, WHOLE, SAMPLE = "record", "record --every-inference", "record --sample"
 IDLE, FLOOR = "Floor: CUPTI attached, off", "Floor: CUPTI, kernels only"
-PROFILERS = [NONE, IDLE, FLOOR, RECORD, SAMPLE, NSYS]
+PROFILERS = [NONE, IDLE, FLOOR, RECORD, WHOLE, SAMPLE, NSYS]
 MODES = ["plain", "graph"]
 INFERENCES_A_TURN = 10
+WARM_UP_INFERENCES, WARM_UP_SECONDS = 210, 1.2  # after which `record` begins to rest
+Rounds = dict[str, list[float]]  # each profiler's mean in each round
 
 
 @dataclass
@@ -54,6 +57,7 @@ class Worker:
         lightest_nsys = ["--trace=cuda,nvtx", "--sample=none", "--cpuctxsw=none", "--cuda-graph-trace=node"]
         prefix = {
             RECORD: [*record, "--"],
+            WHOLE: [*record, "--every-inference", "--"],
             SAMPLE: [*record, "--sample", "--"],
             NSYS: [tools.nsys, "profile", *lightest_nsys, "-o", str(output)],
         }.get(profiler, [])
@@ -95,18 +99,20 @@ class Worker:
         return self.answer()
 
 
-def take_turns(workers: list[Worker], rounds: int) -> dict[str, list[float]]:
-    """Each profiler's mean latency in each round."""
+def take_turns(workers: list[Worker], rounds: int) -> tuple[Rounds, Rounds]:
+    """Of the GPU latency, and of the host's time for launching."""
     shuffler = random.Random(0)
-    means: dict[str, list[float]] = {worker.profiler: [] for worker in workers}
+    latencies: Rounds = {profiler: [] for profiler in PROFILERS}
+    launches: Rounds = {profiler: [] for profiler in PROFILERS}
     for _ in range(rounds):
-        times: dict[str, list[float]] = {profiler: [] for profiler in means}
+        times: dict[str, list[tuple[float, float]]] = {profiler: [] for profiler in PROFILERS}
         for worker in shuffler.sample(workers, len(workers)):
             # The first inference of a turn finds cold caches, and the GPU in another process's context.
-            times[worker.profiler] += worker.ask("latencies_ms", INFERENCES_A_TURN + 1)[1:]
-        for profiler, values in times.items():
-            means[profiler].append(statistics.mean(values))
-    return means
+            times[worker.profiler] += worker.ask("infer", INFERENCES_A_TURN + 1)[1:]
+        for profiler, pairs in times.items():
+            latencies[profiler].append(statistics.mean(latency for latency, _ in pairs))
+            launches[profiler].append(statistics.mean(launch for _, launch in pairs))
+    return latencies, launches
 
 
 def difference(these: list[float], those: list[float]) -> tuple[float, float]:
@@ -115,9 +121,9 @@ def difference(these: list[float], those: list[float]) -> tuple[float, float]:
     return statistics.mean(differences), statistics.stdev(differences) / len(differences) ** 0.5
 
 
-def print_overhead(mode: str, means: dict[str, list[float]]) -> None:
+def print_overhead(title: str, means: Rounds) -> None:
     plain, nsys_adds = statistics.mean(means[NONE]), difference(means[NSYS], means[NONE])[0]
-    print(f"\n{mode:28} latency ms      added ms   of latency   of nsys's")
+    print(f"\n{title:28}    mean ms        added ms     share   of nsys's")
     for profiler in PROFILERS:
         added, error = difference(means[profiler], means[NONE])
         row = f"{profiler:28} {plain + added:10.4f} {added:7.4f} ±{error:6.4f}"
@@ -159,7 +165,9 @@ def compare(tools: Tools, folder: Path, rounds: int, copies: int) -> None:
         worker.connect()
     for worker in everyone:  # alone on the GPU, since all of their kernels count
         worker.ask("prepare")
+        worker.ask("infer", WARM_UP_INFERENCES)
         worker.ask("pin", max(os.sched_getaffinity(0)))
+    time.sleep(WARM_UP_SECONDS)
 
     means = {mode: take_turns(workers, rounds) for mode, workers in timed.items()}
     for worker in everyone:
@@ -167,7 +175,8 @@ def compare(tools: Tools, folder: Path, rounds: int, copies: int) -> None:
     for worker in everyone:
         worker.process.wait()
     for mode, workers in timed.items():
-        print_overhead(mode, means[mode])
+        print_overhead(f"{mode}: GPU latency", means[mode][0])
+        print_overhead(f"{mode}: launching", means[mode][1])
         print_accuracy(tools, workers[PROFILERS.index(RECORD)], workers[PROFILERS.index(NSYS)])
 
 
@@ -178,8 +187,8 @@ def main() -> None:
     parser.add_argument("python")
     parser.add_argument("engine")
     parser.add_argument("--nsys", default="nsys")
-    parser.add_argument("--rounds", type=int, default=120)
-    parser.add_argument("--copies", type=int, default=2, help="processes under each profiler")
+    parser.add_argument("--rounds", type=int, default=100)
+    parser.add_argument("--copies", type=int, default=3, help="processes under each profiler")
     parser.add_argument("--keep", type=Path, help="a new folder in which to keep the traces")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import sys
+import time
 from multiprocessing.connection import Client
 
 from bare_engine import BareEngine, elapsed_ms, made  # type: ignore[import-not-found]
@@ -21,15 +22,17 @@ class Workload:
     def prepare(self) -> None:
         self.launch = self.engine.captured() if self.mode == "graph" else self.engine.enqueue
 
-    def latencies_ms(self, count: int) -> list[float]:
-        """Each inference is awaited before the next, as in a service, so a slower launch shows."""
+    def infer(self, count: int) -> list[tuple[float, float]]:
+        """Each one's GPU latency and launching time. It is awaited before the next, as in a service."""
         times = []
         for _ in range(count):
             self.engine.record(self.start)
+            before = time.perf_counter()
             self.launch()
+            launching_ms = (time.perf_counter() - before) * 1e3
             self.engine.record(self.end)
             self.engine.wait()
-            times.append(elapsed_ms(self.start, self.end))
+            times.append((elapsed_ms(self.start, self.end), launching_ms))
         return times
 
     def pin(self, cpu: int) -> None:

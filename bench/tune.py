@@ -1,7 +1,8 @@
 """What `tune` gains over a default FP16 build, and how good its prices were: tune.py PYTHON FOLDER MODEL...
 
-PYTHON has TensorRT, NumPy and onnx. MODEL.npz, beside MODEL.onnx, gives real inputs. The trials stay in
-FOLDER, so a run that was cut short goes on. BUDGET is the minutes for each model. The GPU must be idle.
+PYTHON has TensorRT, NumPy and onnx. A MODEL is a path, with any flags of its own in the same word. MODEL.npz,
+beside MODEL.onnx, gives real inputs. The trials and results stay in FOLDER, so a run that was cut short goes
+on. FLAGS holds flags for every `tune`. The GPU must be idle.
 """
 
 import json
@@ -14,14 +15,19 @@ from pathlib import Path
 from typing import Any
 
 COMMAND = os.environ.get("LAYERSCOPE_COMMAND", "layerscope")
-BUDGET = os.environ.get("BUDGET", "10")
+FLAGS = shlex.split(os.environ.get("FLAGS", ""))
 Trial = dict[str, Any]
 
 
 def tune(python: str, model: Path, folder: Path, flags: list[str], cwd: Path = Path()) -> Any:
-    command = [COMMAND, "tune", model, "--python", python, "--budget", BUDGET, "-o", folder, "--json", *flags]
-    done = subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, cwd=cwd)
-    return json.loads(done.stdout) if done.returncode == 0 else None
+    result = folder.with_name(folder.name + ".json")
+    if not result.exists():
+        command = [COMMAND, "tune", model, "--python", python, "-o", folder, "--json", *FLAGS, *flags]
+        done = subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, cwd=cwd)
+        if done.returncode != 0:
+            return None
+        result.write_bytes(done.stdout)
+    return json.loads(result.read_text())
 
 
 def kept(result: Any) -> list[Trial]:
@@ -50,7 +56,7 @@ def print_prices(priced: list[tuple[str, Trial]]) -> None:
         is_near = predicted / 2 <= gain <= predicted * 2
         near += is_near
         print(
-            f"| {name} | {trial['finding']} | {trial['change']} | {predicted:.4f} | {gain:.4f}"
+            f"| {name} | {trial['finding'] or ''} | {trial['change']} | {predicted:.4f} | {gain:.4f}"
             f" | {'yes' if is_near else 'no'} |"
         )
     print(f"\n{near} of {len(priced)} gained between half and twice their price.")
@@ -60,17 +66,18 @@ def main(python: str, out: str, *models: str) -> None:
     print("| Model | FP16 ms | Speed-up | Of which launch | Error | Kept | Minutes | Kept on tuning again |")
     print("|---" * 8 + "|")
     speedups, launches, priced = [], [], []
-    for model in (Path(name).resolve() for name in models):
+    for name, *flags in map(shlex.split, models):
+        model = Path(name).resolve()
         folder, samples = Path(out).resolve() / model.stem, model.with_suffix(".npz")
         inputs = ["--inputs", str(samples)] if samples.exists() else []
-        result = tune(python, model, folder, ["--precision", "fp16", *inputs])
+        result = tune(python, model, folder, ["--precision", "fp16", *inputs, *flags])
         if result is None:
             print(f"| {model.stem} | failed |", flush=True)
             continue
         trials = result["tuning"]["trials"]
         speedups.append(result["tuning"]["speedup"] or 1.0)
         launches.append(launch_speedup(result))
-        priced += [(model.stem, one) for one in trials if one["finding"] and one["gain_ms"] is not None]
+        priced += [(model.stem, one) for one in trials if None not in (one["predicted_ms"], one["gain_ms"])]
         print(
             f"| {model.stem} | {trials[0]['gpu_ms']:.4f} | {speedups[-1]:.2f} | {launches[-1]:.2f}"
             f" | {max(output['error'] for output in result['accuracy']['outputs']):.2g}"

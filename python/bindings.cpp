@@ -246,7 +246,8 @@ void bind_measuring(nb::module_& module) {
                                 .sample_period = seconds("sample_period"),
                                 .sample = given.get<bool>("sample"),
                                 .diagnose = given.get<bool>("diagnose"),
-                                .wait = given.get<bool>("wait")};
+                                .wait = given.get<bool>("wait"),
+ .every_inference = given.get<bool>("every_inference")};
     const RecordResult result = unlocked([&] { return record_program(request); });
     if (result.end.start_error != 0) throw Error(result.problem);
     return nb::make_tuple(bytes_of(result.recordings.empty() ? "" : result.folder), result.end.status,

@@ -142,6 +142,7 @@ def record(
     cupti: FilePath | None = None,
     diagnose: bool = True,
     wait: bool = False,
+    every_inference: bool = False,
 ) -> Recording:
     """Runs a program, given as a list of words, with the recorder inside it.
 
@@ -153,5 +154,6 @@ def record(
     require_at_least(0.001, **spans)
     require_at_least(0, delay=delay)
     words = [os.fsencode(word) for word in program]
-    keywords = {"program": words, "delay": delay, "sample": sample, "diagnose": diagnose, "wait": wait}
+    switches = {"sample": sample, "diagnose": diagnose, "wait": wait, "every_inference": every_inference}
+    keywords = {"program": words, "delay": delay, **switches}
     return Recording(*_core.record({**keywords, **spans, **_encoded(output=output, cupti=cupti)}))

@@ -63,6 +63,14 @@ struct RunFacts {
 // by an idle GPU with free clocks.
 inline constexpr double kUnstableVariation = 0.025;
 
+// The inferences that ran while the recorder's tracing rested.
+struct Untraced {
+  std::int64_t inferences = 0;
+  Spread enqueue;
+  Spread latency;  // from the enqueue to the end of the wait for it; empty if no wait is just for that
+  std::optional<double> traced_latency_ms;  // the mean of the same for the traced ones
+};
+
 // One whole inference, as opposed to its layers.
 struct Latency {
   Spread host, gpu, enqueue, h2d, d2h;
@@ -73,6 +81,7 @@ struct Latency {
   bool includes_profiler = false;             // measured while layers were being timed, and so too high
   std::vector<double> gpu_samples_ms, host_samples_ms;  // per inference, in order, where the input has them
   std::size_t warm_up_samples = 0;                      // the first of those, which the spreads leave out
+  std::optional<Untraced> untraced;
 };
 
 }  // namespace layerscope

@@ -83,12 +83,22 @@ struct Window {
   std::uint32_t process = 0;
 };
 
+// An inference as its thread saw it. The recorder notes these even while its tracing rests.
+struct WatchedInference {
+  Nanoseconds start = 0, end = 0;      // of its enqueue
+  std::optional<Nanoseconds> latency;  // from `start` to the end of the next wait
+  std::uint64_t sequence = 0;          // the same for those of one process that run the same layers
+  std::uint32_t process = 0, thread = 0;
+  bool traced = false;
+};
+
 struct Trace {
   StringPool strings;
   std::vector<GpuOp> ops;
   std::vector<ApiCall> calls;
   std::vector<Range> ranges;
   std::vector<GraphNode> graph_nodes;
+  std::vector<WatchedInference> watched;
   std::vector<Window> windows;  // empty when recording never paused
   std::string framework;        // "tensorflow", "pytorch", "onnxruntime"; empty for a CUDA-level tool
   bool coarse_starts = false;   // start times are rounded, so gaps between kernels mean nothing

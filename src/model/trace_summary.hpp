@@ -10,6 +10,7 @@
 #include "base/statistics.hpp"
 #include "model/kernel_info.hpp"
 #include "model/options.hpp"
+#include "model/run.hpp"
 #include "model/tensorrt_use.hpp"
 #include "model/trace.hpp"
 
@@ -112,6 +113,7 @@ struct EngineTiming {
   double idle_between_kernels_ms = 0;      // the median, from its first kernel to its last
   std::int32_t first_layer = kNoId;
   std::string work_between;  // the call or range that fills most of the time between inferences, if one does
+  std::optional<Untraced> untraced;
   std::optional<Ledger> ledger;  // absent where start times are too coarse
   std::vector<SlowInference> slowest;
   std::vector<IdleGap> gaps;  // the longest
@@ -153,6 +155,7 @@ struct TraceSummary {
   std::vector<ShapeTiming> shapes;         // by engine, the smallest first
   std::vector<CpuOperator> cpu_operators;  // costliest first
   std::int64_t opaque_graph_launches = 0;  // CUDA graphs recorded without their nodes
+  std::int64_t untraced_inferences = 0;  // that ran while the recorder rested
   TensorRtUse tensorrt;
 };
 

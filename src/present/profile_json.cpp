@@ -39,6 +39,7 @@ void write_latency_facts(JsonWriter& json, const Latency& latency) {
   json.field("queue_ms", latency.queue_ms);
   json.field("throughput_qps", latency.throughput_qps);
   json.field("includes_profiler", latency.includes_profiler);
+  write_untraced(json, latency.untraced);
   json.key("spread").begin_object();
   write_spread(json, "host", latency.host);
   write_spread(json, "gpu", latency.gpu);

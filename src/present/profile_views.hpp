@@ -21,6 +21,7 @@ void write_modules(JsonWriter& json, const std::vector<Module>& modules);
 void write_inputs(JsonWriter& json, const std::vector<InputFile>& inputs);
 void write_findings(JsonWriter& json, const std::vector<Finding>& findings);
 void write_spread(JsonWriter& json, std::string_view key, const Spread& spread);  // null if empty
+void write_untraced(JsonWriter& json, const std::optional<Untraced>& untraced);
 
 // An unknown value is an empty cell. Text that a spreadsheet would take for a formula gets a leading '.
 std::string layers_csv(const Profile& profile);

@@ -36,6 +36,7 @@ void write_timing(JsonWriter& json, const TraceSummary& trace, const EngineTimin
   write_spread(json, "latency", timing.latency);
   write_spread(json, "gpu", timing.gpu);
   write_spread(json, "enqueue", timing.enqueue);
+  write_untraced(json, timing.untraced);
   write_ledger(json, timing.ledger);
   json.key("copies").begin_object();
   write_copy_cost(json, "to_device", timing.to_device);
@@ -57,6 +58,15 @@ void write_timing(JsonWriter& json, const TraceSummary& trace, const EngineTimin
 }
 
 }  // namespace
+
+void write_untraced(JsonWriter& json, const std::optional<Untraced>& untraced) {
+  if (!json.begin_object_if("untraced", untraced.has_value())) return;
+  json.field("inferences", untraced->inferences);
+  write_spread(json, "enqueue", untraced->enqueue);
+  write_spread(json, "latency", untraced->latency);
+  json.field("traced_latency_ms", untraced->traced_latency_ms);
+  json.end_object();
+}
 
 void write_trace(JsonWriter& json, const Profile& profile) {
   if (!json.begin_object_if("trace", profile.trace != nullptr)) return;
@@ -96,6 +106,7 @@ void write_trace(JsonWriter& json, const Profile& profile) {
     write_spread(json, "gpu", shape.gpu);
     json.field("shown", shape.shown);
   });
+  json.field("untraced_inferences", trace.untraced_inferences);
   write_tensorrt_use(json, trace.tensorrt);
   json.end_object();
 }

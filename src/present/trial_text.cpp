@@ -114,6 +114,7 @@ void print_best(Terminal& terminal, const Tuning& tuning) {
   const Trial& best = tuning.trials[static_cast<std::size_t>(*tuning.best)];
   std::string text = formatted("trial {}, {} ms on the GPU", *tuning.best, ms_or_blank(best.gpu_ms));
   if (tuning.speedup) text += formatted(", {:.2f} times as fast as the baseline", *tuning.speedup);
+  if (tuning.speedup && tuning.trials.front().verdict == Trial::Verdict::kInaccurate) text += ", which was inaccurate";
   if (best.accuracy) text += formatted(". It was checked {}", describe_check(*best.accuracy));
   terminal.paragraph(text + ".", 2, {"Best:", Ink::kGreen}, Ink::kBold);
 }

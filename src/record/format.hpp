@@ -41,6 +41,7 @@ enum class Type : std::uint8_t {
   kProblem,
   kEnd,
   kHost,
+  kInference,
 };
 
 // Each record follows a 32-bit tag: its type in the low byte, its size in the rest.
@@ -150,6 +151,14 @@ struct Switch {
   static constexpr Type kType = Type::kSwitch;
   Time time;
   std::uint32_t on, reserved;
+};
+
+// A TensorRT inference as its thread saw it: an enqueue range or a graph launch, and the first wait after it.
+struct Inference {
+  static constexpr Type kType = Type::kInference;
+  Time start, launched, awaited;  // `awaited` is 0 if the next inference came first
+  std::uint64_t sequence;         // the same for those of one process that run the same layers
+  std::uint32_t traced, reserved;
 };
 
 // A GPU that ran recorded work. 0 is unknown.

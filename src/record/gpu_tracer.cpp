@@ -64,13 +64,22 @@ void GpuTracer::choose_clock() {
 
 // An older CUPTI refuses the callbacks that it lacks, which costs only what they would have told.
 void GpuTracer::choose_calls() {
+  watched_calls_.resize(kCallIdLimit);
   for (CUpti_CallbackId id = 1; id < kCallIdLimit; ++id) {
     const char* found = nullptr;
     if (cupti_.get_callback_name(CUPTI_CB_DOMAIN_DRIVER_API, id, &found) != CUPTI_SUCCESS || found == nullptr)
       continue;
     const std::string_view name = found;
     const auto starts_name = [&](std::string_view start) { return name.substr(0, start.size()) == start; };
-    if (std::any_of(kTracedCalls.begin(), kTracedCalls.end(), starts_name)) traced_calls_.push_back(id);
+    if (std::none_of(kTracedCalls.begin(), kTracedCalls.end(), starts_name)) continue;
+    const auto holds = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
+    const bool waits = holds("Synchronize") || (holds("DtoH") && !holds("Async"));
+    if (watches_inferences_ && (waits || starts_name("cuGraphLaunch"))) {
+      watched_calls_[id] = waits ? Watched::kWait : Watched::kGraphLaunch;
+      cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
+    } else {
+      traced_calls_.push_back(id);
+    }
   }
   for (const CUpti_CallbackId id : kContextEndings)
     cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
@@ -146,6 +155,11 @@ void GpuTracer::on_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
   while_recording([&](Recorder& recorder, ThreadState& thread) {
     const auto start = static_cast<Time>(*call.correlationData);
     const Time end = now();
+    if (const Watched watched = id < kCallIdLimit ? watched_calls_[id] : Watched::kNo; thread.inferences) {
+      if (watched == Watched::kWait) thread.inferences->waited(end);
+      if (watched == Watched::kGraphLaunch)  // whose first parameter is the graph
+        thread.inferences->launched_graph(*static_cast<const CUgraphExec*>(call.functionParams), start, end);
+    }
     if (start < recorder.on_since() || start > end) return;  // it straddles a window's edge
     ThreadLog::Writer writer(*thread.log);
     if (!writer.has_room()) return;

@@ -15,6 +15,9 @@ namespace layerscope::recording {
 // It never detaches: cuptiFinalize breaks a program's captured graphs.
 class GpuTracer {
  public:
+  // With `watches_inferences`, graph launches and waits are followed even while it is off.
+  explicit GpuTracer(bool watches_inferences) : watches_inferences_(watches_inferences) {}
+
   // These two give the reason for a failure.
   std::string attach();
   std::string switch_to(bool on);
@@ -23,6 +26,8 @@ class GpuTracer {
   void finish(ThreadLog& log);
 
  private:
+  enum class Watched : std::uint8_t { kNo, kGraphLaunch, kWait };
+
   static void on_event(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
   static void on_buffer_wanted(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records);
   static void on_buffer_filled(CUcontext context, std::uint32_t stream, std::uint8_t* buffer,
@@ -34,11 +39,13 @@ class GpuTracer {
   void choose_calls();
   void collect(std::uint32_t flags, ThreadLog& log);
 
+  const bool watches_inferences_;
   Cupti cupti_;
   CUpti_SubscriberHandle subscriber_ = nullptr;
   bool attached_ = false, on_ = false;
   Time clock_offset_ = 0;
-  std::vector<CUpti_CallbackId> traced_calls_;
+  std::vector<CUpti_CallbackId> traced_calls_;  // only while it is on
+  std::vector<Watched> watched_calls_;  // by id
   BufferPool buffers_;
   DeviceWatch device_watch_;
   std::atomic<std::uint64_t> busy_devices_{0};

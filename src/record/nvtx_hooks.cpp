@@ -51,7 +51,10 @@ class Name {
 template <typename Message>
 int domain_push(Handle domain, Message message) {
   while_recording([&](Recorder& recorder, ThreadState& thread) {
-    thread.ranges.push(domain, Name(message).text(), now());
+    const Name name(message);
+    const Time time = now();
+    thread.ranges.push(domain, name.text(), time);
+    if (thread.inferences) thread.inferences->pushed(name.text(), time);
     if (!recorder.is_on()) return;
     ThreadLog::Writer writer(*thread.log);
     if (writer.has_room()) thread.ranges.write(writer);
@@ -60,7 +63,10 @@ int domain_push(Handle domain, Message message) {
 }
 
 int domain_pop(Handle domain) {
-  while_recording([&](Recorder&, ThreadState& thread) { thread.ranges.pop(domain, *thread.log); });
+  while_recording([&](Recorder&, ThreadState& thread) {
+    thread.ranges.pop(domain, *thread.log);
+    if (thread.inferences) thread.inferences->popped();
+  });
   return NVTX_NO_PUSH_POP_TRACKING;
 }
 

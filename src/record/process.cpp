@@ -31,6 +31,7 @@ Schedule schedule_from(const char* text) {
     *field = std::strtoll(text, &rest, 10);
     text = rest;
   }
+  schedule.rests = std::strtoll(text, nullptr, 10) != 0;
   return schedule;
 }
 
@@ -87,6 +88,7 @@ ThreadState& this_thread(Recorder& recorder) {
   if (thread.recorder != &recorder) {  // a new thread, or the one that survived a fork
     thread.log = recorder.new_log();
     thread.ranges.forget_written();
+    if (recorder.may_rest()) thread.inferences.emplace(recorder, *thread.log);
     thread.recorder = &recorder;
   }
   return thread;

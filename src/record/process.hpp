@@ -3,9 +3,11 @@
 #include <cerrno>
 #include <exception>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "record/inference_watch.hpp"
 #include "record/range_stack.hpp"
 #include "record/recorder.hpp"
 
@@ -24,6 +26,7 @@ struct ThreadState {
   Recorder* recorder = nullptr;
   std::shared_ptr<ThreadLog> log;
   RangeStack ranges;
+  std::optional<InferenceWatch> inferences;
 };
 ThreadState& this_thread(Recorder& recorder);
 

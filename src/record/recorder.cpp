@@ -70,7 +70,7 @@ void Recorder::attach_to_cuda() {
   {
     const std::lock_guard lock(step_mutex_);
     if (!is_alive() || gpu() != nullptr) return;
-    auto* tracer = new GpuTracer;
+    auto* tracer = new GpuTracer(may_rest());
     gpu_ = tracer;
     problem = tracer->attach();
     if (problem.empty() && is_on()) problem = tracer->switch_to(true);
@@ -136,10 +136,13 @@ Time Recorder::step() {
     close();
     return start;
   }
-  switch_to(by_hand_.value_or(state.on));
+  const Schedule::State pace = state.on && !by_hand_ ? pace_.at(start) : Schedule::State{true, kNever};
+  if (pace.on) resting_since_ = kNever;
+  switch_to(by_hand_.value_or(state.on && pace.on));
+  if (!pace.on && resting_since_ == kNever) resting_since_ = now();
   if (GpuTracer* tracer = gpu()) tracer->flush(*own_log_);
   write_logs();
-  return std::min(state.until, start + kFlushPeriod);
+  return std::min({state.until, pace.until, start + kFlushPeriod});
 }
 
 // The window in the file lies inside the time for which CUPTI was on, so no launch in it lacks its work.

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "record/output_file.hpp"
+#include "record/pace.hpp"
 #include "record/schedule.hpp"
 #include "record/thread_log.hpp"
 
@@ -25,6 +26,9 @@ class Recorder {
   [[nodiscard]] bool is_alive() const { return alive_.load(std::memory_order_relaxed); }
   [[nodiscard]] bool is_on() const { return on_since() != kNever; }
   [[nodiscard]] Time on_since() const { return on_since_.load(std::memory_order_relaxed); }
+  [[nodiscard]] bool may_rest() const { return schedule_.rests; }
+  [[nodiscard]] Time resting_since() const { return resting_since_.load(std::memory_order_relaxed); }
+  [[nodiscard]] Pace& pace() { return pace_; }
   [[nodiscard]] GpuTracer* gpu() const { return gpu_.load(std::memory_order_acquire); }
 
   std::shared_ptr<ThreadLog> new_log();
@@ -46,7 +50,8 @@ class Recorder {
 
   const Schedule schedule_;
   std::atomic<bool> alive_{true}, ending_{false}, finish_called_{false};
-  std::atomic<Time> on_since_{kNever};
+  std::atomic<Time> on_since_{kNever}, resting_since_{kNever};
+  Pace pace_;
   std::atomic<const char*> problem_{nullptr};
   std::atomic<GpuTracer*> gpu_{nullptr};
 

@@ -22,6 +22,7 @@ inline Time now() {
 struct Schedule {
   Time begin = 0, end = kNever;
   Time window = 0, period = 0;  // on for `window` at the start of every `period`; with no period, throughout
+  bool rests = false;           // while it is on, each process's `Pace` has a say too
 
   struct State {
     bool on;

@@ -94,3 +94,9 @@ def test_a_cause_claims_the_cost_of_its_symptoms(show, shared, times):
     ]
     assert [finding["id"] for finding in priced] == ["unaligned-channels", "shape-work", "reformat-overhead"]
     assert priced[0]["at_stake_ms"] == approx(0.11, rel=0.25)
+
+
+def test_a_vits_patch_embedding_is_priced(show, shared):
+    files = [shared / "recorded" / "tensorrt" / name for name in ("vit.lsrec.gz", "vit.graph.json")]
+    result = show(*files)
+    assert names_in(result, findings_of(result)["patch-convolution"]) == ["/patch_embed/proj/Conv"]

@@ -65,6 +65,12 @@ def overflow(path):
     return save(path, nodes, [4, 3, 128, 128], stored)
 
 
+def free_batch(path):
+    nodes, stored = _chain([32, 32], ["only"], [1])
+    nodes[-1].output[0] = "output"
+    return save(path, nodes, ["batch", 32, 64, 64], stored)
+
+
 def pooling(path, shape):
     return save(
         path,

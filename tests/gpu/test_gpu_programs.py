@@ -21,6 +21,16 @@ def test_record(cli, show, tensorrt, built, engine, work, mode):
     assert not {"idle-gaps", "enqueue-bound"} & {finding["id"] for finding in profile["findings"]}
 
 
+@pytest.mark.parametrize("mode", ["plain", "graph"])
+def test_record_rests_and_takes_the_latency_from_its_rests(cli, show, tensorrt, built, engine, work, mode):
+    cli("record", "-o", work / f"rests-{mode}", "--", *tensorrt.script("application.py", engine, mode, 1200))
+    profile = show(work / f"rests-{mode}")
+    assert (timed(profile), len(profile["engines"]), profile["warnings"]) == (timed(show(built)), 1, [])
+    untraced = profile["latency"]["untraced"]
+    assert 1100 < profile["iterations"] + untraced["inferences"] <= 1200
+    assert untraced["latency"]["median_ms"] > 0.9 * profile["total_ms"]
+
+
 def test_record_knows_trtexec_and_its_pipeline(cli, show, trtexec, engine, work):
     flags = [f"--loadEngine={engine}", "--iterations=30", "--duration=0", "--warmUp=0"]
     cli("record", "-o", work / "record-trtexec", "--", trtexec, *flags)

@@ -45,3 +45,14 @@ def test_padded_channels_keep_the_outputs_and_the_script_builds_again(trials, sh
     assert show(folder)["total_ms"] > 0
     subprocess.run([tensorrt.python, "reproduce.py"], cwd=folder, check=True)
     assert (folder / "rebuilt.engine").stat().st_size > 0
+
+
+def test_int8_is_calibrated_and_batches_are_timed(trials, work):
+    np.save(work / "items.npy", np.random.default_rng(0).uniform(-1, 1, (8, 32, 64, 64)).astype("f4"))
+    flags = ["--precision", "fp16", "--inputs", work / "items.npy", "--shapes", "input:4x32x64x64"]
+    model = gpu_models.free_batch(work / "batches.onnx")
+    tuning = trials("tune", "batches", model, *flags, "--skip", SLOW, "--batches", "1,64")[1]["tuning"]
+    narrow = next(trial for trial in tuning["trials"] if trial["change"] == "int8")
+    assert narrow["accuracy"]["outputs"][0]["cosine"] > 0.99
+    one, many = tuning["batches"]
+    assert one["items_per_s"] < many["items_per_s"]

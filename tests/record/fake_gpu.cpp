@@ -63,10 +63,12 @@ void hand_over_buffer() {
 }
 
 void execute(const Node& node, std::uint32_t correlation) {
-  if (!gpu.traces_kernels) return;
   std::uint64_t now = 0;
   cuptiGetTimestamp(&now);
   const std::lock_guard lock(gpu.mutex);
+  const std::uint64_t start = std::max(now, gpu.busy_until);
+  gpu.busy_until = start + 1000ULL * node.microseconds;
+  if (!gpu.traces_kernels) return;
   if (gpu.used + sizeof(CUpti_ActivityKernel9) > gpu.size) {
     hand_over_buffer();
     std::size_t most_records = 0;
@@ -74,8 +76,8 @@ void execute(const Node& node, std::uint32_t correlation) {
   }
   CUpti_ActivityKernel9 record{};
   record.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
-  record.start = std::max(now, gpu.busy_until);
-  record.end = gpu.busy_until = record.start + 1000ULL * node.microseconds;
+  record.start = start;
+  record.end = gpu.busy_until;
   record.correlationId = correlation;
   record.streamId = 7;
   record.gridX = static_cast<std::int32_t>(node.microseconds);
@@ -94,6 +96,8 @@ void driver_call(CUpti_CallbackId id, const Body& body) {
   cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &call.functionName);
   call.correlationId = ++gpu.correlation;
   call.correlationData = &scratch;
+  const void* const graph = &gpu.graph;
+  call.functionParams = static_cast<const void*>(&graph);
   if (gpu.traced_calls[id]) gpu.callback(gpu.callback_data, CUPTI_CB_DOMAIN_DRIVER_API, id, &call);
   body(call.correlationId);
   call.callbackSite = CUPTI_API_EXIT;
@@ -145,6 +149,8 @@ void fake_launch(const char* name, int microseconds) {
   });
 }
 
+int fake_is_tracing() { return gpu.traces_kernels ? 1 : 0; }
+
 void fake_begin_capture() { gpu.capturing = true; }
 
 void fake_instantiate() {
@@ -160,6 +166,13 @@ void fake_instantiate() {
 void fake_launch_graph() {
   driver_call(CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch, [](std::uint32_t correlation) {
     for (const Node& node : gpu.graph) execute(node, correlation);
+  });
+}
+
+// Until no more than `microseconds` of work is left.
+void fake_wait(int microseconds) {
+  driver_call(CUPTI_DRIVER_TRACE_CBID_cuStreamSynchronize, [&](std::uint32_t) {
+    for (std::uint64_t now = 0; now + 1000ULL * microseconds < gpu.busy_until;) cuptiGetTimestamp(&now);
   });
 }
 
@@ -195,6 +208,7 @@ CUptiResult cuptiEnableCallback(std::uint32_t on, CUpti_SubscriberHandle, CUpti_
 CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain, std::uint32_t id, const char** name) {
   if (id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel) return answer(name, "cuLaunchKernel_ptsz");
   if (id == CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch) return answer(name, "cuGraphLaunch");
+  if (id == CUPTI_DRIVER_TRACE_CBID_cuStreamSynchronize) return answer(name, "cuStreamSynchronize");
   return CUPTI_ERROR_INVALID_PARAMETER;
 }
 

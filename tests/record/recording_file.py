@@ -25,6 +25,7 @@ LAYOUTS = {
     16: ("problem", "I", "message"),
     17: ("end", "q", "time"),
     18: ("host", "I", "name"),
+    19: ("inference", "qqqQI4x", "start launched awaited sequence traced"),
 }
 
 

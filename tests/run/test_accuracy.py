@@ -5,6 +5,7 @@ import onnx
 import onnxruntime
 import pytest
 import trial_models as models
+from layerscope.driver.comparison import compare
 
 LOUD = ["/loud/Conv", "/Abs", "/Add", "/Div"]
 
@@ -76,3 +77,10 @@ def test_saved_outputs_are_the_reference(trials, tmp_path):
 
 def test_an_engine_is_refused(trials, machine):
     assert "needs an ONNX model" in trials("accuracy", machine.engine, check=2).stderr
+
+
+def test_an_output_that_is_mostly_zeros_has_no_larger_error_for_that():
+    """FP16 leaves such an error at the edge of a ReLU. Over the mean size it would be 0.2."""
+    true = np.zeros(1000, "f4")
+    true[:10] = 1
+    assert compare("y", [true + 0.002], [true])["error"] == pytest.approx(0.02, rel=1e-3)

@@ -102,6 +102,36 @@ def test_layer_norms_are_joined(opset):
     assert_same(net.model(x), joined)
 
 
+def test_a_layer_norm_behind_a_computed_reshape_is_joined():
+    net = Net((2, 16, 3, 3), 13)
+    first = net("Slice", net("Shape", "x"), net.constant([0], np.int64), net.constant([2], np.int64))
+    flat = net("Reshape", "x", net("Concat", first, net.constant([-1], np.int64), axis=0))
+    normal = models.split_norm(net, net("Transpose", flat, perm=[0, 2, 1]), 16)
+    model = net.model(net("Reshape", normal, net.constant([2, 144], np.int64)))
+    joined, count = rewritten(model, "join-layer-norms")
+    assert count == 1
+    assert_same(model, joined)
+
+
+@pytest.mark.parametrize("with_bias", [True, False])
+def test_a_patch_embedding_becomes_a_matrix_multiplication(with_bias):
+    net = Net(("batch", 3, 32, 24))
+    bias = [net.random.normal(size=10)] if with_bias else []
+    model = net.model(net("Conv", "x", net.random.normal(size=(10, 3, 16, 8)), *bias, strides=[16, 8]))
+    after, count = rewritten(model, "patch-matmul")
+    assert (count, "Conv" in operators(after)) == (1, False)
+    assert_same(model, after, batch=3)
+
+
+@pytest.mark.parametrize(
+    ("size", "attributes"), [(32, {"strides": [4, 4]}), (32, {"pads": [4] * 4}), (36, {}), ("free", {})]
+)
+def test_windows_that_do_not_tile_the_image_stay_a_convolution(size, attributes):
+    net = Net((1, 3, size, size))
+    patches = net("Conv", "x", net.random.normal(size=(10, 3, 8, 8)), **{"strides": [8, 8], **attributes})
+    assert rewritten(net.model(patches), "patch-matmul")[1] == 0
+
+
 def test_a_mean_over_another_axis_is_no_layer_norm():
     net = Net((2, 16, 16))
     model = net.model(models.split_norm(net, "x", 16))

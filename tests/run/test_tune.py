@@ -12,6 +12,7 @@ import pytest
 import trial_models as models
 
 FEW = ["--skip", "fp16-io,input-layout,optimization-level,int8,aux-streams"]
+SCENE = {"level 5": "crash", "input reformat": 0.03}
 
 
 def verdicts(result):
@@ -23,14 +24,14 @@ def builds(machine):
 
 
 def test_what_helps_is_kept_and_the_folder_opens(trials, machine, cli, check_schema):
-    result = trials("tune", models.unet(), "--json", **{"level 5": "crash"})
+    result = trials("tune", models.unet(), "--json", **SCENE)
     assert verdicts(result) == [
         ("baseline", "kept"),
         ("fp16", "kept"),
         ("pad-channels", "kept"),
         ("cuda-graph", "kept"),
-        ("fp16-io", "no-gain"),
         ("input-layout", "no-gain"),
+        ("fp16-io", "no-gain"),
         ("optimization-level", "failed"),
         ("int8", "not-applicable"),
     ]
@@ -58,15 +59,24 @@ def test_what_helps_is_kept_and_the_folder_opens(trials, machine, cli, check_sch
     )
     cli("report", machine.out, "-o", machine.folder / "report.html")
 
-    again = trials("tune", models.unet(), "--json", **{"level 5": "crash"})
+    again = trials("tune", models.unet(), "--json", **SCENE)
     assert (models.rounded(again["tuning"]), builds(machine)) == (models.rounded(tuning), 0)
     assert "other options" in trials("tune", models.unet(), "--cuda-graph", check=2).stderr
 
 
 def test_noise_is_not_a_gain(trials):
-    result = trials("tune", models.plain(), "--json", "--precision", "fp16", "--cuda-graph", noise=0.01)
+    scene = {"noise": 0.01, "input reformat": 0.03}
+    result = trials("tune", models.plain(), "--json", "--precision", "fp16", "--cuda-graph", **scene)
     assert result["tuning"]["best"] == 0
     assert [verdict for _, verdict in verdicts(result)].count("no-gain") == 3
+
+
+def test_a_change_that_could_not_gain_enough_is_not_built(trials, machine):
+    flags = ["--precision", "fp16", "--cuda-graph", "--skip", "optimization-level,int8"]
+    result = trials("tune", models.plain(), "--json", *flags, **{"input reformat": 0.001})
+    assert verdicts(result)[1:] == [("fp16-io", "not-applicable"), ("input-layout", "not-applicable")]
+    assert "0.0010 ms at most" in result["tuning"]["trials"][1]["note"]
+    assert builds(machine) == 2
 
 
 @pytest.mark.parametrize("start", [[], ["--precision", "fp16"]])

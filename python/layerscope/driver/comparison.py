@@ -14,9 +14,12 @@ def _finite(number: float) -> Optional[float]:
 
 
 def _relative_error(own: Array, true: Array) -> float:
-    """Each element's error over its size plus the mean size, so that values near zero do not decide."""
+    """Each element's error over its size plus the output's RMS, so that values near zero do not decide.
+
+    The mean size would not do: an output that is mostly zeros has a tiny one.
+    """
     difference, scale = numpy.abs(own - true), numpy.abs(true)
-    scale += scale.mean()
+    scale += numpy.sqrt(numpy.square(true).mean())
     return float((difference / scale).max()) if scale.any() else float(difference.max())
 
 

@@ -27,6 +27,7 @@ constexpr auto kLayerRules = std::to_array<LayerRule>({
     {find_input_conversion, false},
     {find_converting_reformats, false},
     {find_shape_work},
+    {find_patch_convolution},
     {find_tensor_core_misses, false},
     {find_fp32_engine, false},
     {find_weight_bound},

@@ -117,4 +117,11 @@ std::optional<Channels> channels_of(const Layer& layer, Kind kind) {
   return channels.in > 0 && channels.out > 0 ? std::optional(channels) : std::nullopt;
 }
 
+bool is_patch_embedding(double channels, const Shape& kernel, const Shape& stride) {
+  // Tensor Cores pad the channels of every tap to 8. A small patch has too few taps for that to cost much.
+  constexpr std::int64_t kSmallestPatch = 8, kEnoughChannels = 8;
+  return channels < kEnoughChannels && kernel.size() == 2 && kernel == stride &&
+         std::ranges::min(kernel) >= kSmallestPatch;
+}
+
 }  // namespace layerscope

@@ -26,5 +26,7 @@ struct Channels {
   double in = 0, out = 0;
 };
 std::optional<Channels> channels_of(const Layer& layer, Kind kind);
+// A convolution that cuts an image of few channels into patches, as a vision transformer's first does.
+bool is_patch_embedding(double channels, const Shape& kernel, const Shape& stride);
 
 }  // namespace layerscope

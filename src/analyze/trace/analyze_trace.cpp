@@ -13,6 +13,7 @@
 #include "analyze/trace/summaries.hpp"
 #include "analyze/trace/tensorrt_use.hpp"
 #include "analyze/trace/timing.hpp"
+#include "analyze/trace/untraced.hpp"
 #include "base/error.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
@@ -51,6 +52,7 @@ class TraceAnalysis {
     } else {
       add_whole_phase();
     }
+    summary_.untraced_inferences = std::ranges::count(timeline_.trace.watched, false, &WatchedInference::traced);
     add_kernel_totals();
     add_warnings();
     keep_attribution();
@@ -96,6 +98,7 @@ class TraceAnalysis {
       (run.inference.reported ? reported : others)[static_cast<std::size_t>(run.inference.engine)].push_back(
           &run);
     LedgerBuilder ledgers(timeline_, runs_, summary_.phases);
+    const std::map<std::int32_t, Untraced> untraced = time_untraced(timeline_, runs_, profile_.warnings);
     for (std::size_t engine = 0; engine < engines_; ++engine) {
       const std::vector<const Run*>& own = reported[engine];
       profile_.engines.push_back({.name = name_of_engine(own.empty() ? *others[engine].back() : *own.back()),
@@ -107,6 +110,9 @@ class TraceAnalysis {
       latency.includes_profiler = true;
       summary_.timings.push_back(
           time_engine(timeline_, ledgers, own, runs_.data(), profile_.layers, op_layers_, latency));
+      if (const auto found = untraced.find(static_cast<std::int32_t>(engine));
+          found != untraced.end() && summary_.phase == PhaseKind::kSteady)
+        latency.untraced = summary_.timings.back().untraced = found->second;
       // Several engines have no one latency, and one measured with no profiler is better than the trace's.
       const bool alone = engine == 0 && (engines_ == 1 || reported[1].empty());
       if (alone && !profile_.latency.gpu.typical() && !profile_.latency.host.typical())
@@ -329,6 +335,7 @@ void keep_layers_in_trace(LayerList& profile, const std::vector<int>& new_ids) {
     profile.latency.host = timing.latency;
     profile.latency.gpu = timing.gpu;
     profile.latency.enqueue = timing.enqueue;
+    profile.latency.untraced = timing.untraced;
     profile.latency.includes_profiler = true;
   }
 }

@@ -70,6 +70,7 @@ void append_trace(Trace& whole, const Trace& part, std::set<std::uint32_t>& take
     for (StringId* id : {&range.name, &range.domain, &range.op_type}) *id = ids[*id];
   });
   append(whole.graph_nodes, part.graph_nodes, [](GraphNode&) {});
+  append(whole.watched, part.watched, [](WatchedInference&) {});
   append(whole.windows, part.windows, [](Window&) {});
   whole.coarse_starts = whole.coarse_starts || part.coarse_starts;
 }
@@ -142,6 +143,7 @@ std::size_t rebase(Trace& trace) {
   shift_all(trace.ops);
   shift_all(trace.calls);
   shift_all(trace.ranges);
+  shift_all(trace.watched);
   shift_all(trace.windows);
   for (GraphNode& node : trace.graph_nodes) shift(node.time);
   return dropped;
@@ -177,6 +179,7 @@ std::shared_ptr<Trace> merge_traces(std::vector<Evidence>& files, std::vector<st
                [](const ApiCall& call) { return std::tuple(call.process, call.thread, call.start); });
   put_in_order(trace->ranges,
                [](const Range& r) { return std::tuple(r.process, r.thread, r.start, -r.end); });
+  put_in_order(trace->watched, [](const WatchedInference& one) { return std::tuple(one.process, one.thread, one.start); });
   put_in_order(trace->windows, [](const Window& window) { return std::tuple(window.process, window.start); });
   return trace;
 }

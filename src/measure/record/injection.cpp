@@ -90,7 +90,7 @@ Injection prepare_injection(const InjectionRequest& request) {
       {recording::kFolderVariable, folder},
       {recording::kCuptiVariable, join(request.cupti, ":")},
       {recording::kScheduleVariable,
-       formatted("{} {} {} {}", when.begin, when.end, when.window, when.period)},
+       formatted("{} {} {} {} {:d}", when.begin, when.end, when.window, when.period, when.rests)},
   };
   return injection;
 }

@@ -40,7 +40,9 @@ recording::Schedule schedule_of(const RecordRequest& request) {
       throw Error(
           "--sample-window must be shorter than --sample-period. To record all the time, leave them out.");
     }
+    if (request.every_inference) throw Error("--every-inference cannot go with sampling. Drop one of them.");
   }
+  schedule.rests = schedule.period == 0 && !request.every_inference;
   return schedule;
 }
 

@@ -11,7 +11,7 @@ TrialResult check_accuracy(const TrialRequest& request, const RecordEncoder& enc
   const BuildPrecision precision =
       job.build.precision.emplace(job.build.precision.value_or(BuildPrecision::kFp16));
   Workshop workshop(job, request, *profile_of_model(job).model, job.output);
-  workshop.set_tolerance(request.tolerance.value_or(default_tolerance(precision)));
+  workshop.set_tolerance(request.tolerance, precision);
   try {
     workshop.start();
     const Recipe recipe = workshop.asked_recipe();

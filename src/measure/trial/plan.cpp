@@ -17,12 +17,13 @@ struct TrialKind {
 
 constexpr auto kTrialKinds = std::to_array<TrialKind>({
     {"fp16", propose_fp16, 0.40},
-    {"int8", propose_int8, 0.20},
     {"quantize-residuals", propose_quantize_residuals, 0.15},
     {"pad-channels", propose_pad_channels, 0.10},
     {"cuda-graph", propose_cuda_graph, 0.08},
     {"join-layer-norms", propose_join_layer_norms, 0.05},
+    {"patch-matmul", propose_patch_matmul, 0.05},
     {"bf16", propose_bf16, 0.04},
+    {"int8", propose_int8, 0.03},  // it gains more, but is seldom within the tolerance
     {"fp16-io", propose_fp16_io, 0.025},
     {"input-layout", propose_input_layout, 0.02},
     {"aux-streams", propose_aux_streams, 0.015},

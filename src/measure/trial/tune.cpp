@@ -23,8 +23,6 @@ using Clock = std::chrono::steady_clock;
 using enum Trial::Verdict;
 
 constexpr double kDefaultBudgetMinutes = 10, kLongestBudgetMinutes = 1e6;
-// The builder picks kernels by timings that are noisy, so two builds of one recipe differ by about this much.
-constexpr double kLeastGainShare = 0.02;
 
 class Tuner {
  public:
@@ -284,8 +282,7 @@ TrialResult tune_model(const TrialRequest& request, const RecordEncoder& encode)
   Workshop workshop(job, request, *model.model, place.folder);
   // One tolerance serves every trial, so that no change loosens it.
   const BuildPrecision asked = job.build.precision.value_or(BuildPrecision::kFp16);
-  workshop.set_tolerance(
-      request.tolerance.value_or(default_tolerance(std::max(asked, BuildPrecision::kFp16))));
+  workshop.set_tolerance(request.tolerance, std::max(asked, BuildPrecision::kFp16));
   try {
     workshop.start();
     // Apart from the braces below: GCC 12 crashes while unwinding from inside them.

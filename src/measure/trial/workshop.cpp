@@ -28,12 +28,6 @@ bool has_narrow_types(const SourceGraph& model) {
 
 }  // namespace
 
-double default_tolerance(BuildPrecision precision) {
-  // TF32 has FP16's 11 digits, but only in its products. BF16 has 8 and INT8 about 7.
-  constexpr std::array kTolerances{0.02, 0.05, 0.25, 0.5, 0.5};
-  return kTolerances.at(static_cast<std::size_t>(precision));
-}
-
 RunJob make_trial_job(const Input& model, const TrialRequest& request, std::string_view command) {
   RunJob job = make_job(model, request.run);
   if (job.onnx.empty() || job.deepstream) {
@@ -62,6 +56,7 @@ Workshop::Workshop(RunJob job, const TrialRequest& request, const SourceGraph& m
     : job_(with_task(std::move(job), request)),
       scratch_(job_, folder),
       model_is_narrow_(has_narrow_types(model)),
+      model_is_quantized_(std::ranges::count(model.nodes, "QuantizeLinear", &SourceNode::op) > 0),
       has_reference_(!request.references.empty()) {
   job_.task->reference = scratch_.files().work_file(".reference.npz");
   job_.task->excerpts = scratch_.files().work_file(".excerpts.npz");
@@ -74,6 +69,14 @@ void Workshop::start() {
   release_ = tensorrt::Release::parse(facts["tensorrt"].view());
   machine_ = formatted("TensorRT {} on {}", facts["tensorrt"].view(), facts["gpu"].view());
   job_.python = scratch_.python();
+}
+
+void Workshop::set_tolerance(std::optional<double> given, BuildPrecision precision) {
+  // TF32 has FP16's 11 digits, but only in its products. BF16 has 8 and INT8 about 7.
+  constexpr std::array kTolerances{0.02, 0.05, 0.25, 0.5, 0.5};
+  // Before a Q/DQ, the least difference can round a value to the next step.
+  if (model_is_quantized_) precision = BuildPrecision::kInt8;
+  tolerance_ = given.value_or(kTolerances.at(static_cast<std::size_t>(precision)));
 }
 
 bool Workshop::takes_types_from_model() const {

@@ -38,7 +38,8 @@ class Workshop {
   Accuracy check(Candidate& candidate, const Recipe& recipe, std::string_view step = "compare",
                  std::vector<Suspect>* suspects = nullptr);
   void make_reference();  // at most once
-  void set_tolerance(double tolerance) { tolerance_ = tolerance; }
+  // The one that was given, or else one that suits the precision, or the model's Q/DQ.
+  void set_tolerance(std::optional<double> given, BuildPrecision precision);
 
   // Leaves the failure's log in the folder, and says where.
   RunResult report(const StepFailure& failure);
@@ -50,11 +51,8 @@ class Workshop {
   std::string machine_;
   double tolerance_ = 0;
   int builds_ = 0, folders_ = 0;
-  bool model_is_narrow_, has_reference_;
+  bool model_is_narrow_, model_is_quantized_, has_reference_;
 };
-
-// The largest error that passes, for outputs computed in a precision.
-double default_tolerance(BuildPrecision precision);
 
 // Throws unless the request names an ONNX model, and options that trials can take.
 RunJob make_trial_job(const Input& model, const TrialRequest& request, std::string_view command);

@@ -55,7 +55,7 @@ class RecordingReader {
     namespace r = recording;
     add_as_one_of<r::Kernel, r::Call, r::Push, r::Pop, r::Copy, r::Memset, r::String, r::Thread,
                   r::RangeStart, r::RangeEnd, r::GraphNode, r::Switch, r::Device, r::DeviceState, r::Dropped,
-                  r::Problem, r::End, r::Host>();
+                  r::Problem, r::End, r::Host, r::Inference>();
   }
 
   void add(const recording::Thread& record) {
@@ -135,6 +135,17 @@ class RecordingReader {
     if (!on && on_) trace_.windows.back().end = at;
     on_ = on;
     paused_ = paused_ || !on;
+  }
+
+  void add(const recording::Inference& record) {
+    const Nanoseconds start = time(record.start);
+    trace_.watched.push_back({.start = start,
+                              .end = end_time(record.start, record.launched),
+                              .latency = record.awaited == 0 ? std::nullopt : std::optional(end_time(record.start, record.awaited) - start),
+                              .sequence = record.sequence,
+                              .process = records_.process(),
+                              .thread = log_->thread,
+                              .traced = record.traced != 0});
   }
 
   void add(const recording::Device& record) { gpus_.add(record, trace_.strings[text(record.name)]); }

@@ -109,6 +109,9 @@ class ICudaEngine(runtime.ICudaEngine):
         self._tensors = {tensor["name"]: tensor for tensor in plan["tensors"]}
         self._weights = {one.name: onnx.numpy_helper.to_array(one) for one in self._model.graph.initializer}
         self._layers = [(_label(node), self._price(node)) for node in self._model.graph.node]
+        if "input reformat" in SCENARIO:
+            name = "Reformatting CopyNode for Input Tensor 0 to " + self._layers[0][0]
+            self._layers.insert(0, (name, SCENARIO["input reformat"]))
         self.num_io_tensors = self.num_bindings = len(self._tensors)
         self.num_layers = len(self._layers)
 

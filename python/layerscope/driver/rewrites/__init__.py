@@ -12,6 +12,7 @@ from .expose import expose
 from .fold_constants import fold_constants
 from .join_layer_norms import join_layer_norms
 from .pad_channels import pad_channels
+from .patch_matmul import patch_matmul
 from .quantize_residuals import quantize_residuals
 
 Options = Dict[str, Any]
@@ -23,6 +24,7 @@ REWRITES: Dict[str, Callable[[onnx.ModelProto, Options], int]] = {
     "join-layer-norms": lambda model, _: join_layer_norms(model),
     "narrow": lambda model, options: narrow(model, options["value"], options["keep"]),
     "pad-channels": lambda model, options: pad_channels(model, int(options["value"])),
+    "patch-matmul": lambda model, _: patch_matmul(model),
     "quantize-residuals": lambda model, _: quantize_residuals(model),
     "widen": lambda model, _: widen(model),
 }

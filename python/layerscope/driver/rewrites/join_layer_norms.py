@@ -20,15 +20,23 @@ class _Norm(NamedTuple):
     bias: Optional[Array]
 
 
-def _reduced_sizes(graph: Graph, node: NodeProto) -> List[int]:
-    """Empty unless it is a mean over the last dimensions, and they are known."""
-    shape = graph.shape_of(node.input[0])
+def _reduced_count(graph: Graph, node: NodeProto) -> int:
+    """0 unless it is a mean over the last dimensions."""
     axes = graph.constant(node.input[1]) if len(node.input) > 1 else attribute(node, "axes")
-    if operator_of(node) != "ReduceMean" or not shape or axes is None or not attribute(node, "keepdims", 1):
-        return []
-    if sorted(axis % len(shape) for axis in axes) != list(range(len(shape)))[-len(axes) :]:
-        return []
-    return shape[-len(axes) :] if min(shape[-len(axes) :]) > 0 else []
+    if operator_of(node) != "ReduceMean" or axes is None or not attribute(node, "keepdims", 1):
+        return 0
+    rank = len(graph.shape_of(node.input[0]) or [])
+    from_end = sorted(axis - rank if axis >= 0 else axis for axis in axes)
+    return len(axes) if from_end == list(range(-len(axes), 0)) else 0
+
+
+def _normalised_sizes(graph: Graph, divide: NodeProto, count: int) -> List[int]:
+    """Empty if unknown. Behind a computed reshape, only the scale tells them."""
+    sizes = (graph.shape_of(divide.output[0]) or [-1])[-count:]
+    if min(sizes) > 0:
+        return sizes
+    scale = _other_operand(graph, graph.sole_reader(divide.output[0], "Mul"), divide)
+    return list(scale.shape) if scale is not None and scale.ndim == count and min(scale.shape) > 1 else []
 
 
 def _other_operand(graph: Graph, node: Optional[NodeProto], after: NodeProto) -> Optional[Array]:
@@ -46,8 +54,8 @@ def _square_of(graph: Graph, centred: str) -> Optional[NodeProto]:
 
 
 def _match(graph: Graph, mean: NodeProto) -> Optional[_Norm]:
-    sizes = _reduced_sizes(graph, mean) if operator_of(mean) == "ReduceMean" else []
-    centre = graph.sole_reader(mean.output[0], "Sub") if sizes else None
+    count = _reduced_count(graph, mean) if operator_of(mean) == "ReduceMean" else 0
+    centre = graph.sole_reader(mean.output[0], "Sub") if count else None
     if centre is None or list(centre.input) != [mean.input[0], mean.output[0]]:
         return None
     square = _square_of(graph, centre.output[0])
@@ -61,9 +69,10 @@ def _match(graph: Graph, mean: NodeProto) -> Optional[_Norm]:
         nodes.append(following)
     variance, guard, root, divide = nodes[3:]
     epsilon = _other_operand(graph, guard, variance)
-    if _reduced_sizes(graph, variance) != sizes or list(divide.input) != [centre.output[0], root.output[0]]:
+    if _reduced_count(graph, variance) != count or list(divide.input) != [centre.output[0], root.output[0]]:
         return None
-    if epsilon is None or epsilon.size != 1:
+    sizes = _normalised_sizes(graph, divide, count)
+    if epsilon is None or epsilon.size != 1 or not sizes:
         return None
     affine: List[Optional[Array]] = []
     for wanted in ("Mul", "Add"):

@@ -230,6 +230,26 @@ std::optional<Finding> find_unaligned_channels(Survey& survey) {
   return finding;
 }
 
+std::optional<Finding> find_patch_convolution(Survey& survey) {
+  const TensorCores cores(survey);
+  const LayerIds ids = survey.select([&](int id) {
+    const Layer& layer = survey.layer(id);
+    const std::optional<Channels> channels = channels_of(layer, survey.kind(id));
+    return survey.kind(id) == Kind::kConvolution && channels && layer.detail.groups.value_or(1) == 1 &&
+           cores.exist_for(id) && is_patch_embedding(channels->in, layer.detail.kernel, layer.detail.stride);
+  });
+  auto finding = survey.price("patch-convolution", ids, kLeastArithmeticGain,
+                              [&](int id) { return cores.gain_of_using(id); });
+  if (!finding) return std::nullopt;
+  finding->message = formatted(
+      "The patch embedding is a convolution over too few channels to fill the Tensor Cores: {}.",
+      survey.summary(ids, "layer"));
+  finding->fix =
+      "Cut the image into patches with a reshape and a transpose, and multiply them by the same weights. "
+      "`layerscope tune` rewrites the model so.";
+  return finding;
+}
+
 std::optional<Finding> find_tensor_core_misses(Survey& survey) {
   const TensorCores cores(survey);
   const LayerIds ids = survey.select([&](int id) { return cores.missed_by(id) && !survey.is_priced(id); });

@@ -20,6 +20,7 @@ std::optional<Finding> find_int8_float_output(Survey& survey);
 
 // arithmetic.cpp
 std::optional<Finding> find_unaligned_channels(Survey& survey);
+std::optional<Finding> find_patch_convolution(Survey& survey);
 std::optional<Finding> find_tensor_core_misses(Survey& survey);
 std::optional<Finding> find_precision_fallback(Survey& survey);
 std::optional<Finding> find_fp32_engine(Survey& survey);

@@ -15,7 +15,7 @@ std::optional<Proposal> propose_fp16_io(const Situation& situation) {
   Proposal proposal(situation, "Take the inputs and give the outputs in FP16");
   proposal.trial.changes_feeding = true;
   proposal.recipe.rewrites.push_back({"fp16-io"});
-  return proposal;
+  return proposal.unless_ends_are_cheap(situation, true);
 }
 
 }  // namespace layerscope

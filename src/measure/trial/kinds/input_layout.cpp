@@ -26,7 +26,7 @@ std::optional<Proposal> propose_input_layout(const Situation& situation) {
   if (situation.types_from_model && !situation.has_rewrite("fp16-io") &&
       model.tensors[model.inputs.at(0)].dtype == "fp32")
     proposal.recipe.rewrites.push_back({"fp16-io"});
-  return proposal.priced_by(situation, {"input-conversion"});
+  return proposal.priced_by(situation, {"input-conversion"}).unless_ends_are_cheap(situation, false);
 }
 
 }  // namespace layerscope

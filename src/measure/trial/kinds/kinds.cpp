@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "analyze/findings/layers/survey.hpp"
+#include "base/format.hpp"
+#include "base/lists.hpp"
 #include "base/strings.hpp"
 
 namespace layerscope {
@@ -58,6 +61,24 @@ Proposal& Proposal::inapplicable_if(bool is_so, std::string_view reason) {
     trial.note = reason;
   }
   return *this;
+}
+
+Proposal& Proposal::unless_ends_are_cheap(const Situation& situation, bool outputs_too) {
+  const Profile& profile = situation.profile;
+  if (!profile.total_ms || !profile.roofline) return *this;
+  const Survey survey(profile);
+  double most_ms = survey.sum_ms(survey.select(
+      [&](int id) { return survey.converts_input(id) || (outputs_too && survey.converts_output(id)); }));
+  // A layer may also convert as it reads or writes. Narrowing then saves two bytes an element.
+  std::vector<int> ends = profile.model->inputs;
+  if (outputs_too) extend(ends, profile.model->outputs);
+  for (const int id : ends) {
+    const std::optional<double> elements = element_count(profile.model->tensors[id]);
+    if (!elements) return *this;
+    most_ms += 2 * *elements / profile.roofline->bytes_per_s * 1e3;
+  }
+  return inapplicable_if(most_ms < kLeastGainShare * *profile.total_ms,
+                         formatted("It could save an estimated {} ms at most, too little to keep", format_ms(most_ms)));
 }
 
 }  // namespace layerscope

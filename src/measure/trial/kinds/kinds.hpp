@@ -14,6 +14,9 @@
 // The kinds of trial: a file each, and a row in plan.cpp.
 namespace layerscope {
 
+// The builder picks kernels by timings that are noisy, so two builds of one recipe differ by about this much.
+inline constexpr double kLeastGainShare = 0.02;
+
 // What is known of the best engine so far. In a dry run that may be only the model.
 struct Situation {
   const Profile& profile;
@@ -38,6 +41,8 @@ struct Proposal {
   // The prediction is the price of the first of these findings that the profile has.
   Proposal& priced_by(const Situation& situation, std::initializer_list<std::string_view> ids);
   Proposal& inapplicable_if(bool is_so, std::string_view reason);
+  // Spares the build of a change to the inputs' or outputs' form, if even all that they cost is too little.
+  Proposal& unless_ends_are_cheap(const Situation& situation, bool outputs_too);
 };
 
 // Each gives null if there is no cause to try it.
@@ -51,6 +56,7 @@ std::optional<Proposal> propose_workspace(const Situation& situation);
 std::optional<Proposal> propose_fp16_io(const Situation& situation);
 std::optional<Proposal> propose_input_layout(const Situation& situation);
 std::optional<Proposal> propose_pad_channels(const Situation& situation);
+std::optional<Proposal> propose_patch_matmul(const Situation& situation);
 std::optional<Proposal> propose_join_layer_norms(const Situation& situation);
 std::optional<Proposal> propose_fold_constants(const Situation& situation);
 std::optional<Proposal> propose_quantize_residuals(const Situation& situation);

@@ -21,6 +21,7 @@ function Outcome({tuning}: {tuning: Tuning}) {
   const [baseline, best] = [trials[tuning.baseline], trials[tuning.best ?? -1] as Trial | undefined];
   const isPlan = baseline.verdict === "planned";
   const changes = best ? changesUpTo(tuning, best) : [];
+  const rival = baseline.verdict === "inaccurate" ? "inaccurate baseline" : "baseline";
   const story = best
     ? changes.length
       ? `The best engine has ${changes.map((change) => `\`${change}\``).join(", then ")}.`
@@ -31,8 +32,8 @@ function Outcome({tuning}: {tuning: Tuning}) {
   return (
     <section class="card hero-top" aria-label="Outcome">
       <Headline
-        label={changes.length ? "Best against the baseline · measured" : "Tuning"}
-        class={changes.length ? "faster" : best || isPlan ? "" : "bad"}
+        label={changes.length ? `Best against the ${rival} · measured` : "Tuning"}
+        class={(tuning.speedup ?? 0) > 1 ? "faster" : best || isPlan ? "" : "bad"}
       >
         {changes.length && tuning.speedup != null ? (
           <>
