@@ -38,7 +38,7 @@ int run_record(const Arguments& arguments) {
                       .sample = arguments.has("--sample"),
                       .diagnose = !arguments.has("--no-diagnosis"),
                       .wait = arguments.has("--wait"),
- .every_inference = arguments.has("--every-inference")});
+                      .every_inference = arguments.has("--every-inference")});
   (void)std::signal(SIGPIPE, SIG_IGN);
   const TerminalStyle style = TerminalStyle::of_descriptor(STDERR_FILENO);
   if (!result.problem.empty()) tell_user(result.problem);
@@ -69,7 +69,8 @@ Command record_command() {
                .value_name = "FOLDER",
                .help = "Where to save the recording (default: a new layerscope-recording)",
                .short_name = "-o"},
-              {.name = "--every-inference", .help = "Go on tracing an engine that repeats itself, with no rests"},
+              {.name = "--every-inference",
+               .help = "Go on tracing an engine that repeats itself, with no rests"},
               {.name = "--sample", .help = "Record short windows only, for a long-running service"},
               seconds_flag("--sample-window", "Length of each window (default: 0.1)"),
               seconds_flag("--sample-period", "Time from one window's start to the next (default: 5)"),

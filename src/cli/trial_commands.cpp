@@ -57,7 +57,8 @@ std::vector<Flag> with_trial_flags(std::vector<Flag> flags) {
       flags,
       std::vector<Flag>{
           {"--reference", kOneEachTime, "FILE", "The right outputs for --inputs (default: those of FP32)"},
-          {"--tolerance", kOne, "X", "The largest relative error that passes (default: 0.05 for FP16)"},
+          {"--tolerance", kOne, "X",
+           "The largest relative error that passes (default for FP16: 0.2, with a cosine of 0.9999)"},
           {"--max-builds", kOne, "N", "The most builds to spend on finding the nodes at fault (default: 12)"},
           {"--json", kNothing, "", "Print JSON"},
       });

@@ -155,7 +155,7 @@ struct TraceSummary {
   std::vector<ShapeTiming> shapes;         // by engine, the smallest first
   std::vector<CpuOperator> cpu_operators;  // costliest first
   std::int64_t opaque_graph_launches = 0;  // CUDA graphs recorded without their nodes
-  std::int64_t untraced_inferences = 0;  // that ran while the recorder rested
+  std::int64_t untraced_inferences = 0;    // that ran while the recorder rested
   TensorRtUse tensorrt;
 };
 

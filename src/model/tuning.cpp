@@ -16,6 +16,13 @@ std::vector<std::string> Repair::keep_fp32() const {
   return nodes;
 }
 
+bool OutputError::within(const Tolerance& tolerance) const {
+  if (!error || !tolerance.cosine) return error && *error <= tolerance.error;
+  constexpr double kForIntegers = 0.25;  // their error is a share, which does not grow with their count
+  return cosine ? *error <= tolerance.error && *cosine >= *tolerance.cosine
+                : *error <= kForIntegers * tolerance.error;
+}
+
 bool Accuracy::passed() const {
   return !outputs.empty() &&
          std::ranges::all_of(outputs, [&](const OutputError& output) { return output.within(tolerance); });

@@ -10,13 +10,20 @@
 // The results of `accuracy` and `tune`. docs/tune.md explains the fields.
 namespace layerscope {
 
+struct Tolerance {
+  double error = 0;  // the largest that passes
+  // Of a default. The largest error grows with an output's size, so it must be lax, and this need not be.
+  std::optional<double> cosine{};
+};
+
 struct OutputError {
   std::string name;
-  std::optional<double> max_abs, error, cosine;  // null beside NaN, Inf or another shape
+  std::optional<double> max_abs, error,
+      cosine;  // null beside NaN, Inf or another shape; integers have no cosine
   std::int64_t nonfinite = 0, reference_nonfinite = 0;
   bool same_shape = true;
 
-  [[nodiscard]] bool within(double tolerance) const { return error && *error <= tolerance; }
+  [[nodiscard]] bool within(const Tolerance& tolerance) const;
 };
 
 enum class FaultCause : std::uint8_t { kOverflow, kUnderflow, kAccumulation };
@@ -28,6 +35,7 @@ struct Suspect {
   FaultCause cause = FaultCause::kOverflow;
   double value = 0;  // the magnitude that is out of range, or the relative error that the node adds
   std::vector<std::string> keep;  // what must be FP32 to clear it
+  bool shows_as_nan = false;      // if it does harm at all
 };
 
 struct Repair {
@@ -41,7 +49,7 @@ struct Repair {
 
 struct Accuracy {
   std::vector<OutputError> outputs;
-  double tolerance = 0;
+  Tolerance tolerance;
   bool random_inputs = false, saved_reference = false;
   std::string precision;
   std::optional<Repair> repair;

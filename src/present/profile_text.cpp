@@ -29,10 +29,11 @@ void print_untraced_lines(Terminal& terminal, const Untraced& untraced) {
   const Spread& latency = untraced.latency;
   terminal.paragraph(formatted("{} ms from enqueue to result, with no tracing", format_ms(*latency.mean)), 0,
                      headline_label("Latency"), Ink::kBold);
-  terminal.paragraph(formatted("measured on {}, median {}, 99th percentile {}; {} ms when traced",
-                               counted(untraced.inferences, "inference"), format_ms(latency.median.value_or(0)),
-                               format_ms(latency.p99.value_or(0)), format_ms(untraced.traced_latency_ms.value_or(0))),
-                     0, headline_label(""), Ink::kDim);
+  terminal.paragraph(
+      formatted("measured on {}, median {}, 99th percentile {}; {} ms when traced",
+                counted(untraced.inferences, "inference"), format_ms(latency.median.value_or(0)),
+                format_ms(latency.p99.value_or(0)), format_ms(untraced.traced_latency_ms.value_or(0))),
+      0, headline_label(""), Ink::kDim);
 }
 
 void print_latency_lines(Terminal& terminal, const Profile& profile) {
@@ -55,7 +56,8 @@ void print_latency_lines(Terminal& terminal, const Profile& profile) {
   }
   const bool has_untraced = latency.untraced && latency.untraced->latency.mean;
   if (has_untraced) print_untraced_lines(terminal, *latency.untraced);
-  terminal.paragraph(text, 0, headline_label(has_untraced ? "Traced" : "Latency"), has_untraced ? Ink::kPlain : Ink::kBold);
+  terminal.paragraph(text, 0, headline_label(has_untraced ? "Traced" : "Latency"),
+                     has_untraced ? Ink::kPlain : Ink::kBold);
   std::vector<std::string> more{latency.includes_profiler ? "measured with the profiler on" : "measured"};
   if (main.median) more.push_back(formatted("median {}", format_ms(*main.median)));
   if (main.p99) more.push_back(formatted("99th percentile {}", format_ms(*main.p99)));

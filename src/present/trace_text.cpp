@@ -56,8 +56,10 @@ void print_phases(Terminal& terminal, const TraceSummary& trace) {
     terminal.paragraph(phase.evidence, 2, {formatted("{}: ", name_of(phase.kind)), Ink::kDim}, Ink::kDim);
   }
   if (trace.untraced_inferences == 0) return;
-  terminal.paragraph(formatted("{} more ran while tracing rested, as they only repeated these. To trace them all, record with --every-inference.",
-                               counted(trace.untraced_inferences, "inference")), 2, {}, Ink::kDim);
+  terminal.paragraph(formatted("{} more ran while tracing rested, as they only repeated these. To trace them "
+                               "all, record with --every-inference.",
+                               counted(trace.untraced_inferences, "inference")),
+                     2, {}, Ink::kDim);
 }
 
 void print_shapes(Terminal& terminal, const TraceSummary& trace) {
@@ -152,10 +154,12 @@ void print_slowest(Terminal& terminal, const Profile& profile, const EngineTimin
                                shown(latency.p90), shown(latency.p99), shown(latency.max)),
                      2, {"Latency: ", Ink::kBold});
   if (const std::optional<Untraced>& untraced = timing.untraced) {
-    std::string text = formatted("enqueue takes {} ms, and {} when traced", shown(untraced->enqueue.mean), shown(timing.enqueue.mean));
+    std::string text = formatted("enqueue takes {} ms, and {} when traced", shown(untraced->enqueue.mean),
+                                 shown(timing.enqueue.mean));
     if (untraced->latency.mean) {
-      text += formatted("; from enqueue to result, median {}, p99 {}, max {} ms", shown(untraced->latency.median),
-                        shown(untraced->latency.p99), shown(untraced->latency.max));
+      text +=
+          formatted("; from enqueue to result, median {}, p99 {}, max {} ms", shown(untraced->latency.median),
+                    shown(untraced->latency.p99), shown(untraced->latency.max));
     }
     terminal.paragraph(text, 2, {"With no tracing: ", Ink::kBold});
   }

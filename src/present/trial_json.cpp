@@ -3,7 +3,8 @@
 namespace layerscope {
 namespace {
 
-void write_output_errors(JsonWriter& json, const std::vector<OutputError>& outputs, double tolerance) {
+void write_output_errors(JsonWriter& json, const std::vector<OutputError>& outputs,
+                         const Tolerance& tolerance) {
   json.objects("outputs", outputs, [&](const OutputError& output) {
     json.field("name", output.name);
     json.field("max_abs", output.max_abs);
@@ -16,7 +17,7 @@ void write_output_errors(JsonWriter& json, const std::vector<OutputError>& outpu
   });
 }
 
-void write_repair(JsonWriter& json, const Repair& repair, double tolerance) {
+void write_repair(JsonWriter& json, const Repair& repair, const Tolerance& tolerance) {
   json.objects("causes", repair.culprits, [&](const Suspect& culprit) {
     json.field("node", culprit.node);
     json.field("cause", name_of(culprit.cause));
@@ -34,7 +35,8 @@ void write_accuracy(JsonWriter& json, const std::optional<Accuracy>& accuracy) {
   if (!json.begin_object_if("accuracy", accuracy.has_value())) return;
   write_output_errors(json, accuracy->outputs, accuracy->tolerance);
   json.field("passed", accuracy->passed());
-  json.field("tolerance", accuracy->tolerance);
+  json.field("tolerance", accuracy->tolerance.error);
+  json.field("least_cosine", accuracy->tolerance.cosine);
   json.field_or_null("precision", accuracy->precision);
   json.field("reference", accuracy->saved_reference ? "saved" : "fp32");
   json.field("random_inputs", accuracy->random_inputs);

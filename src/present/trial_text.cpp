@@ -13,7 +13,8 @@ namespace {
 std::string figure_or_blank(std::optional<double> value) { return value ? formatted("{:.3g}", *value) : ""; }
 std::string ms_or_blank(std::optional<double> ms) { return ms ? format_ms(*ms) : ""; }
 
-void print_output_errors(Terminal& terminal, const std::vector<OutputError>& outputs, double tolerance) {
+void print_output_errors(Terminal& terminal, const std::vector<OutputError>& outputs,
+                         const Tolerance& tolerance) {
   std::vector<std::vector<Cell>> rows;
   for (const OutputError& output : outputs) {
     const bool passed = output.within(tolerance);
@@ -62,10 +63,12 @@ void print_repair(Terminal& terminal, const Repair& repair) {
 }
 
 std::string describe_check(const Accuracy& accuracy) {
-  return formatted("against {}, on {}, with a tolerance of {:.3g}",
-                   accuracy.saved_reference ? "your saved outputs" : "FP32 with TF32 off",
-                   accuracy.random_inputs ? "random inputs (give real ones with --inputs)" : "your inputs",
-                   accuracy.tolerance);
+  return formatted(
+      "against {}, on {}, with a tolerance of {:.3g}{}",
+      accuracy.saved_reference ? "your saved outputs" : "FP32 with TF32 off",
+      accuracy.random_inputs ? "random inputs (give real ones with --inputs)" : "your inputs",
+      accuracy.tolerance.error,
+      accuracy.tolerance.cosine ? formatted(" and a cosine of at least {}", *accuracy.tolerance.cosine) : "");
 }
 
 void print_accuracy(Terminal& terminal, const Accuracy& accuracy) {
@@ -114,7 +117,8 @@ void print_best(Terminal& terminal, const Tuning& tuning) {
   const Trial& best = tuning.trials[static_cast<std::size_t>(*tuning.best)];
   std::string text = formatted("trial {}, {} ms on the GPU", *tuning.best, ms_or_blank(best.gpu_ms));
   if (tuning.speedup) text += formatted(", {:.2f} times as fast as the baseline", *tuning.speedup);
-  if (tuning.speedup && tuning.trials.front().verdict == Trial::Verdict::kInaccurate) text += ", which was inaccurate";
+  if (tuning.speedup && tuning.trials.front().verdict == Trial::Verdict::kInaccurate)
+    text += ", which was inaccurate";
   if (best.accuracy) text += formatted(". It was checked {}", describe_check(*best.accuracy));
   terminal.paragraph(text + ".", 2, {"Best:", Ink::kGreen}, Ink::kBold);
 }

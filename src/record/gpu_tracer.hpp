@@ -45,7 +45,7 @@ class GpuTracer {
   bool attached_ = false, on_ = false;
   Time clock_offset_ = 0;
   std::vector<CUpti_CallbackId> traced_calls_;  // only while it is on
-  std::vector<Watched> watched_calls_;  // by id
+  std::vector<Watched> watched_calls_;          // by id
   BufferPool buffers_;
   DeviceWatch device_watch_;
   std::atomic<std::uint64_t> busy_devices_{0};

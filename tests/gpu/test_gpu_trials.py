@@ -1,6 +1,8 @@
 """`accuracy` and `tune`. The interpreter needs NumPy and onnx too."""
 
 import json
+import re
+import struct
 import subprocess
 
 import gpu_models
@@ -51,8 +53,11 @@ def test_int8_is_calibrated_and_batches_are_timed(trials, work):
     np.save(work / "items.npy", np.random.default_rng(0).uniform(-1, 1, (8, 32, 64, 64)).astype("f4"))
     flags = ["--precision", "fp16", "--inputs", work / "items.npy", "--shapes", "input:4x32x64x64"]
     model = gpu_models.free_batch(work / "batches.onnx")
-    tuning = trials("tune", "batches", model, *flags, "--skip", SLOW, "--batches", "1,64")[1]["tuning"]
+    folder, result = trials("tune", "batches", model, *flags, "--skip", SLOW, "--batches", "1,64")
+    tuning = result["tuning"]
     narrow = next(trial for trial in tuning["trials"] if trial["change"] == "int8")
-    assert narrow["accuracy"]["outputs"][0]["cosine"] > 0.99
+    cache = (folder / "trials" / str(narrow["id"]) / "calibration.cache").read_text()
+    (scale,) = struct.unpack(">f", bytes.fromhex(re.search(r"^input: (\w+)", cache, re.M)[1]))
+    assert 127 * scale == pytest.approx(1, abs=0.1)  # the inputs' range
     one, many = tuning["batches"]
     assert one["items_per_s"] < many["items_per_s"]

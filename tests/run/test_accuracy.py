@@ -6,6 +6,8 @@ import onnxruntime
 import pytest
 import trial_models as models
 from layerscope.driver.comparison import compare
+from layerscope.driver.rewrites.graph import Graph
+from layerscope.driver.suspects import out_of_range
 
 LOUD = ["/loud/Conv", "/Abs", "/Add", "/Div"]
 
@@ -46,6 +48,31 @@ def test_other_causes_are_told_apart(trials, make, node, cause, kept):
     fix = trials("accuracy", make(), "--json", check=1)["accuracy"]["fix"]
     assert [(one["node"], one["cause"]) for one in fix["causes"]] == [(node, cause)]
     assert len(fix["keep_fp32"]) == kept
+
+
+@pytest.mark.parametrize(("last", "shows_as_nan"), [("Softmax", True), ("Sigmoid", False)])
+def test_an_attention_mask_is_a_suspect_only_for_nan(last, shows_as_nan):
+    net = models.Net()
+    mask = net("Mul", "x", -1e9)
+    scores = net("Add", "x", mask)
+    (suspect,) = out_of_range(Graph(net.model(net(last, scores))), {mask: 1e9, scores: 1e9})
+    assert suspect["shows_as_nan"] == shows_as_nan
+
+
+def test_small_errors_all_over_fail_by_the_cosine(trials, tmp_path):
+    frame = np.random.default_rng(0).normal(size=(1, 3, 8, 8)).astype("f4")
+    right = onnxruntime.InferenceSession(models.plain().SerializeToString()).run(None, {"x": frame})[0]
+    np.save(tmp_path / "in.npy", frame)
+    np.save(
+        tmp_path / "noisy.npy", right * np.random.default_rng(0).uniform(0.95, 1.05, right.shape).astype("f4")
+    )
+    arguments = ["--json", "--inputs", "in.npy", "--reference", "noisy.npy", "--max-builds", 1]
+    accuracy = trials("accuracy", models.plain(), *arguments, check=1)["accuracy"]
+    assert accuracy["outputs"][0]["error"] < accuracy["tolerance"]
+    assert accuracy["outputs"][0]["cosine"] < accuracy["least_cosine"]
+    assert (
+        trials("accuracy", models.plain(), *arguments, "--tolerance", 0.1)["accuracy"]["least_cosine"] is None
+    )
 
 
 def test_no_culprit_is_named_without_a_proof(trials):

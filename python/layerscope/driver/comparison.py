@@ -47,5 +47,5 @@ def compare(name: str, outputs: List[Array], references: List[Array]) -> Figures
         **figures,
         "max_abs": _finite(max(largest)),
         "error": _finite(max(errors)),
-        "cosine": min(cosines),
+        "cosine": min(cosines) if outputs[0].dtype.kind == "f" else None,
     }

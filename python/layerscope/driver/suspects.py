@@ -57,7 +57,10 @@ def _regions(graph: Graph, cause: str, outside: Dict[str, float]) -> List[Suspec
             ordered = sorted(nodes.values(), key=lambda node: place[label(node)])
             culprit = next((node for node in ordered if node.output[0] in outside), ordered[0])
             own = [one for one in (*culprit.output, *culprit.input) if one in outside]
-            found.append(_suspect(cause, culprit, ordered, outside[own[0]]))
+            exits = {operator_of(node) for node in ordered if node.output[0] not in outside}
+            # A softmax makes 0 of a mask that is too low, and NaN of a score that is too high.
+            is_mask = cause == "overflow" and exits == {"Softmax"}
+            found.append({**_suspect(cause, culprit, ordered, outside[own[0]]), "shows_as_nan": is_mask})
     return sorted(found, key=lambda suspect: place[suspect["node"]])
 
 

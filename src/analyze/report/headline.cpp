@@ -40,7 +40,8 @@ Headline from_latency(const Profile& profile, const char* name, const Spread& sp
 }  // namespace
 
 Headline choose_headline(const Profile& profile) {
-  if (const std::optional<Untraced>& untraced = profile.latency.untraced; untraced && untraced->latency.mean) {
+  if (const std::optional<Untraced>& untraced = profile.latency.untraced;
+      untraced && untraced->latency.mean) {
     return {"Latency with no tracing, mean", untraced->latency.mean, Basis::kMeasured,
             "Trust this number: it is from the enqueue to the result, while the recorder rested." +
                 about_layer_sum(profile, *untraced->latency.mean)};

@@ -52,7 +52,8 @@ class TraceAnalysis {
     } else {
       add_whole_phase();
     }
-    summary_.untraced_inferences = std::ranges::count(timeline_.trace.watched, false, &WatchedInference::traced);
+    summary_.untraced_inferences =
+        std::ranges::count(timeline_.trace.watched, false, &WatchedInference::traced);
     add_kernel_totals();
     add_warnings();
     keep_attribution();

@@ -179,7 +179,8 @@ std::shared_ptr<Trace> merge_traces(std::vector<Evidence>& files, std::vector<st
                [](const ApiCall& call) { return std::tuple(call.process, call.thread, call.start); });
   put_in_order(trace->ranges,
                [](const Range& r) { return std::tuple(r.process, r.thread, r.start, -r.end); });
-  put_in_order(trace->watched, [](const WatchedInference& one) { return std::tuple(one.process, one.thread, one.start); });
+  put_in_order(trace->watched,
+               [](const WatchedInference& one) { return std::tuple(one.process, one.thread, one.start); });
   put_in_order(trace->windows, [](const Window& window) { return std::tuple(window.process, window.start); });
   return trace;
 }

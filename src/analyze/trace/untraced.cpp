@@ -55,7 +55,8 @@ std::map<std::int32_t, Untraced> time_untraced(const LaunchTimeline& timeline, c
     own.insert(run.inference.shape == kNoId ? run.inference.engine : kNoId);
     WatchedEngine& engine = engines[run.inference.engine];
     ++engine.traced;
-    if (is_awaited_promptly(timeline, run, *watched)) engine.traced_latency_ms.push_back(to_ms(*watched->latency));
+    if (is_awaited_promptly(timeline, run, *watched))
+      engine.traced_latency_ms.push_back(to_ms(*watched->latency));
   }
 
   std::int64_t missed = 0;
@@ -80,7 +81,8 @@ std::map<std::int32_t, Untraced> time_untraced(const LaunchTimeline& timeline, c
     Untraced& untraced = result[id];
     untraced.inferences = std::ssize(engine.enqueue_ms);
     untraced.enqueue = spread_of(std::move(engine.enqueue_ms));
-    if (static_cast<double>(engine.traced_latency_ms.size()) < kPromptShare * static_cast<double>(engine.traced))
+    if (static_cast<double>(engine.traced_latency_ms.size()) <
+        kPromptShare * static_cast<double>(engine.traced))
       continue;
     untraced.latency = spread_of(std::move(engine.latency_ms));
     untraced.traced_latency_ms = spread_of(std::move(engine.traced_latency_ms)).mean;

@@ -30,6 +30,9 @@ TrialResult check_accuracy(const TrialRequest& request, const RecordEncoder& enc
       }
     }
     engine->profile();
+    if (const auto doubt =
+            accuracy.repair ? doubt_about(*accuracy.repair, engine->files().load_work()) : std::nullopt)
+      accuracy.notes.push_back(*doubt);
     record.reproduction = reproduce(engine->job(), engine->files().work(), workshop.release());
     publish(workshop, engine->files().work(), record, encode);
     return {{.folder = workshop.job().output}, std::move(record)};

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "analyze/layers/layer_kinds.hpp"
 #include "base/format.hpp"
 #include "base/lists.hpp"
 #include "base/output.hpp"
+#include "base/strings.hpp"
 #include "measure/trial/smallest_set.hpp"
 #include "read/saved/trial_record.hpp"
 
@@ -66,6 +68,8 @@ class RepairSearch {
       return false;
     }
     if (recipe_.build.precision == BuildPrecision::kBf16) suspects_.clear();  // it has FP32's range
+    if (accuracy_.nonfinite() == 0)
+      std::erase_if(suspects_, [](const Suspect& one) { return one.shows_as_nan; });
     return true;
   }
 
@@ -143,6 +147,20 @@ std::unique_ptr<Candidate> repair_accuracy(Workshop& workshop, const Recipe& rec
   std::unique_ptr<Candidate> proof = RepairSearch(workshop, recipe, accuracy, most_builds, folder).run();
   accuracy.builds = workshop.builds();
   return proof;
+}
+
+std::optional<std::string> doubt_about(const Repair& repair, const Profile& fixed) {
+  const std::vector<std::string> kept = repair.keep_fp32();
+  std::int64_t widened = 0;
+  for (const Layer& region : fixed.layers) {
+    widened += std::ranges::count_if(region.steps, [&](const Layer& step) {
+      return multiplies_matrices(kind_of(step)) && is_one_of(step.precision, "fp32 tf32") &&
+             std::ranges::find_first_of(step.sources, kept) == step.sources.end();
+    });
+  }
+  if (widened == 0) return std::nullopt;
+  return formatted("TensorRT's compiler then also runs {} in FP32, so the fault and the cost may be theirs.",
+                   counted(widened, "other matrix multiplication"));
 }
 
 }  // namespace layerscope

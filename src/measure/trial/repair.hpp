@@ -13,4 +13,7 @@ inline constexpr int kDefaultMostBuilds = 12;
 std::unique_ptr<Candidate> repair_accuracy(Workshop& workshop, const Recipe& recipe, Accuracy& accuracy,
                                            int most_builds, const std::string& folder);
 
+// A constraint on one node can turn a whole compiled region to FP32, and the rebuild then proves little.
+std::optional<std::string> doubt_about(const Repair& repair, const Profile& fixed);
+
 }  // namespace layerscope

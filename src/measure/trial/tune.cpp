@@ -94,9 +94,13 @@ class Tuner {
       trial.accuracy = fault;
       if (fixed) trial.accuracy->outputs = fault.repair->outputs;
       trial.verdict = kInaccurate;
+      if (fixed) judge(trial, *fixed);
+      if (trial.verdict == kKept) {
+        if (const auto doubt = doubt_about(*fault.repair, profile_of(tuning_.trials.size())))
+          fault.notes.push_back(*doubt);
+      }
       trial.note = join(fault.notes, " ");
       if (trial.note.ends_with('.')) trial.note.pop_back();
-      if (fixed) judge(trial, *fixed);
     });
   }
 
@@ -116,8 +120,7 @@ class Tuner {
     if (tuning_.trials.back().verdict == kKept) {
       tuning_.best = static_cast<int>(id);
       recipe_ = std::move(recipe);
-      std::vector<Evidence> files = read_paths({folder_of(id)}, {});
-      profile_ = analyze(std::move(files), {});
+      profile_ = profile_of(id);
       if (!profile_.model) profile_.model = model_.model;
     }
     if (earlier_.trials.empty()) save();
@@ -247,6 +250,9 @@ class Tuner {
   }
   [[nodiscard]] std::string folder_of(std::size_t id) const {
     return formatted("{}/{}/{}", workshop_.job().output, run_files::kTrials, id);
+  }
+  [[nodiscard]] Profile profile_of(std::size_t id) const {
+    return analyze(read_paths({folder_of(id)}, {}), {});
   }
   [[nodiscard]] std::string next_folder() const { return folder_of(tuning_.trials.size()); }
 

@@ -73,10 +73,11 @@ void Workshop::start() {
 
 void Workshop::set_tolerance(std::optional<double> given, BuildPrecision precision) {
   // TF32 has FP16's 11 digits, but only in its products. BF16 has 8 and INT8 about 7.
-  constexpr std::array kTolerances{0.02, 0.05, 0.25, 0.5, 0.5};
+  constexpr auto kTolerances =
+      std::to_array<Tolerance>({{0.02, 0.99999}, {0.2, 0.9999}, {0.5, 0.998}, {0.5, 0.99}, {0.5, 0.99}});
   // Before a Q/DQ, the least difference can round a value to the next step.
   if (model_is_quantized_) precision = BuildPrecision::kInt8;
-  tolerance_ = given.value_or(kTolerances.at(static_cast<std::size_t>(precision)));
+  tolerance_ = given ? Tolerance{*given} : kTolerances.at(static_cast<std::size_t>(precision));
 }
 
 bool Workshop::takes_types_from_model() const {

@@ -49,7 +49,7 @@ class Workshop {
   Candidate scratch_;
   tensorrt::Release release_;
   std::string machine_;
-  double tolerance_ = 0;
+  Tolerance tolerance_;
   int builds_ = 0, folders_ = 0;
   bool model_is_narrow_, model_is_quantized_, has_reference_;
 };

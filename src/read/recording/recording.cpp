@@ -141,7 +141,9 @@ class RecordingReader {
     const Nanoseconds start = time(record.start);
     trace_.watched.push_back({.start = start,
                               .end = end_time(record.start, record.launched),
-                              .latency = record.awaited == 0 ? std::nullopt : std::optional(end_time(record.start, record.awaited) - start),
+                              .latency = record.awaited == 0
+                                             ? std::nullopt
+                                             : std::optional(end_time(record.start, record.awaited) - start),
                               .sequence = record.sequence,
                               .process = records_.process(),
                               .thread = log_->thread,

@@ -26,7 +26,7 @@ std::vector<std::string> saved_texts(Json list) {
 std::optional<Accuracy> saved_accuracy(Json json) {
   if (!json.is_object()) return std::nullopt;
   Accuracy accuracy{.outputs = read_output_errors(json["outputs"]),
-                    .tolerance = json["tolerance"].number().value_or(0),
+                    .tolerance = {json["tolerance"].number().value_or(0), json["least_cosine"].number()},
                     .random_inputs = json["random_inputs"].truth(),
                     .saved_reference = json["reference"].view() == "saved",
                     .precision = json["precision"].text(),
@@ -107,9 +107,9 @@ std::vector<OutputError> read_output_errors(Json list) {
 std::vector<Suspect> read_suspects(Json list) {
   std::vector<Suspect> suspects;
   for (const Json row : list.elements()) {
-    suspects.push_back({row["node"].text(),
-                        value_named<FaultCause>(row["cause"].view()).value_or(FaultCause::kAccumulation),
-                        row["value"].number().value_or(0), saved_texts(row["keep"])});
+    suspects.push_back(
+        {row["node"].text(), value_named<FaultCause>(row["cause"].view()).value_or(FaultCause::kAccumulation),
+         row["value"].number().value_or(0), saved_texts(row["keep"]), row["shows_as_nan"].truth()});
   }
   return suspects;
 }

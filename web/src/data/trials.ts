@@ -30,6 +30,7 @@ export interface Accuracy {
   outputs: OutputError[];
   passed: boolean;
   tolerance: number;
+  least_cosine: number | null;
   precision: string | null;
   reference: string;
   random_inputs: boolean;

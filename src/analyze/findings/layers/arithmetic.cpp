@@ -241,9 +241,9 @@ std::optional<Finding> find_patch_convolution(Survey& survey) {
   auto finding = survey.price("patch-convolution", ids, kLeastArithmeticGain,
                               [&](int id) { return cores.gain_of_using(id); });
   if (!finding) return std::nullopt;
-  finding->message = formatted(
-      "The patch embedding is a convolution over too few channels to fill the Tensor Cores: {}.",
-      survey.summary(ids, "layer"));
+  finding->message =
+      formatted("The patch embedding is a convolution over too few channels to fill the Tensor Cores: {}.",
+                survey.summary(ids, "layer"));
   finding->fix =
       "Cut the image into patches with a reshape and a transpose, and multiply them by the same weights. "
       "`layerscope tune` rewrites the model so.";

@@ -1,6 +1,20 @@
 #include "measure/trial/kinds/kinds.hpp"
 
+#include "analyze/layers/layer_kinds.hpp"
+
 namespace layerscope {
+namespace {
+
+bool is_mostly_compiled(const Profile& profile) {
+  constexpr double kMostly = 0.9;
+  double ms = 0;
+  for (const Layer& layer : profile.layers) {
+    if (kind_of(layer) == Kind::kRegion && layer.device == Device::kGpu) ms += layer.mean_ms.value_or(0);
+  }
+  return profile.total_ms && ms > kMostly * *profile.total_ms;
+}
+
+}  // namespace
 
 std::optional<Proposal> propose_int8(const Situation& situation) {
   if (situation.computes_in(BuildPrecision::kInt8) || situation.computes_in(BuildPrecision::kBf16) ||
@@ -11,6 +25,9 @@ std::optional<Proposal> propose_int8(const Situation& situation) {
   return proposal
       .inapplicable_if(situation.types_from_model,
                        "A strongly typed build has no calibrator: put Q/DQ nodes in the model")
+      .inapplicable_if(
+          is_mostly_compiled(situation.profile),
+          "A ForeignNode takes INT8 only from Q/DQ nodes in the model, and not from a calibrator")
       .inapplicable_if(!situation.has_inputs,
                        "It needs real inputs to calibrate and check on: give --inputs");
 }

@@ -45,12 +45,13 @@ Proposal::Proposal(const Situation& situation, std::string description)
     : trial{.description = std::move(description)}, recipe(situation.recipe) {}
 
 Proposal& Proposal::priced_by(const Situation& situation, std::initializer_list<std::string_view> ids) {
+  double dearest_ms = 0;
   for (const std::string_view id : ids) {
     const Finding* const finding = situation.finding(id);
     if (finding == nullptr || !finding->at_stake_ms) continue;
-    trial.finding = id;
-    trial.predicted_ms = finding->at_stake_ms;
-    break;
+    trial.predicted_ms = trial.predicted_ms.value_or(0) + *finding->at_stake_ms;
+    if (*finding->at_stake_ms > dearest_ms) trial.finding = id;
+    dearest_ms = std::max(dearest_ms, *finding->at_stake_ms);
   }
   return *this;
 }
@@ -77,8 +78,9 @@ Proposal& Proposal::unless_ends_are_cheap(const Situation& situation, bool outpu
     if (!elements) return *this;
     most_ms += 2 * *elements / profile.roofline->bytes_per_s * 1e3;
   }
-  return inapplicable_if(most_ms < kLeastGainShare * *profile.total_ms,
-                         formatted("It could save an estimated {} ms at most, too little to keep", format_ms(most_ms)));
+  return inapplicable_if(
+      most_ms < kLeastGainShare * *profile.total_ms,
+      formatted("It could save an estimated {} ms at most, too little to keep", format_ms(most_ms)));
 }
 
 }  // namespace layerscope

@@ -38,7 +38,7 @@ struct Proposal {
   Recipe recipe;
 
   Proposal(const Situation& situation, std::string description);
-  // The prediction is the price of the first of these findings that the profile has.
+  // The prediction is the sum of these findings' prices, which never overlap. The dearest is named.
   Proposal& priced_by(const Situation& situation, std::initializer_list<std::string_view> ids);
   Proposal& inapplicable_if(bool is_so, std::string_view reason);
   // Spares the build of a change to the inputs' or outputs' form, if even all that they cost is too little.

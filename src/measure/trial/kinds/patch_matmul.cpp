@@ -16,7 +16,8 @@ std::optional<Proposal> propose_patch_matmul(const Situation& situation) {
            is_patch_embedding(static_cast<double>((*weights)[1]), {(*weights)[2], (*weights)[3]},
                               Shape(strides->numbers.begin(), strides->numbers.end()));
   };
-  if (situation.has_rewrite("patch-matmul") || std::ranges::none_of(model.nodes, cuts_patches)) return std::nullopt;
+  if (situation.has_rewrite("patch-matmul") || std::ranges::none_of(model.nodes, cuts_patches))
+    return std::nullopt;
   Proposal proposal(situation, "Make the patch embedding a matrix multiplication");
   proposal.recipe.rewrites.push_back({"patch-matmul"});
   return proposal.priced_by(situation, {"patch-convolution"});

@@ -12,7 +12,14 @@ export function CheckInWords({accuracy}: {accuracy: Accuracy}) {
       {accuracy.precision?.toUpperCase() ?? "The engine"} against{" "}
       {accuracy.reference === "saved" ? "your saved outputs" : "FP32 with TF32 off"}, on{" "}
       {accuracy.random_inputs ? "random inputs" : "your inputs"}, with a tolerance of{" "}
-      <Figure of={accuracy} field="tolerance" as={format.figure} />.
+      <Figure of={accuracy} field="tolerance" as={format.figure} />
+      {accuracy.least_cosine != null && (
+        <>
+          {" "}
+          and a cosine of at least <Figure of={accuracy} field="least_cosine" as={String} />
+        </>
+      )}
+      .
     </>
   );
 }
