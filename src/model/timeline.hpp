@@ -36,6 +36,7 @@ struct Timeline {
   std::vector<std::string> names;
   std::vector<Lane> lanes;
   std::vector<Stretch> detailed;         // where every event is kept; in order and apart
+  std::vector<Stretch> pauses;           // where the recorder traced no process
   std::vector<std::int32_t> inferences;  // the ids of those that are drawn, in order
   std::int32_t typical = -1;             // the reported inference of median latency
   std::int64_t events = 0, kept_events = 0;

@@ -56,9 +56,9 @@ void print_phases(Terminal& terminal, const TraceSummary& trace) {
     terminal.paragraph(phase.evidence, 2, {formatted("{}: ", name_of(phase.kind)), Ink::kDim}, Ink::kDim);
   }
   if (trace.untraced_inferences == 0) return;
-  terminal.paragraph(formatted("{} more ran while tracing rested, as they only repeated these. To trace them "
-                               "all, record with --every-inference.",
-                               counted(trace.untraced_inferences, "inference")),
+  terminal.paragraph(formatted("Tracing rested during {}, which only repeated these. To trace them all, "
+                               "record with --every-inference.",
+                               counted(trace.untraced_inferences, "more inference")),
                      2, {}, Ink::kDim);
 }
 

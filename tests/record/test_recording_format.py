@@ -73,3 +73,12 @@ def test_random_damage_never_crashes(cli, saved, write):
         for _ in range(chance.randint(1, 4)):
             damaged[chance.randrange(16, len(saved))] = chance.randrange(256)
         assert cli("show", write(damaged), check=None).returncode in (0, 2)
+
+
+def test_a_real_recording_with_rests(show, data):
+    """1,300 launches of a U-Net's CUDA graph on an H100."""
+    profile = show(data / "recordings" / "v1-rests.lsrec.gz")
+    untraced = profile["latency"]["untraced"]
+    assert (profile["iterations"], untraced["inferences"], profile["warnings"]) == (658, 641, [])
+    assert untraced["latency"]["mean_ms"] == pytest.approx(0.4916, abs=1e-4)
+    assert untraced["traced_latency_ms"] == pytest.approx(0.5307, abs=1e-4)

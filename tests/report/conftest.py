@@ -53,17 +53,11 @@ def runs(root, data, tmp_path_factory):
     ]
     (vit / "layers.json").write_text(json.dumps({"Layers": layers, "Bindings": []}))
     engine = (write_engine(folder / "fp16"), "--gpu", "RTX 3090")
-    energy = Path(
-        shutil.copytree(SAVED / "overflow", folder / "energy", ignore=shutil.ignore_patterns("trials.json"))
-    )
-    meter = {"source": "nvml-counter", "watts": 240, "seconds": 5, "inferences": 4000, "idle_watts": 70}
-    (energy / "run.json").write_text(
-        json.dumps(json.loads((energy / "run.json").read_text()) | {"energy": meter})
-    )
     transformers = data / "transformers"
     return {
         **{name: (SAVED / name,) for name in ("tuned", "batches", "overflow")},
-        "energy": (energy,),
+        **{name: (SAVED / name,) for name in ("h100-tuned", "h100-overflow", "h100-resources")},
+        "rests": (data / "recordings" / "v1-rests.lsrec.gz",),
         "unet": (root / "samples" / "unet",),
         "aligned": (transformers / "vit", transformers / "vit.onnx.gz"),
         "blind": (transformers / "bert-iprofiler", transformers / "bert.onnx.gz"),

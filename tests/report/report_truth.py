@@ -84,6 +84,8 @@ class Truth:
     def of_headline(self, _, own):
         latency = self.json["latency"]
         by_label = {"GPU latency": latency["gpu_ms"], "Latency": latency["host_ms"]}
+        if latency["untraced"] and latency["untraced"]["latency"]:
+            by_label["Latency with no tracing"] = latency["untraced"]["latency"]["mean_ms"]
         return {"mean_ms": by_label.get(own["label"].split(",")[0], self.json["total_ms"])}
 
     def of_rest(self, *_):

@@ -13,6 +13,7 @@ READ_FIGURES = (Path(__file__).parent / "read_figures.js").read_text()
 GROUPINGS = ("module", "source", "type", "precision", "tactic", "kernel")
 TALL = {"width": 1500, "height": 1500}
 SHARED = shared_runs()
+REAL = ["h100-tuned", "h100-overflow", "h100-resources", "rests"]
 
 
 def states_of(data):
@@ -83,7 +84,7 @@ def test_the_corpus_and_the_recordings(name, shared, cli, show, visit, report):
 
 
 @pytest.mark.parametrize(
-    "run", ["engine", "no times", "dla", "aligned", "blind", "tuned", "batches", "overflow", "energy"]
+    "run", ["engine", "no times", "dla", "aligned", "blind", "tuned", "batches", "overflow", *REAL]
 )
 def test_runs_of_other_kinds(run, runs, show, visit, report):
     page = report(*runs[run])

@@ -31,6 +31,8 @@ FILLED = {
     "aligned": ALWAYS | {"roofline", "latency", "timeline", "regions", "resources"},
     "batches": ALWAYS | {"latency", "resources", "tuning", "accuracy"},
     "overflow": ALWAYS | {"roofline", "latency", "resources", "accuracy"},
+    "h100-resources": ALWAYS | {"roofline", "latency", "timeline", "resources"},
+    "h100-tuned": ALWAYS | {"roofline", "latency", "timeline", "resources", "tuning", "accuracy"},
 }
 HOSTILE = "</script><img src=x onerror=alert(1)>"
 

@@ -241,9 +241,22 @@ def test_memory_is_drawn_over_an_inference(view, runs, show):
 
 
 def test_energy_is_measured_and_a_layers_part_estimated(view):
-    energy = view("energy", "resources").get_by_label("Energy")
-    assert energy.locator(".stat b").all_inner_texts() == ["300 mJ", "240.0 W", "70.0 W"]
-    assert "≈114 mJ" in energy.locator(".rank", has_text="/loud/Conv").inner_text()
+    energy = view("h100-resources", "resources").get_by_label("Energy")
+    assert energy.locator(".stat b").all_inner_texts() == ["273 mJ", "548.2 W", "124.7 W"]
+    assert "≈32" in energy.locator(".rank", has_text="/dec1/dec1.0/Conv").first.inner_text()
+
+
+def test_fused_layers_are_labelled_by_their_first_node(view):
+    labels = view("h100-resources", "roofline").locator(".roofs text", has_text="Conv +").all_text_contents()
+    assert len(set(labels)) == len(labels) > 1
+
+
+def test_a_rest_of_the_recorder_is_no_idle_gpu(view, report, runs):
+    (pause,) = report(*runs["rests"]).data["timeline"]["pauses"]
+    tab = view("rests", "timeline")
+    tab.goto(tab.url.split("#")[0] + f"#view=timeline&time={pause['start']},{pause['end']}")
+    tab.locator("[data-track=phase] rect").nth(1).hover(force=True)
+    tab.get_by_text("The recorder was off").wait_for()
 
 
 def test_a_saving_outside_the_layers_is_no_share_of_them(shared, visit, report):
@@ -257,3 +270,6 @@ def test_the_title_is_the_files_own_name_or_else_their_folder(report, runs, tmp_
     assert report(folder / "profile.json", folder / "layers.json").data["title"] == "fp16"
     named = [shutil.copy(folder / name, tmp_path / f"net.{name}") for name in ("profile.json", "layers.json")]
     assert report(*named).data["title"].startswith("net.")
+    (tmp_path / "service").mkdir()
+    shutil.copy(*runs["rests"], tmp_path / "service" / "8563.lsrec.gz")
+    assert report(tmp_path / "service").data["title"] == "service"

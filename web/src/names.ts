@@ -42,6 +42,9 @@ export function briefName(name: string, room: number): string {
 
 /** For text that nothing else will cut. */
 export function fittedName(name: string, room: number): string {
+  // Fused layers end alike, so only the first node's path tells them apart.
+  const [first, ...fused] = name.split(" + ");
+  if (name.length > room && fused.length && !REFORMAT.test(name)) return `${fittedName(first, room - 2)} +`;
   const brief = briefName(name, room);
   return brief === name || brief.startsWith("…") || brief.length <= room
     ? shortened(brief, room)

@@ -181,7 +181,8 @@ const std::vector<Failure>& failures() {
        "Calibration saw only zeros in some tensors, so their scales mean nothing."},
       {"fp16-range",
        "Some values may not fit FP16. That is a risk to accuracy, and never the reason that a build stopped.",
-       "Compare the outputs with FP32's. If they differ, keep the affected layers in FP32, and export "
+       "Compare the outputs with FP32's, as `layerscope accuracy` does. If they differ, keep the affected "
+       "layers in FP32, and export "
        "LayerNorm as one node (opset 17)."},
       {"dla-fallback", "A layer cannot run on the DLA, and the build was not allowed to put it on the GPU.",
        "Replace those layers, or move them to the ends of the model so that the DLA gets one piece. "

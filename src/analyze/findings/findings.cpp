@@ -14,8 +14,10 @@ std::vector<Finding> find_problems(const Assessment& profile, const std::vector<
                                     find_framework_problems, find_layer_problems};
   std::vector<Finding> findings;
   for (const auto find : kFamilies) find(profile, findings);
-  // What the times show is priced, and so says more than a log's warning of the same thing.
+  // What the times show is priced, and so says more than a log's warning of the same thing. So does a check
+  // of accuracy.
   for (Finding& logged : diagnose_logs(files)) {
+    if (logged.id == "fp16-range" && profile.trials.accuracy && profile.trials.accuracy->passed()) continue;
     const auto same = [&](const Finding& finding) { return finding.id == logged.id; };
     if (std::ranges::none_of(findings, same)) findings.push_back(std::move(logged));
   }

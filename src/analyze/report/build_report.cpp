@@ -5,6 +5,7 @@
 
 #include "analyze/groups/groups.hpp"
 #include "base/format.hpp"
+#include "base/strings.hpp"
 #include "model/source_graph.hpp"
 
 namespace layerscope {
@@ -25,8 +26,9 @@ std::string report_title(const Profile& profile) {
   const std::size_t slash = path.rfind('/');
   const std::string stem = path.substr(0, path.find('.', slash + 1)) + '.';
   const auto has_stem = [&](const auto& input) { return input.path.starts_with(stem); };
-  if (profile.inputs.size() > 1 && slash != std::string::npos &&
-      !std::ranges::all_of(profile.inputs, has_stem)) {
+  const std::string name = last_path_part(path);
+  const bool is_process_id = std::ranges::all_of(before(name, "."), is_digit);
+  if (slash != std::string::npos && (is_process_id || !std::ranges::all_of(profile.inputs, has_stem))) {
     std::string folder = last_path_part(std::string_view(path).substr(0, slash));
     if (folder.find_first_not_of('.') != std::string::npos) return folder;
   }

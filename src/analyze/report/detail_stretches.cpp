@@ -71,6 +71,7 @@ std::vector<Stretch> choose_detail_stretches(const TraceSummary& trace, std::int
     for (const SlowInference& slow : timing.slowest) keep_inference(slow.inference);
   }
   for (const LatencySeries& series : latency) {
+    if (!series.engine) continue;  // it numbers another run's inferences
     for (const Outlier& outlier : series.outliers) keep_inference(outlier.inference);
   }
   for (std::size_t phase = 0; phase < std::min(trace.phases.size(), kMostPhasesOpened); ++phase) {

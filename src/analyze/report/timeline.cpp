@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "analyze/report/build_report.hpp"
 #include "analyze/report/detail_stretches.hpp"
@@ -184,6 +185,7 @@ std::vector<std::int32_t> drawn_inferences(const TraceSummary& trace, std::int32
   if (ids.empty()) return ids;
   if (typical != kNoId) ids.push_back(typical);
   for (const LatencySeries& series : latency) {
+    if (!series.engine) continue;  // it numbers another run's inferences
     for (const Outlier& outlier : series.outliers)
       ids.push_back(static_cast<std::int32_t>(outlier.inference));
   }
@@ -213,6 +215,22 @@ std::string describe_aggregation(const Timeline& timeline, std::int64_t inferenc
   return text;
 }
 
+std::vector<Stretch> find_pauses(const Trace& trace) {
+  std::set<std::uint32_t> pausing;
+  for (const Window& window : trace.windows) pausing.insert(window.process);
+  if (!std::ranges::all_of(trace.ops, [&](const GpuOp& op) { return pausing.contains(op.process); }))
+    return {};
+  std::vector<Window> windows = trace.windows;
+  std::ranges::sort(windows, {}, &Window::start);
+  std::vector<Stretch> pauses;
+  Nanoseconds traced_until = windows.empty() ? 0 : windows.front().end;
+  for (const Window& window : windows) {
+    if (window.start > traced_until) pauses.push_back({traced_until, window.start});
+    traced_until = std::max(traced_until, window.end);
+  }
+  return pauses;
+}
+
 }  // namespace
 
 std::optional<Timeline> build_timeline(const Profile& profile, const std::vector<LatencySeries>& latency) {
@@ -231,6 +249,7 @@ std::optional<Timeline> build_timeline(const Profile& profile, const std::vector
   if (starts.empty()) return std::nullopt;
   std::ranges::stable_sort(starts);  // a merge sort, which suits a few sorted runs
   timeline.events = std::ssize(starts);
+  timeline.pauses = find_pauses(*trace.events);
   timeline.typical = typical_inference(trace);
   timeline.detailed = choose_detail_stretches(trace, timeline.typical, latency, starts, kDetailedEvents);
 

@@ -172,6 +172,10 @@ void write_timeline(JsonWriter& json, const TraceSummary& trace, const std::vect
     json.field("start", stretch.start);
     json.field("end", stretch.end);
   });
+  json.objects("pauses", timeline.pauses, [&](const Stretch& pause) {
+    json.field("start", pause.start);
+    json.field("end", pause.end);
+  });
   json.objects("phases", trace.phases, [&](const Phase& phase) {
     json.field("start", phase.start);
     json.field("end", phase.end);

@@ -144,6 +144,7 @@ export interface Profile {
   total_ms: number | null;
   latency: Record<`${"host" | "gpu" | "enqueue" | "h2d" | "d2h"}_ms` | "throughput_qps", number | null> & {
     includes_profiler: boolean;
+    untraced: {inferences: number; enqueue: Spread} | null;
     spread: Record<"host" | "gpu", Spread | null>;
   };
   layers: Layer[];

@@ -124,6 +124,8 @@ export interface Timeline {
   slowest: number | null;
   aggregated: string | null;
   detailed: Stretch[];
+  /** Where the recorder was off. */
+  pauses: Stretch[];
   /** One for each of the trace's. */
   phases: Stretch[];
   lanes: Lane[];

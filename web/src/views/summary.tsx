@@ -46,8 +46,12 @@ function Hero({page}: {page: Page}) {
             </Stat>
           )}
           {latency.enqueue_ms != null && (
-            <Stat label="Enqueue">
-              <Ms of={latency} field="enqueue_ms" basis="measured" />
+            <Stat label={latency.untraced ? "Enqueue, not traced" : "Enqueue"}>
+              {latency.untraced ? (
+                <Ms of={latency.untraced.enqueue} field="mean_ms" basis="measured" />
+              ) : (
+                <Ms of={latency} field="enqueue_ms" basis="measured" />
+              )}
             </Stat>
           )}
           {latency.throughput_qps != null && (

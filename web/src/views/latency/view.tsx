@@ -162,6 +162,7 @@ export function LatencyView({page}: {page: Page}) {
           )}
           In milliseconds, measured. The line across is the median.
           {!series.outliers.length && " There is no outlier."}
+          {report.profile.latency.untraced && " Only the traced inferences are drawn."}
           {series.ms.length < series.count && " Of each stretch, the fastest and the slowest are drawn."}
         </p>
       </Card>

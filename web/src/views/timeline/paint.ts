@@ -5,7 +5,7 @@ import {clipped} from "../../format";
 import {fittedName} from "../../names";
 import type {Page} from "../../state/page";
 import {firstIndex, memo} from "../../ui/memo";
-import {phaseTrack, placeOfEvent, spansWithin} from "./tracks";
+import {pauseTracks, phaseTrack, placeOfEvent, spansWithin} from "./tracks";
 import type {Span, Track} from "./tracks";
 
 const AXIS_HEIGHT = 18;
@@ -214,6 +214,11 @@ export function paintOverview(canvas: HTMLCanvasElement, report: Report, width: 
   painter.eachInSight(phaseTrack(report), null, (at) =>
     painter.span(phaseTrack(report), at, 0, PHASE_HEIGHT),
   );
+  for (const track of pauseTracks(report)) {
+    painter.eachInSight(track, null, (at) =>
+      painter.span(track, at, PHASE_HEIGHT + 1, OVERVIEW_HEIGHT - PHASE_HEIGHT - 1),
+    );
+  }
   painter.use("kernel");
   for (const {work, busy_percent} of lanes) {
     if (work) painter.busy(busy_percent, end, OVERVIEW_HEIGHT, OVERVIEW_HEIGHT - PHASE_HEIGHT - 3);

@@ -95,6 +95,14 @@ export const phaseTrack = memo((report: Report): Track => {
   return packedStretches(look, (report.timeline as Timeline).phases)[0];
 });
 
+/** Without these, a rest of the recorder would look like an idle GPU. */
+export const pauseTracks = memo((report: Report): Track[] => {
+  const span = () => ({name: "Not traced", about: ["The recorder was off"], selects: {}});
+  const {pauses} = report.timeline as Timeline;
+  const look: Look = {label: "Phases and inferences", kind: "phase", colour: () => "setup", span};
+  return pauses.length ? packedStretches(look, pauses) : [];
+});
+
 function inferenceTracks(report: Report, {inferences}: Timeline): Track[] {
   const hasSeveralGpus = inferences.some(({gpu}) => gpu !== inferences[0].gpu);
   const span = (place: number): Span => {
@@ -209,6 +217,7 @@ export const tracksOf = memo((report: Report, hottestMs: number): Track[] => {
   const events = eventsOf(timeline);
   return [
     phaseTrack(report),
+    ...pauseTracks(report),
     ...inferenceTracks(report, timeline),
     ...timeline.lanes.flatMap((lane, place) => [
       ...ownerTracks(report, events, place, hottestMs),

@@ -32,7 +32,7 @@ function Outcome({tuning}: {tuning: Tuning}) {
   return (
     <section class="card hero-top" aria-label="Outcome">
       <Headline
-        label={changes.length ? `Best against the ${rival} · measured` : "Tuning"}
+        label={changes.length ? `Best against the ${rival} · measured in turns` : "Tuning"}
         class={(tuning.speedup ?? 0) > 1 ? "faster" : best || isPlan ? "" : "bad"}
       >
         {changes.length && tuning.speedup != null ? (
