@@ -26,7 +26,8 @@ void InferenceWatch::pushed(std::string_view range, Time time) {
 }
 
 void InferenceWatch::popped() {
-  if (depth_ == 0 || --depth_ > 0) return;
+  if (depth_ == 0) return;
+  if (--depth_ > 0) return;
   launched(now());
   if (is_synchronous_) waited(latest_->launched);
 }
