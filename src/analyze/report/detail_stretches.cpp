@@ -25,16 +25,7 @@ class StretchChooser {
   }
 
   [[nodiscard]] std::size_t left() const { return left_; }
-
-  std::vector<Stretch> merged() {
-    std::ranges::sort(stretches_, [](const Stretch& a, const Stretch& b) { return a.start < b.start; });
-    std::vector<Stretch> apart;
-    for (const Stretch& stretch : stretches_) {
-      if (apart.empty() || stretch.start > apart.back().end) apart.push_back(stretch);
-      apart.back().end = std::max(apart.back().end, stretch.end);
-    }
-    return apart;
-  }
+  [[nodiscard]] std::vector<Stretch> merged() const { return merge_stretches(stretches_); }
 
  private:
   [[nodiscard]] std::size_t place_of(Nanoseconds time) const {
@@ -55,24 +46,26 @@ Nanoseconds start_of_next_inference(const TraceSummary& trace, Nanoseconds time)
 
 }  // namespace
 
-std::vector<Stretch> choose_detail_stretches(const TraceSummary& trace, std::int32_t typical,
-                                             const std::vector<LatencySeries>& latency,
+std::vector<Stretch> merge_stretches(std::vector<Stretch> stretches) {
+  std::ranges::sort(stretches, {}, &Stretch::start);
+  std::vector<Stretch> apart;
+  for (const Stretch& stretch : stretches) {
+    if (apart.empty() || stretch.start > apart.back().end) apart.push_back(stretch);
+    apart.back().end = std::max(apart.back().end, stretch.end);
+  }
+  return apart;
+}
+
+std::vector<Stretch> choose_detail_stretches(const TraceSummary& trace,
+                                             const std::vector<std::int32_t>& selectable,
                                              const std::vector<Nanoseconds>& starts, std::size_t budget) {
   const Nanoseconds past_last = starts.back() + 1;
   if (starts.size() <= budget) return {{0, past_last}};
 
   StretchChooser chooser(starts, budget);
-  const auto keep_inference = [&](std::int64_t id) {
-    if (id < 0 || id >= std::ssize(trace.inferences)) return;
+  for (const std::int32_t id : selectable) {
+    if (id < 0 || id >= std::ssize(trace.inferences)) continue;
     chooser.keep(trace.inferences[id].start, trace.inferences[id].end, chooser.left() / 4);
-  };
-  keep_inference(typical);
-  for (const EngineTiming& timing : trace.timings) {
-    for (const SlowInference& slow : timing.slowest) keep_inference(slow.inference);
-  }
-  for (const LatencySeries& series : latency) {
-    if (!series.engine) continue;  // it numbers another run's inferences
-    for (const Outlier& outlier : series.outliers) keep_inference(outlier.inference);
   }
   for (std::size_t phase = 0; phase < std::min(trace.phases.size(), kMostPhasesOpened); ++phase) {
     chooser.keep(trace.phases[phase].start, trace.phases[phase].end, kPhaseOpeningEvents);

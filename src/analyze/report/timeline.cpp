@@ -175,23 +175,29 @@ std::int32_t typical_inference(const TraceSummary& trace) {
   return middle->second;
 }
 
-// All of them if they fit. Else an even sample, and every one that another view can select.
-std::vector<std::int32_t> drawn_inferences(const TraceSummary& trace, std::int32_t typical,
-                                           const std::vector<LatencySeries>& latency) {
+// Those that another view can select, the most wanted first.
+std::vector<std::int32_t> selectable_inferences(const TraceSummary& trace, std::int32_t typical,
+                                                const std::vector<LatencySeries>& latency) {
   std::vector<std::int32_t> ids;
-  const std::size_t stride = (trace.inferences.size() / (kDrawnInferences + 1)) + 1;
-  for (std::size_t id = 0; id < trace.inferences.size(); id += stride)
-    ids.push_back(static_cast<std::int32_t>(id));
-  if (ids.empty()) return ids;
   if (typical != kNoId) ids.push_back(typical);
+  for (const EngineTiming& timing : trace.timings) {
+    for (const SlowInference& slow : timing.slowest) ids.push_back(slow.inference);
+  }
   for (const LatencySeries& series : latency) {
     if (!series.engine) continue;  // it numbers another run's inferences
     for (const Outlier& outlier : series.outliers)
       ids.push_back(static_cast<std::int32_t>(outlier.inference));
   }
-  for (const EngineTiming& timing : trace.timings) {
-    for (const SlowInference& slow : timing.slowest) ids.push_back(slow.inference);
-  }
+  return ids;
+}
+
+// All of them if they fit. Else an even sample, and the selectable ones.
+std::vector<std::int32_t> drawn_inferences(const TraceSummary& trace,
+                                           const std::vector<std::int32_t>& selectable) {
+  std::vector<std::int32_t> ids = selectable;
+  const std::size_t stride = (trace.inferences.size() / (kDrawnInferences + 1)) + 1;
+  for (std::size_t id = 0; id < trace.inferences.size(); id += stride)
+    ids.push_back(static_cast<std::int32_t>(id));
   sort_unique(ids);
   return ids;
 }
@@ -220,14 +226,13 @@ std::vector<Stretch> find_pauses(const Trace& trace) {
   for (const Window& window : trace.windows) pausing.insert(window.process);
   if (!std::ranges::all_of(trace.ops, [&](const GpuOp& op) { return pausing.contains(op.process); }))
     return {};
-  std::vector<Window> windows = trace.windows;
-  std::ranges::sort(windows, {}, &Window::start);
+  std::vector<Stretch> traced;
+  traced.reserve(trace.windows.size());
+  for (const Window& window : trace.windows) traced.push_back({window.start, window.end});
+  traced = merge_stretches(std::move(traced));
   std::vector<Stretch> pauses;
-  Nanoseconds traced_until = windows.empty() ? 0 : windows.front().end;
-  for (const Window& window : windows) {
-    if (window.start > traced_until) pauses.push_back({traced_until, window.start});
-    traced_until = std::max(traced_until, window.end);
-  }
+  for (std::size_t next = 1; next < traced.size(); ++next)
+    pauses.push_back({traced[next - 1].end, traced[next].start});
   return pauses;
 }
 
@@ -251,7 +256,8 @@ std::optional<Timeline> build_timeline(const Profile& profile, const std::vector
   timeline.events = std::ssize(starts);
   timeline.pauses = find_pauses(*trace.events);
   timeline.typical = typical_inference(trace);
-  timeline.detailed = choose_detail_stretches(trace, timeline.typical, latency, starts, kDetailedEvents);
+  const std::vector<std::int32_t> selectable = selectable_inferences(trace, timeline.typical, latency);
+  timeline.detailed = choose_detail_stretches(trace, selectable, starts, kDetailedEvents);
 
   const std::map<LaneKey, std::size_t> places = make_lanes(counts, timeline.lanes);
   std::vector<BusyBins> busy(timeline.lanes.size(), BusyBins(timeline.end));
@@ -270,7 +276,7 @@ std::optional<Timeline> build_timeline(const Profile& profile, const std::vector
     std::ranges::stable_sort(
         lane.events, [](const TimelineEvent& a, const TimelineEvent& b) { return a.start < b.start; });
   }
-  timeline.inferences = drawn_inferences(trace, timeline.typical, latency);
+  timeline.inferences = drawn_inferences(trace, selectable);
   timeline.aggregated = describe_aggregation(timeline, std::ssize(trace.inferences));
   return timeline;
 }

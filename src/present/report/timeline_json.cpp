@@ -168,18 +168,13 @@ void write_timeline(JsonWriter& json, const TraceSummary& trace, const std::vect
   json.field("names", timeline.names);
   json.field("kinds", std::vector(kWorkKinds.begin(), kWorkKinds.end()));
   json.field_or_null("aggregated", timeline.aggregated);
-  json.objects("detailed", timeline.detailed, [&](const Stretch& stretch) {
+  const auto write_ends = [&](const auto& stretch) {
     json.field("start", stretch.start);
     json.field("end", stretch.end);
-  });
-  json.objects("pauses", timeline.pauses, [&](const Stretch& pause) {
-    json.field("start", pause.start);
-    json.field("end", pause.end);
-  });
-  json.objects("phases", trace.phases, [&](const Phase& phase) {
-    json.field("start", phase.start);
-    json.field("end", phase.end);
-  });
+  };
+  json.objects("detailed", timeline.detailed, write_ends);
+  json.objects("pauses", timeline.pauses, write_ends);
+  json.objects("phases", trace.phases, write_ends);
   LaneWriter lanes(json, trace, layers, timeline);
   json.objects("lanes", timeline.lanes, [&](const Lane& lane) { lanes.write(lane); });
   write_drawn_inferences(json, trace, timeline);

@@ -11,7 +11,7 @@ bool is_mostly_compiled(const Profile& profile) {
   for (const Layer& layer : profile.layers) {
     if (kind_of(layer) == Kind::kRegion && layer.device == Device::kGpu) ms += layer.mean_ms.value_or(0);
   }
-  return profile.total_ms && ms > kMostly * *profile.total_ms;
+  return profile.share_of(ms) > kMostly;
 }
 
 }  // namespace
