@@ -132,6 +132,99 @@ def test_windows_that_do_not_tile_the_image_stay_a_convolution(size, attributes)
     assert rewritten(net.model(patches), "patch-matmul")[1] == 0
 
 
+def test_small_patches_stay_a_convolution():
+    net = Net((1, 3, 32, 32))
+    patches = net("Conv", "x", net.random.normal(size=(10, 3, 4, 4)), strides=[4, 4])
+    assert rewritten(net.model(patches), "patch-matmul")[1] == 0
+
+
+def multiplied_shapes(model):
+    """Of each product with weights."""
+    inferred = onnx.shape_inference.infer_shapes(model, data_prop=True).graph
+    shapes = {
+        one.name: [size.dim_value for size in one.type.tensor_type.shape.dim] for one in inferred.value_info
+    }
+    weights = {tensor.name for tensor in inferred.initializer}
+    return [
+        shapes[one.output[0]] for one in inferred.node if one.op_type == "MatMul" and one.input[1] in weights
+    ]
+
+
+@pytest.mark.parametrize("batch", [3, "batch"])
+@pytest.mark.parametrize("by", ["Split", "Gather"])
+@pytest.mark.parametrize("with_bias", [True, False])
+def test_query_key_and_value_get_a_product_each(batch, by, with_bias):
+    net = Net((batch, 5, 16), 13)
+    model = net.model(models.attention(net, "x", by, with_bias))
+    after, count = rewritten(model, "split-qkv")
+    assert (count, [shape[-1] for shape in multiplied_shapes(after)]) == (1, [16, 16, 16])
+    assert_same(model, after, batch=3)
+    assert rewritten(after, "split-qkv")[1] == 0
+
+
+@pytest.mark.parametrize("seen", ["/qkv/MatMul_output", "/qkv/Transpose_output"])
+def test_a_merged_product_that_is_also_an_output_stays(seen):
+    net = Net((3, 5, 16))
+    assert rewritten(net.model(models.attention(net, "x"), seen), "split-qkv")[1] == 0
+
+
+def pick(net, x, *bounds):
+    if len(bounds) == 1:
+        return net("Gather", x, net.constant(bounds[0], np.int64), axis=1)
+    return net("Slice", x, *(net.constant([one], np.int64) for one in (*bounds, 1)))
+
+
+@pytest.mark.parametrize("bounds", [(0,), (-1,), ([0],), (0, 1), (-1, 2**63 - 1)])
+def test_the_last_layers_run_for_the_kept_token_alone(bounds):
+    net = Net((3, 5, 16), 13)
+    model = net.model(pick(net, models.block(net, "x"), *bounds))
+    after, count = rewritten(model, "select-early")
+    assert (count, multiplied_shapes(after)) == (1, [[3, 5, 48], [3, 1, 32], [3, 1, 16]])
+    assert_same(model, after)
+    assert rewritten(after, "select-early")[1] == 0
+
+
+@pytest.mark.parametrize("index", [0, -1])
+@pytest.mark.parametrize("shape", [(4, 16), (1, 1, 16), (4, 4, 1), (16,)])
+def test_operands_are_narrowed_whether_they_broadcast_or_not(index, shape):
+    net = Net(("batch", "tokens", 16))
+    x = net("MatMul", net("Add", "x", net.random.normal(size=shape)), net.random.normal(size=(16, 8)))
+    model = net.model(pick(net, net("LayerNormalization", x, np.ones(8)), index))
+    after, count = rewritten(model, "select-early")
+    assert count == 1
+    assert_same(model, after, batch=4)
+
+
+@pytest.mark.parametrize(
+    "mix",
+    [
+        lambda net, x: net("Softmax", x, axis=1),
+        lambda net, x: net("Sub", x, net("ReduceMean", x, axes=[1])),
+        lambda net, x: net("LayerNormalization", x, np.ones((5, 16)), axis=1),
+        lambda net, x: net("MatMul", net.random.normal(size=(5, 5)), x),
+    ],
+)
+def test_tokens_that_are_mixed_later_are_still_computed(mix):
+    net = Net((3, 5, 16))
+    model = net.model(pick(net, mix(net, net("MatMul", "x", net.random.normal(size=(16, 16)))), 0))
+    assert rewritten(model, "select-early")[1] == 0
+
+
+@pytest.mark.parametrize("bounds", [(2,), ([0, 1],), (0, 2), (-1, 0)])
+def test_other_selections_stay_where_they_are(bounds):
+    net = Net((3, 5, 16))
+    assert rewritten(net.model(pick(net, models.block(net, "x"), *bounds)), "select-early")[1] == 0
+
+
+def test_what_two_selections_share_is_computed_whole():
+    net = Net((3, 5, 16))
+    shared = net("MatMul", "x", net.random.normal(size=(16, 16)))
+    ends = [pick(net, net("MatMul", shared, net.random.normal(size=(16, 8))), index) for index in (0, -1)]
+    after, count = rewritten(net.model(*ends), "select-early")
+    assert (count, multiplied_shapes(after)) == (2, [[3, 5, 16], [3, 1, 8], [3, 1, 8]])
+    assert_same(net.model(*ends), after)
+
+
 def test_a_mean_over_another_axis_is_no_layer_norm():
     net = Net((2, 16, 16))
     model = net.model(models.split_norm(net, "x", 16))
@@ -209,6 +302,8 @@ def norm_model():
         (models.unet, "fp16-io", ""),
         (models.overflow, "expose", ""),
         (norm_model, "join-layer-norms", ""),
+        (models.classifier, "select-early", ""),
+        (models.classifier, "split-qkv", ""),
         (quantized_block, "quantize-residuals", ""),
     ],
 )

@@ -164,6 +164,12 @@ def test_a_dry_run_needs_no_weights_and_writes_nothing(cli, shared, tmp_path):
     assert "pad-channels" not in planned(recorded / "resnet50.onnx")
 
 
+def test_a_vit_gets_the_rewrites_for_transformers_and_a_resnet_does_not(shared):
+    kinds = {"patch-matmul", "select-early", "split-qkv"}
+    assert kinds <= set(planned(shared / "recorded/tensorrt/vit.onnx"))
+    assert not kinds & set(planned(shared / "recorded/tensorrt/resnet50.onnx"))
+
+
 def test_a_profile_prices_the_plan(shared):
     files = [
         shared / "recorded/tensorrt" / name for name in ("unet.onnx", "unet.lsrec.gz", "unet.graph.json")

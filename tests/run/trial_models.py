@@ -93,3 +93,35 @@ def split_norm(net, x, width, affine=True):
 def rounded(document):
     """A number that was saved and read again may differ in its last bit."""
     return json.loads(json.dumps(document), parse_float=lambda text: float(f"{float(text):.9g}"))
+
+
+def attention(net, x, by="Split", with_bias=True):
+    """Two heads over 16 channels, with the merged projection that timm exports."""
+
+    def integers(values):
+        return net.constant(values, np.int64)
+
+    merged = net("MatMul", x, net.random.normal(0, 0.25, (16, 48)), name="/qkv/MatMul")
+    if with_bias:
+        merged = net("Add", net.random.normal(size=48), merged)
+    shape = net("Concat", net("Gather", net("Shape", x), integers([0, 1])), integers([3, 2, 8]), axis=0)
+    parts = net("Transpose", net("Reshape", merged, shape), perm=[2, 0, 3, 1, 4], name="/qkv/Transpose")
+    if by == "Split":
+        net.nodes.append(helper.make_node("Split", [parts], ["q", "k", "v"], "/qkv/Split"))
+        query, key, value = (net("Squeeze", one, integers([0])) for one in "qkv")
+    else:
+        query, key, value = (net("Gather", parts, integers(index)) for index in (0, 1, -1))
+    scores = net("Softmax", net("MatMul", query, net("Transpose", key, perm=[0, 1, 3, 2])), axis=-1)
+    heads = net("Transpose", net("MatMul", scores, value), perm=[0, 2, 1, 3])
+    return net("Reshape", heads, integers([0, 0, 16]))
+
+
+def block(net, x):
+    x = net("Add", x, attention(net, x))
+    hidden = net("Relu", net("MatMul", split_norm(net, x, 16), net.random.normal(0, 0.25, (16, 32))))
+    return net("Add", x, net("MatMul", hidden, net.random.normal(0, 0.25, (32, 16))))
+
+
+def classifier():
+    net = Net((3, 5, 16))
+    return net.model(net("Gather", block(net, "x"), net.constant(0, np.int64), axis=1))

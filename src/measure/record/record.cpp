@@ -38,7 +38,8 @@ recording::Schedule schedule_of(const RecordRequest& request) {
     schedule.period = to_nanoseconds(request.sample_period.value_or(kSamplePeriodSeconds));
     if (schedule.window >= schedule.period) {
       throw Error(
-          "--sample-window must be shorter than --sample-period. To record all the time, leave them out.");
+          "--sample-window must be shorter than --sample-period. To trace everything, give only "
+          "--every-inference.");
     }
     if (request.every_inference) throw Error("--every-inference cannot go with sampling. Drop one of them.");
   }

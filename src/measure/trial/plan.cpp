@@ -22,6 +22,8 @@ constexpr auto kTrialKinds = std::to_array<TrialKind>({
     {"cuda-graph", propose_cuda_graph, 0.08},
     {"join-layer-norms", propose_join_layer_norms, 0.05},
     {"patch-matmul", propose_patch_matmul, 0.05},
+    {"select-early", propose_select_early, 0.04},
+    {"split-qkv", propose_split_qkv, 0.04},
     {"bf16", propose_bf16, 0.04},
     {"int8", propose_int8, 0.03},  // it gains more, but is seldom within the tolerance
     {"fp16-io", propose_fp16_io, 0.025},

@@ -14,6 +14,8 @@ from .join_layer_norms import join_layer_norms
 from .pad_channels import pad_channels
 from .patch_matmul import patch_matmul
 from .quantize_residuals import quantize_residuals
+from .select_early import select_early
+from .split_qkv import split_qkv
 
 Options = Dict[str, Any]
 
@@ -26,5 +28,7 @@ REWRITES: Dict[str, Callable[[onnx.ModelProto, Options], int]] = {
     "pad-channels": lambda model, options: pad_channels(model, int(options["value"])),
     "patch-matmul": lambda model, _: patch_matmul(model),
     "quantize-residuals": lambda model, _: quantize_residuals(model),
+    "select-early": lambda model, _: select_early(model),
+    "split-qkv": lambda model, _: split_qkv(model),
     "widen": lambda model, _: widen(model),
 }

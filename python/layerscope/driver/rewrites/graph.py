@@ -102,6 +102,11 @@ class Graph:
             return None
         return [size.dim_value if size.HasField("dim_value") else -1 for size in self._types[name].shape.dim]
 
+    def axes_of(self, node: NodeProto) -> List[int]:
+        """From the attribute, or the input that later opsets have. Empty if not given, or not constant."""
+        axes = self.constant(node.input[1]) if len(node.input) > 1 else attribute(node, "axes")
+        return [] if axes is None else [int(axis) for axis in axes]
+
     def data(self) -> Set[str]:
         """The tensors that depend on the inputs' values, and not only on their shapes."""
         data = {one.name for one in self.inputs}
@@ -160,5 +165,9 @@ class Graph:
             ir_version=max(self.model.ir_version, 4),
         )
         bare.functions.extend(self.model.functions)
+        for one in bare.opset_import:
+            # Reshape's inference follows a computed shape only from opset 14, which reads 13's nodes alike.
+            if not one.domain and one.version == 13:
+                one.version = 14
         known = onnx.shape_inference.infer_shapes(bare, data_prop=True).graph
         return {one.name: one.type.tensor_type for one in (*known.input, *known.value_info, *known.output)}

@@ -22,9 +22,9 @@ class _Norm(NamedTuple):
 
 def _reduced_count(graph: Graph, node: NodeProto) -> int:
     """0 unless it is a mean over the last dimensions."""
-    axes = graph.constant(node.input[1]) if len(node.input) > 1 else attribute(node, "axes")
-    if operator_of(node) != "ReduceMean" or axes is None or not attribute(node, "keepdims", 1):
+    if operator_of(node) != "ReduceMean" or not attribute(node, "keepdims", 1):
         return 0
+    axes = graph.axes_of(node)
     rank = len(graph.shape_of(node.input[0]) or [])
     from_end = sorted(axis - rank if axis >= 0 else axis for axis in axes)
     return len(axes) if from_end == list(range(-len(axes), 0)) else 0

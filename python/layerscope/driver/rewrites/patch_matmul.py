@@ -8,15 +8,15 @@ from onnx import NodeProto, helper
 
 from .graph import Array, Graph, attribute, label, operator_of
 
-# With this many channels, Tensor Cores suit the convolution as it is.
-_ENOUGH_CHANNELS = 8
+# As in `is_patch_embedding`, which proposes the trial and says why.
+_ENOUGH_CHANNELS = _SMALLEST_PATCH = 8
 
 
 def _patch_weights(graph: Graph, node: NodeProto) -> Optional[Array]:
     if operator_of(node) != "Conv" or attribute(node, "group", 1) != 1:
         return None
     shape, sizes = graph.shape_of(node.input[0]) or [], graph.shape_of(node.input[1]) or []
-    if len(shape) != 4 or len(sizes) != 4 or sizes[1] >= _ENOUGH_CHANNELS or min(sizes[2:]) < 2:
+    if len(shape) != 4 or len(sizes) != 4 or sizes[1] >= _ENOUGH_CHANNELS or min(sizes[2:]) < _SMALLEST_PATCH:
         return None
     is_plain = not any(attribute(node, "pads", [])) and attribute(node, "dilations", [1, 1]) == [1, 1]
     tiles = all(size > 0 and size % patch == 0 for size, patch in zip(shape[2:], sizes[2:]))

@@ -57,6 +57,8 @@ std::optional<Proposal> propose_fp16_io(const Situation& situation);
 std::optional<Proposal> propose_input_layout(const Situation& situation);
 std::optional<Proposal> propose_pad_channels(const Situation& situation);
 std::optional<Proposal> propose_patch_matmul(const Situation& situation);
+std::optional<Proposal> propose_select_early(const Situation& situation);
+std::optional<Proposal> propose_split_qkv(const Situation& situation);
 std::optional<Proposal> propose_join_layer_norms(const Situation& situation);
 std::optional<Proposal> propose_fold_constants(const Situation& situation);
 std::optional<Proposal> propose_quantize_residuals(const Situation& situation);

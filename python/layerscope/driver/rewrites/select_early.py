@@ -1,0 +1,167 @@
+"""Where a model keeps only its first or last token, drops the others as soon as nothing needs them.
+
+At either end one slice suits an operand of any length, and one that is broadcast too.
+"""
+
+from typing import Dict, List, Optional, Set, Tuple
+
+import numpy
+import onnx
+from onnx import NodeProto, helper
+
+from .fold_constants import fold_constants
+from .graph import Graph, attribute, label, operator_of, opset
+
+_ELEMENTWISE = [
+    "Abs",
+    "Add",
+    "Cast",
+    "Clip",
+    "Div",
+    "Erf",
+    "Exp",
+    "Gelu",
+    "HardSigmoid",
+    "HardSwish",
+    "Identity",
+    "LeakyRelu",
+    "Log",
+    "Max",
+    "Min",
+    "Mul",
+    "Neg",
+    "Pow",
+    "Reciprocal",
+    "Relu",
+    "Sigmoid",
+    "Softplus",
+    "Sqrt",
+    "Sub",
+    "Sum",
+    "Tanh",
+]
+_FIRST_OPSET = 10  # before it, Slice has attributes in place of inputs
+_END = numpy.iinfo(numpy.int32).max
+
+Place = Tuple[int, int]  # an axis counted from the last, and the index 0 or -1
+
+
+def _numbers(graph: Graph, node: NodeProto, index: int, default: int = 0) -> List[int]:
+    """Empty unless constant."""
+    if not any(node.input[index : index + 1]):
+        return [default]
+    values = graph.constant(node.input[index])
+    return [] if values is None else list(values.ravel().tolist())
+
+
+def _rank(graph: Graph, name: str) -> Optional[int]:
+    shape = graph.shape_of(name)
+    return None if shape is None else len(shape)
+
+
+def _from_last(axis: int, rank: int) -> int:
+    return axis - rank if axis >= 0 else axis
+
+
+def _selection(graph: Graph, node: NodeProto) -> Optional[Place]:
+    if operator_of(node) == "Gather":
+        axes, starts = [attribute(node, "axis", 0)], _numbers(graph, node, 1)
+    elif operator_of(node) == "Slice" and _numbers(graph, node, 4, 1) == [1]:
+        axes, starts, ends = (_numbers(graph, node, index) for index in (3, 1, 2))
+        if not (ends == [1] if starts == [0] else len(ends) == 1 and ends[0] >= _END):
+            return None
+    else:
+        return None
+    rank = _rank(graph, node.input[0])
+    if not rank or len(axes) != 1 or starts not in ([0], [-1]):
+        return None
+    return _from_last(axes[0], rank), starts[0]
+
+
+def _narrowable_inputs(graph: Graph, node: NodeProto, axis: int, data: Set[str]) -> List[int]:
+    """Those that have the axis, if the node treats each position along it apart. Otherwise none."""
+    name, ranks = operator_of(node), [_rank(graph, one) if one else 0 for one in node.input]
+    if len(node.output) != 1 or not ranks or None in ranks:
+        return []
+    rank = ranks[0] or 0
+    if name in _ELEMENTWISE:
+        return [index for index, one in enumerate(ranks) if (one or 0) >= -axis]
+    if name == "MatMul":
+        is_apart = axis < -1 and ranks[1] == 2 and node.input[1] not in data
+    elif name == "LayerNormalization":
+        is_apart = axis < _from_last(attribute(node, "axis", -1), rank) and ranks[1:] in ([1], [1, 1])
+    elif name == "ReduceMean":
+        axes, keeps = graph.axes_of(node), attribute(node, "keepdims", 1) == 1
+        is_apart = keeps and bool(axes) and axis not in [_from_last(one, rank) for one in axes]
+    else:
+        is_apart = name in ("QuantizeLinear", "DequantizeLinear") and ranks[1] == 0
+    return [0] if is_apart else []
+
+
+def _region(graph: Graph, selection: NodeProto, axis: int, data: Set[str]) -> Dict[str, List[int]]:
+    """By output, the nodes that work for the selection alone, each with the inputs that may be narrowed."""
+    region = {selection.output[0]: [0]}
+
+    def narrows(reader: NodeProto, name: str) -> bool:
+        inputs = region.get(reader.output[0])
+        return inputs is not None and all(at in inputs for at, one in enumerate(reader.input) if one == name)
+
+    for node in reversed(graph.nodes):
+        name = node.output[0]
+        readers = graph.readers[name]
+        if (
+            name in data
+            and name not in graph.fixed
+            and readers
+            and all(narrows(one, name) for one in readers)
+        ):
+            inputs = _narrowable_inputs(graph, node, axis, data)
+            if inputs:
+                region[name] = inputs
+    return region
+
+
+def _slice(graph: Graph, source: str, place: Place, reader: NodeProto) -> NodeProto:
+    axis, index = place
+    name = graph.new_name(label(reader) + "_Slice")
+    bounds = [
+        graph.store(graph.new_name(name + "_constant"), numpy.array([one], numpy.int64))
+        for one in (index, _END if index else 1, (_rank(graph, source) or 0) + axis)
+    ]
+    return helper.make_node("Slice", [source, *bounds], [name], name)
+
+
+def _is_narrow(graph: Graph, name: str, place: Place) -> bool:
+    shape = graph.shape_of(name)
+    is_selected = name in graph.producer and _selection(graph, graph.producer[name]) == place
+    return bool(shape and shape[place[0]] == 1) or (is_selected and graph.producer[name].op_type == "Slice")
+
+
+def select_early(model: onnx.ModelProto) -> int:
+    if opset(model) < _FIRST_OPSET:
+        return 0
+    fold_constants(model)  # a computed reshape hides the rank of all that follows
+    graph = Graph(model)
+    data = graph.data()
+    slices: Dict[str, List[NodeProto]] = {}  # by the output of the node that they go before
+    changed = 0
+    for selection in graph.nodes:
+        place = _selection(graph, selection)
+        region = _region(graph, selection, place[0], data) if place and selection.input[0] in data else {}
+        nodes = [graph.producer[name] for name in reversed(list(region))]
+        if place is None or all(operator_of(node) != "MatMul" for node in nodes):
+            continue
+        narrowed: Dict[str, str] = {}
+        for node in nodes:
+            for index in region[node.output[0]]:
+                name = node.input[index]
+                if name in region or _is_narrow(graph, name, place):
+                    continue
+                if name not in narrowed:
+                    added = _slice(graph, name, place, node)
+                    slices.setdefault(node.output[0], []).append(added)
+                    narrowed[name] = added.output[0]
+                node.input[index] = narrowed[name]
+        changed += bool(narrowed)
+    graph.finish(one for node in graph.nodes for one in [*slices.get(node.output[0], []), node])
+    return changed
