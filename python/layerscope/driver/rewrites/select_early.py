@@ -12,34 +12,10 @@ from onnx import NodeProto, helper
 from .fold_constants import fold_constants
 from .graph import Graph, attribute, label, operator_of, opset
 
-_ELEMENTWISE = [
-    "Abs",
-    "Add",
-    "Cast",
-    "Clip",
-    "Div",
-    "Erf",
-    "Exp",
-    "Gelu",
-    "HardSigmoid",
-    "HardSwish",
-    "Identity",
-    "LeakyRelu",
-    "Log",
-    "Max",
-    "Min",
-    "Mul",
-    "Neg",
-    "Pow",
-    "Reciprocal",
-    "Relu",
-    "Sigmoid",
-    "Softplus",
-    "Sqrt",
-    "Sub",
-    "Sum",
-    "Tanh",
-]
+_ELEMENTWISE = (
+    "Abs Add Cast Clip Div Erf Exp Gelu HardSigmoid HardSwish Identity LeakyRelu Log Max Min Mul Neg Pow"
+    " Reciprocal Relu Sigmoid Softplus Sqrt Sub Sum Tanh"
+)
 _FIRST_OPSET = 10  # before it, Slice has attributes in place of inputs
 _END = numpy.iinfo(numpy.int32).max
 
@@ -84,7 +60,7 @@ def _narrowable_inputs(graph: Graph, node: NodeProto, axis: int, data: Set[str])
     if len(node.output) != 1 or not ranks or None in ranks:
         return []
     rank = ranks[0] or 0
-    if name in _ELEMENTWISE:
+    if name in _ELEMENTWISE.split():
         return [index for index, one in enumerate(ranks) if (one or 0) >= -axis]
     if name == "MatMul":
         is_apart = axis < -1 and ranks[1] == 2 and node.input[1] not in data
