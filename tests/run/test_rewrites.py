@@ -50,6 +50,22 @@ def test_a_unet_is_padded_through_its_pooling_and_its_concatenation():
     assert rewritten(padded, "pad-channels", "8")[1] == 0
 
 
+def test_padding_passes_by_arithmetic_on_shapes():
+    net = Net(("batch", 3, 6, 6))
+    y = net.conv(net("Relu", net.conv("x", 3, 6)), 6, 4)
+    zero, one = (net.constant(value, np.int64) for value in (0, 1))
+    rows = net("Mul", net("Gather", net("Shape", "x"), zero), net.constant(4, np.int64))
+    rows = net("Unsqueeze", net("Mul", rows, one), net.constant([0], np.int64))
+    sizes = net("Pad", rows, net.constant([0, 1], np.int64), net.constant(-1, np.int64))
+    model = net.model(net("Relu", net("Reshape", y, sizes)))
+    model.graph.output[0].CopyFrom(
+        onnx.helper.make_tensor_value_info(model.graph.output[0].name, 1, ["n", 36])
+    )
+    padded, _ = rewritten(model, "pad-channels", "8")
+    assert filter_counts(padded) == [[8, 3], [4, 8]]
+    assert_same(model, padded, batch=2)
+
+
 def random_network(seed):
     net = Net(("batch", 3, 6, 6), seed=seed)
     pick = net.random
@@ -242,6 +258,24 @@ def test_shapes_are_folded_as_far_as_they_are_fixed(batch):
     left = ["Shape", "Gather", "Concat"] if batch == "batch" else []
     assert operators(folded) == [*left, "Reshape", "Mul"]
     assert_same(model, folded, batch=3)
+
+
+def test_a_node_with_an_output_left_out_does_not_stop_the_folding():
+    net = Net((1, 1, 2))
+    state = net("RNN", np.ones((3, 1, 2)), np.ones((1, 2, 2)), np.ones((1, 2, 2)), hidden_size=2)
+    net.nodes[-1].output.insert(0, "")
+    model = net.model(net("Mul", net("Add", "x", state), net("Sqrt", [4, 9])))
+    folded, _ = rewritten(model, "fold-constants")
+    assert operators(folded) == ["RNN", "Add", "Mul"]
+    assert_same(model, folded)
+
+
+def test_a_float_that_is_read_as_bits_is_not_narrowed():
+    net = Net((2, 2), opset=26)
+    bits = net("BitCast", net("Relu", "x"), to=onnx.TensorProto.INT32)
+    model = net.model(net("Cast", bits, to=onnx.TensorProto.FLOAT))
+    narrowed, _ = rewritten(model, "narrow", "fp16")
+    assert operators(narrowed) == ["Cast", "Relu", "Cast", "BitCast", "Cast"]
 
 
 def quantized_block():

@@ -10,8 +10,9 @@ from .graph import Graph, bodies, label, operator_of, opset
 
 _TYPES = {"fp16": TensorProto.FLOAT16, "bf16": TensorProto.BFLOAT16}
 _LARGEST_FP16 = 65504
-# Their floats are scales or counts, or are given a type by something other than their inputs.
+# Their floats are scales, counts or bits, or are given a type by something other than their inputs.
 _LEFT_WIDE = {
+    "BitCast",
     "QuantizeLinear",
     "DequantizeLinear",
     "Range",

@@ -36,6 +36,7 @@ def _results(graph: Graph, node: NodeProto) -> Optional[List[Array]]:
         or name.startswith(_NEVER)
         or bodies(node)
         or not inputs
+        or not all(node.output)
         or not all(map(graph.is_constant, inputs))
     ):
         return None

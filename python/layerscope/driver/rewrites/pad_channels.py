@@ -100,6 +100,8 @@ def _role(graph: Graph, node: NodeProto) -> Optional[_Role]:
         return None
     if name in ("Conv", "ConvTranspose"):
         return _convolution(graph, node)
+    if _channels(graph, y) < 0:  # as in arithmetic on shapes
+        return None
     if name in _ELEMENTWISE:
         return _elementwise(graph, node)
     if name in _EACH_CHANNEL_ALONE or (
