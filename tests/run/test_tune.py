@@ -71,6 +71,24 @@ def test_noise_is_not_a_gain(trials):
     assert [verdict for _, verdict in verdicts(result)].count("no-gain") == 3
 
 
+def test_an_unlucky_baseline_is_not_a_gain(trials, machine):
+    scene = {"unlucky build": 1, "input reformat": 0.03}
+    result = trials("tune", models.plain(), "--json", "--precision", "fp16", "--cuda-graph", **scene)
+    beaten = [trial for trial in result["tuning"]["trials"] if "second build" in (trial["note"] or "")]
+    assert [(trial["verdict"], round(trial["gain_ms"], 4)) for trial in beaten] == [("no-gain", 0)] * 3
+    assert result["tuning"]["best"] == 0
+    assert builds(machine) == 2 + 3 + 1  # one second build serves all three
+    assert not list(machine.out.rglob(".partial-*"))
+
+
+def test_a_small_gain_that_is_real_is_kept(trials, machine):
+    flags = ["--precision", "fp16", "--cuda-graph", *FEW]
+    result = trials("tune", models.plain(channels=6), "--json", *flags, **{"input reformat": 1.5})
+    assert verdicts(result) == [("baseline", "kept"), ("pad-channels", "kept")]
+    assert result["tuning"]["trials"][1]["gain_ms"] == pytest.approx(0.1, abs=1e-3)
+    assert builds(machine) == 3 + 1
+
+
 def test_a_change_that_could_not_gain_enough_is_not_built(trials, machine):
     flags = ["--precision", "fp16", "--cuda-graph", "--skip", "optimization-level,int8"]
     result = trials("tune", models.plain(), "--json", *flags, **{"input reformat": 0.001})

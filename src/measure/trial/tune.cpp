@@ -23,6 +23,8 @@ using Clock = std::chrono::steady_clock;
 using enum Trial::Verdict;
 
 constexpr double kDefaultBudgetMinutes = 10, kLongestBudgetMinutes = 1e6;
+// Twice the most by which two builds of one transformer have differed, through the choice of one kernel.
+constexpr double kMostLuckShare = 0.08;
 
 class Tuner {
  public:
@@ -99,6 +101,7 @@ class Tuner {
         if (const auto doubt = doubt_about(*fault.repair, profile_of(tuning_.trials.size())))
           fault.notes.push_back(*doubt);
       }
+      if (!trial.note.empty()) fault.notes.push_back(trial.note);
       trial.note = join(fault.notes, " ");
       if (trial.note.ends_with('.')) trial.note.pop_back();
     });
@@ -120,6 +123,7 @@ class Tuner {
     if (tuning_.trials.back().verdict == kKept) {
       tuning_.best = static_cast<int>(id);
       recipe_ = std::move(recipe);
+      second_build_.reset();
       profile_ = profile_of(id);
       if (!profile_.model) profile_.model = model_.model;
     }
@@ -176,19 +180,36 @@ class Tuner {
     judge(trial, *candidate);
   }
 
-  static bool wins(const Trial& trial) {
+  static bool wins(const Trial& trial, double least_share = kLeastGainShare) {
     return trial.gain_ms && trial.gpu_ms && trial.gain_ms > trial.margin_ms &&
-           *trial.gain_ms >= kLeastGainShare * (*trial.gpu_ms + *trial.gain_ms);
+           *trial.gain_ms >= least_share * (*trial.gpu_ms + *trial.gain_ms);
+  }
+
+  static void set_times(Trial& trial, const Race& race) {
+    trial.gpu_ms = race.own_ms;
+    trial.gain_ms = race.gain_ms();
+    trial.margin_ms = race.margin_ms;
+  }
+
+  // The parent may only have been an unlucky build, so the gain over a second one counts if it is less.
+  void rule_out_luck(Trial& trial, Candidate& candidate) {
+    if (!second_build_) {
+      write_stderr("  The gain is small, so its parent is built once more\n");
+      second_build_ = workshop_.make(recipe_);
+    }
+    const Race race = candidate.race(second_build_->as_rival());
+    if (race.gain_ms() >= trial.gain_ms) return;
+    set_times(trial, race);
+    if (!wins(trial)) trial.note = "It beat its parent, but not a second build of it";
   }
 
   // With no accurate engine yet, the first is kept whatever its speed.
   void judge(Trial& trial, Candidate& candidate) {
-    if (trial.parent) {
-      const Race race = candidate.race(rival(*trial.parent), trial.change == "cuda-graph");
-      trial.gpu_ms = race.own_ms;
-      trial.gain_ms = race.gain_ms();
-      trial.margin_ms = race.margin_ms;
-    }
+    const bool only_launches = trial.change == "cuda-graph";
+    if (trial.parent) set_times(trial, candidate.race(rival(*trial.parent), only_launches));
+    if (tuning_.best && !only_launches && trial.accuracy->passed() && wins(trial) &&
+        !wins(trial, kMostLuckShare))
+      rule_out_luck(trial, candidate);
     trial.verdict = !trial.accuracy->passed() ? kInaccurate : !tuning_.best || wins(trial) ? kKept : kNoGain;
     if (trial.verdict == kKept || !trial.parent) {
       candidate.profile();
@@ -262,8 +283,9 @@ class Tuner {
   Tuning earlier_;  // until a trial has to be run
   const RecordEncoder& encode_;
   Tuning tuning_;
-  Recipe recipe_;    // of the best
-  Profile profile_;  // of the best
+  Recipe recipe_;                            // of the best
+  Profile profile_;                          // of the best
+  std::unique_ptr<Candidate> second_build_;  // of the best, once one is needed
 };
 
 }  // namespace

@@ -86,6 +86,8 @@ def build(network, config):
             for tensor, is_input in ends
         ],
     }
+    with open(SCENARIO["notes"]) as notes:
+        plan["luck"] = 1.05 if notes.read().count('"built"') == SCENARIO.get("unlucky build") else 1
     note(built=plan["precision"])
     return ICudaEngine(plan)
 
@@ -108,7 +110,7 @@ class ICudaEngine(runtime.ICudaEngine):
         self._plan, self._model = plan, onnx.load_from_string(plan["model"])
         self._tensors = {tensor["name"]: tensor for tensor in plan["tensors"]}
         self._weights = {one.name: onnx.numpy_helper.to_array(one) for one in self._model.graph.initializer}
-        self._layers = [(_label(node), self._price(node)) for node in self._model.graph.node]
+        self._layers = [(_label(node), self._price(node) * plan["luck"]) for node in self._model.graph.node]
         if "input reformat" in SCENARIO:
             name = "Reformatting CopyNode for Input Tensor 0 to " + self._layers[0][0]
             self._layers.insert(0, (name, SCENARIO["input reformat"]))

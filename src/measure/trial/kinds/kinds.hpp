@@ -14,7 +14,7 @@
 // The kinds of trial: a file each, and a row in plan.cpp.
 namespace layerscope {
 
-// The builder picks kernels by timings that are noisy, so two builds of one recipe differ by about this much.
+// The builder picks kernels by timings that are noisy, so two builds of one recipe often differ by this much.
 inline constexpr double kLeastGainShare = 0.02;
 
 // What is known of the best engine so far. In a dry run that may be only the model.
