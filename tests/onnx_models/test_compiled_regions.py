@@ -125,10 +125,8 @@ def test_fused_attention_is_not_reported(show):
     assert "unfused-attention" not in [finding["id"] for finding in show(*files("bert"))["findings"]]
 
 
-def test_norms_in_pieces_and_transposes_are_priced(show):
-    assert finding(show(*files("bert")), "layer-norm-in-pieces")["at_stake_ms"] == pytest.approx(
-        0.0058, abs=1e-4
-    )
+def test_transposes_are_priced_and_norms_that_the_compiler_fused_are_not(show):
+    assert finding(show(*files("bert")), "layer-norm-in-pieces")["at_stake_ms"] is None
     assert finding(show(*files("vit")), "shape-work")["at_stake_ms"] == pytest.approx(0.0419, abs=1e-4)
 
 

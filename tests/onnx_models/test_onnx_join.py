@@ -393,3 +393,20 @@ def test_compiled_steps_are_found_without_their_metadata(show, tmp_path, data, v
     for name in main:
         assert inferred[name]["layers"], name
         assert set(inferred[name]["layers"]) <= set(listed[name]["layers"]), name
+
+
+def test_a_norm_that_runs_as_several_layers_is_priced_at_all_but_the_slowest(show, tmp_path):
+    norm = """(float[8,64] x) => (float[8,64] y) {
+        [mean] m = ReduceMean<axes=[-1]>(x)
+        [centre] c = Sub(x, m)
+        [square] s = Mul(c, c)
+        [variance] v = ReduceMean<axes=[-1]>(s)
+        [guard] g = Add(v, epsilon)
+        [root] r = Sqrt(g)
+        [divide] y = Div(c, r)
+    }"""
+    model = save_model(tmp_path, norm, {"epsilon": [1]}, opset=13)
+    names = ["mean", "PWN(centre, square)", "variance", "PWN(PWN(guard, root), divide)"]
+    result = show(model, save_profile(tmp_path, names))
+    (found,) = [one for one in result["findings"] if one["id"] == "layer-norm-in-pieces"]
+    assert found["at_stake_ms"] == pytest.approx(3)

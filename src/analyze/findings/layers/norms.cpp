@@ -25,14 +25,16 @@ std::optional<Finding> find_split_norms(Survey& survey) {
       norms.push_back(&nodes);
   }
   if (norms.empty()) return std::nullopt;
-  // One kernel for each norm would remain: its slowest.
+  // One kernel for each norm would remain: its slowest. The compiler fuses the pieces itself, so among its
+  // kernels joining them gains nothing.
   LayerIds extra;
   for (const std::vector<int>* nodes : norms) {
     LayerIds own;
     for (const int node : *nodes) extend(own, survey.holders_of(node));
     sort_unique(own);
     std::erase_if(own, [&](int id) {
-      return survey.ms(id) <= 0 || multiplies_matrices(survey.kind(id)) || survey.kind(id) == Kind::kRegion;
+      return survey.ms(id) <= 0 || multiplies_matrices(survey.kind(id)) || survey.kind(id) == Kind::kRegion ||
+             survey.layer(id).is_step;
     });
     if (own.empty()) continue;
     own.erase(std::ranges::max_element(own, {}, [&](int id) { return survey.ms(id); }));
