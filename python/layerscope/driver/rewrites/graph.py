@@ -33,6 +33,10 @@ def attribute(node: NodeProto, name: str, default: Any = None) -> Any:
     return next((helper.get_attribute_value(one) for one in node.attribute if one.name == name), default)
 
 
+def from_last(axis: int, rank: int) -> int:
+    return axis - rank if axis >= 0 else axis
+
+
 def opset(model: onnx.ModelProto) -> int:
     return int(next((one.version for one in model.opset_import if one.domain in ("", "ai.onnx")), 1))
 
@@ -130,6 +134,14 @@ class Graph:
         self._stored[name] = numpy_helper.from_array(values, name)
         self.model.graph.initializer.append(self._stored[name])
         return name
+
+    def new_constant(self, origin: NodeProto, values: Array) -> str:
+        return self.store(self.new_name(label(origin) + "_constant"), values)
+
+    def new_node(self, op_type: str, origin: NodeProto, *inputs: str, **attributes: Any) -> NodeProto:
+        """Named after `origin`, so that its time stays under that module. `finish` must be given it."""
+        name = self.new_name(f"{label(origin)}_{op_type}")
+        return helper.make_node(op_type, inputs, [name], name, **attributes)
 
     def finish(self, nodes: Optional[Iterable[NodeProto]] = None) -> None:
         """Drops what no output needs, and the recorded shapes, which may no longer hold."""

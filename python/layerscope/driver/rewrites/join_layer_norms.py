@@ -7,7 +7,7 @@ import onnx
 import onnx.version_converter
 from onnx import NodeProto, helper
 
-from .graph import Array, Graph, attribute, label, operator_of, opset
+from .graph import Array, Graph, attribute, from_last, label, operator_of, opset
 
 _FIRST_OPSET = 17
 
@@ -26,7 +26,7 @@ def _reduced_count(graph: Graph, node: NodeProto) -> int:
         return 0
     axes = graph.axes_of(node)
     rank = len(graph.shape_of(node.input[0]) or [])
-    from_end = sorted(axis - rank if axis >= 0 else axis for axis in axes)
+    from_end = sorted(from_last(axis, rank) for axis in axes)
     return len(axes) if from_end == list(range(-len(axes), 0)) else 0
 
 

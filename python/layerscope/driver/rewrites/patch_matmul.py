@@ -1,12 +1,13 @@
 """Makes a patch embedding, a convolution whose windows do not overlap, a matrix multiplication."""
 
+import functools
 from typing import List, Optional
 
 import numpy
 import onnx
-from onnx import NodeProto, helper
+from onnx import NodeProto
 
-from .graph import Array, Graph, attribute, label, operator_of
+from .graph import Array, Graph, attribute, operator_of
 
 # As in `is_patch_embedding`, which proposes the trial and says why.
 _ENOUGH_CHANNELS = _SMALLEST_PATCH = 8
@@ -29,14 +30,11 @@ def _as_matmul(graph: Graph, node: NodeProto, weights: Array) -> List[NodeProto]
     sizes = graph.shape_of(node.input[0]) or []
     rows, columns = sizes[2] // height, sizes[3] // width
     nodes: List[NodeProto] = []
-
-    def store(values: Array) -> str:
-        return graph.store(graph.new_name(label(node) + "_constant"), values)
+    store = functools.partial(graph.new_constant, node)
 
     def add(operator: str, *more: str, **attributes: List[int]) -> None:
-        name = graph.new_name(f"{label(node)}_{operator}")
         before = nodes[-1].output[0] if nodes else node.input[0]
-        nodes.append(helper.make_node(operator, [before, *more], [name], name, **attributes))  # type: ignore[arg-type]
+        nodes.append(graph.new_node(operator, node, before, *more, **attributes))
 
     add("Reshape", store(numpy.array([0, channels, rows, height, columns, width], numpy.int64)))
     add("Transpose", perm=[0, 2, 4, 1, 3, 5])

@@ -7,10 +7,10 @@ from typing import Dict, List, Optional, Set, Tuple
 
 import numpy
 import onnx
-from onnx import NodeProto, helper
+from onnx import NodeProto
 
 from .fold_constants import fold_constants
-from .graph import Graph, attribute, label, operator_of, opset
+from .graph import Graph, attribute, from_last, operator_of, opset
 
 _ELEMENTWISE = (
     "Abs Add Cast Clip Div Erf Exp Gelu HardSigmoid HardSwish Identity LeakyRelu Log Max Min Mul Neg Pow"
@@ -35,10 +35,6 @@ def _rank(graph: Graph, name: str) -> Optional[int]:
     return None if shape is None else len(shape)
 
 
-def _from_last(axis: int, rank: int) -> int:
-    return axis - rank if axis >= 0 else axis
-
-
 def _selection(graph: Graph, node: NodeProto) -> Optional[Place]:
     if operator_of(node) == "Gather":
         axes, starts = [attribute(node, "axis", 0)], _numbers(graph, node, 1)
@@ -51,7 +47,7 @@ def _selection(graph: Graph, node: NodeProto) -> Optional[Place]:
     rank = _rank(graph, node.input[0])
     if not rank or len(axes) != 1 or starts not in ([0], [-1]):
         return None
-    return _from_last(axes[0], rank), starts[0]
+    return from_last(axes[0], rank), starts[0]
 
 
 def _narrowable_inputs(graph: Graph, node: NodeProto, axis: int, data: Set[str]) -> List[int]:
@@ -65,10 +61,10 @@ def _narrowable_inputs(graph: Graph, node: NodeProto, axis: int, data: Set[str])
     if name == "MatMul":
         is_apart = axis < -1 and ranks[1] == 2 and node.input[1] not in data
     elif name == "LayerNormalization":
-        is_apart = axis < _from_last(attribute(node, "axis", -1), rank) and ranks[1:] in ([1], [1, 1])
+        is_apart = axis < from_last(attribute(node, "axis", -1), rank) and ranks[1:] in ([1], [1, 1])
     elif name == "ReduceMean":
         axes, keeps = graph.axes_of(node), attribute(node, "keepdims", 1) == 1
-        is_apart = keeps and bool(axes) and axis not in [_from_last(one, rank) for one in axes]
+        is_apart = keeps and bool(axes) and axis not in [from_last(one, rank) for one in axes]
     else:
         is_apart = name in ("QuantizeLinear", "DequantizeLinear") and ranks[1] == 0
     return [0] if is_apart else []
@@ -99,12 +95,10 @@ def _region(graph: Graph, selection: NodeProto, axis: int, data: Set[str]) -> Di
 
 def _slice(graph: Graph, source: str, place: Place, reader: NodeProto) -> NodeProto:
     axis, index = place
-    name = graph.new_name(label(reader) + "_Slice")
-    bounds = [
-        graph.store(graph.new_name(name + "_constant"), numpy.array([one], numpy.int64))
-        for one in (index, _END if index else 1, (_rank(graph, source) or 0) + axis)
-    ]
-    return helper.make_node("Slice", [source, *bounds], [name], name)
+    node = graph.new_node("Slice", reader, source)
+    for one in (index, _END if index else 1, (_rank(graph, source) or 0) + axis):
+        node.input.append(graph.new_constant(node, numpy.array([one], numpy.int64)))
+    return node
 
 
 def _is_narrow(graph: Graph, name: str, place: Place) -> bool:

@@ -3,14 +3,15 @@
 TensorRT merges the three again, in the layout that its attention kernel reads, and the transpose is gone.
 """
 
-from typing import Any, Dict, List, Optional
+import functools
+from typing import Dict, List, Optional
 
 import numpy
 import onnx
-from onnx import NodeProto, helper
+from onnx import NodeProto
 
 from .fold_constants import fold_constants
-from .graph import Array, Graph, attribute, label, operator_of
+from .graph import Graph, attribute, operator_of
 
 # From (batch, token, part, head, channel) to (part, batch, head, token, channel).
 _PARTS_FIRST = [2, 0, 3, 1, 4]
@@ -57,13 +58,7 @@ def _replacements(graph: Graph, transpose: NodeProto) -> Dict[str, List[NodeProt
     if bias and not (graph.is_constant(bias[0]) and graph.shape_of(bias[0]) == [weights.shape[1]]):
         return {}
 
-    def store(values: Array) -> str:
-        return graph.store(graph.new_name(label(matmul) + "_constant"), values)
-
-    def make(operator: str, after: NodeProto, *inputs: str, **attributes: Any) -> NodeProto:
-        name = graph.new_name(f"{label(after)}_{operator}")
-        return helper.make_node(operator, inputs, [name], name, **attributes)
-
+    store, make = functools.partial(graph.new_constant, matmul), graph.new_node
     replacements = {}
     for output, part in _parts(graph, transpose, sizes[0]).items():
         nodes = [make("MatMul", matmul, matmul.input[0], store(numpy.split(weights, sizes[0], 1)[part]))]
