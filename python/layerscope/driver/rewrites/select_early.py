@@ -78,18 +78,17 @@ def _region(graph: Graph, selection: NodeProto, axis: int, data: Set[str]) -> Di
         inputs = region.get(reader.output[0])
         return inputs is not None and all(at in inputs for at, one in enumerate(reader.input) if one == name)
 
-    for node in reversed(graph.nodes):
-        name = node.output[0]
-        readers = graph.readers[name]
-        if (
-            name in data
-            and name not in graph.fixed
-            and readers
-            and all(narrows(one, name) for one in readers)
-        ):
+    # A tensor comes up once for each reader that joins, and can itself join after the last.
+    waiting = [selection.input[0]]
+    while waiting:
+        name = waiting.pop()
+        node = graph.producer.get(name)
+        is_open = name in data and name not in graph.fixed and name not in region
+        if node and is_open and all(narrows(one, name) for one in graph.readers[name]):
             inputs = _narrowable_inputs(graph, node, axis, data)
             if inputs:
                 region[name] = inputs
+                waiting += [node.input[at] for at in inputs]
     return region
 
 
@@ -113,12 +112,13 @@ def select_early(model: onnx.ModelProto) -> int:
     fold_constants(model)  # a computed reshape hides the rank of all that follows
     graph = Graph(model)
     data = graph.data()
+    order = {node.output[0]: at for at, node in enumerate(graph.nodes)}
     slices: Dict[str, List[NodeProto]] = {}  # by the output of the node that they go before
     changed = 0
     for selection in graph.nodes:
         place = _selection(graph, selection)
         region = _region(graph, selection, place[0], data) if place and selection.input[0] in data else {}
-        nodes = [graph.producer[name] for name in reversed(list(region))]
+        nodes = [graph.producer[name] for name in sorted(region, key=order.__getitem__)]
         if place is None or all(operator_of(node) != "MatMul" for node in nodes):
             continue
         narrowed: Dict[str, str] = {}
