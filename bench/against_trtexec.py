@@ -9,16 +9,16 @@ measured again. The GPU must be idle.
 from __future__ import annotations
 
 import json
-import os
 import re
 import subprocess
 import sys
 from pathlib import Path
 from typing import Any
 
+from measure import layerscope_command
 from module_truth import finest_rows, score
 
-COMMAND = os.environ.get("LAYERSCOPE_COMMAND", "layerscope")
+COMMAND = layerscope_command()
 ITERATIONS = 1000
 
 

@@ -118,6 +118,11 @@ struct NodeJoin {
   std::optional<double> own_weights;  // less those that an earlier node reads too
   std::optional<double> mean_ms;      // its shares of its layers' times
   Basis basis = Basis::kMeasured;
+
+  // It does work of its own, which could not be counted.
+  [[nodiscard]] bool is_uncounted() const {
+    return fate == NodeFate::kLayer && reason != NodeReason::kBody && !operations;
+  }
 };
 
 // Two matrix multiplications with a softmax between them.

@@ -48,16 +48,15 @@ std::string plain_markdown(std::string_view words) {
 }
 
 std::string markdown_table(const std::vector<Column>& columns, const std::vector<std::vector<Cell>>& rows) {
+  std::vector<std::size_t> shown;
+  for (std::size_t at = 0; at < columns.size(); ++at) {
+    const auto fills = [&](const std::vector<Cell>& row) { return at < row.size() && !row[at].text.empty(); };
+    if (columns[at].kind != Column::Kind::kBar && (!columns[at].optional || std::ranges::any_of(rows, fills)))
+      shown.push_back(at);
+  }
   std::string text;
   const auto append_row = [&](const auto& cell_at) {
-    for (std::size_t at = 0; at < columns.size(); ++at) {
-      const auto fills = [&](const std::vector<Cell>& row) {
-        return at < row.size() && !row[at].text.empty();
-      };
-      if (columns[at].kind != Column::Kind::kBar &&
-          (!columns[at].optional || std::ranges::any_of(rows, fills)))
-        text += "| " + cell_at(at, columns[at].kind) + " ";
-    }
+    for (const std::size_t at : shown) text += "| " + cell_at(at, columns[at].kind) + " ";
     text += "|\n";
   };
   text += '\n';

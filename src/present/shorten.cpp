@@ -76,14 +76,7 @@ int display_width(std::string_view text) {
 
 std::string cut_at_end(std::string_view text, int width, std::string_view ellipsis) {
   constexpr std::size_t kLongestWordDropped = 20;
-  std::size_t kept = 0;
-  for (int room = width - display_width(ellipsis); kept < text.size();) {
-    std::size_t next = kept + 1;
-    while (next < text.size() && (static_cast<unsigned char>(text[next]) & 0xC0U) == 0x80U) ++next;
-    room -= display_width(text.substr(kept, next - kept));
-    if (room < 0) break;
-    kept = next;
-  }
+  std::size_t kept = first_cells(text, width - display_width(ellipsis)).size();
   if (const std::size_t space = text.rfind(' ', kept);
       space != std::string_view::npos && kept - space <= kLongestWordDropped)
     kept = space;

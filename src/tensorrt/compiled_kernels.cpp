@@ -54,9 +54,10 @@ bool is_generated_kernel(std::string_view name) { return name.starts_with("__myl
 std::string_view without_code_hash(std::string_view kernel) { return before(kernel, "_0x"); }
 
 bool is_fused_attention(std::string_view name) {
+  if (contains(name, "QKVToContext")) return true;
   // This is asked of every name many times, and few have these two letters.
-  if (!contains_nocase(name, "ha")) return contains(name, "QKVToContext");
-  return contains(name, "_mha_v") || contains_nocase(name, "fmha") || contains(name, "QKVToContext") ||
+  if (!contains_nocase(name, "ha")) return false;
+  return contains(name, "_mha_v") || contains_nocase(name, "fmha") ||
          (consume(name, "mha") && all_digits(name));  // all that 8.6 calls it
 }
 

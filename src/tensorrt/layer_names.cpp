@@ -331,9 +331,9 @@ DecodedName decode_layer_name(std::string_view name) {
     const std::string_view node = own_node(piece);
     const auto at = static_cast<std::size_t>(&piece - parts.pieces.data());
     if (!node.empty()) is_end_named.at(at >= parts.range_at.value_or(0) ? 1 : 0) = true;
-    decoded.names_both_ends = is_end_named[0] && is_end_named[1];
     if (!node.empty() && seen.insert(node).second) decoded.sources.emplace_back(node);
   }
+  decoded.names_both_ends = is_end_named[0] && is_end_named[1];
   return decoded;
 }
 

@@ -5,6 +5,7 @@ import json
 import shutil
 
 import pytest
+from trace_results import rows_of
 
 gpu_models = pytest.importorskip("gpu_models")
 
@@ -40,10 +41,6 @@ def measured(run, exported):
     return functools.cache(
         lambda name: run(name, exported(name), *MODELS[name][1], "--optimization-level", 1)[0]
     )
-
-
-def rows_of(profile):
-    return [row for layer in profile["layers"] for row in layer["steps"] or [layer] if row["mean_ms"]]
 
 
 def titles_of(profile):

@@ -2,6 +2,7 @@
 
 import pytest
 from pytest import approx
+from trace_results import rows_of
 
 BLOCKS = {"deit": "blocks.3.mlp", "convnext": "stages.2.blocks.1.mlp", "segformer": "stages.2.blocks.0.mlp"}
 
@@ -9,10 +10,6 @@ BLOCKS = {"deit": "blocks.3.mlp", "convnext": "stages.2.blocks.1.mlp", "segforme
 @pytest.fixture(scope="module")
 def folder(data):
     return data / "tensorrt/10.6"
-
-
-def rows_of(profile):
-    return [row for layer in profile["layers"] for row in layer["steps"] or [layer] if row["mean_ms"]]
 
 
 @pytest.mark.parametrize("name", BLOCKS)

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from trace_results import rows_of
 
 KINDS = {
     "trace": "lsrec",
@@ -30,10 +31,6 @@ def folder(shared):
 @pytest.fixture(scope="module")
 def files(folder):
     return lambda stem, *kinds: [folder / f"{stem}.{KINDS[kind]}.gz" for kind in kinds]
-
-
-def rows_of(profile):
-    return [row for layer in profile["layers"] for row in layer["steps"] or [layer] if row["mean_ms"]]
 
 
 def kernels_of(rows):

@@ -15,6 +15,11 @@ def times(result, engine=None):
     return {row["name"]: row["mean_ms"] for row in result["layers"] if engine in (None, row["engine"])}
 
 
+def rows_of(result):
+    """Those that took time, with a compiled region's steps in its place."""
+    return [row for layer in result["layers"] for row in layer["steps"] or [layer] if row["mean_ms"]]
+
+
 def slowest(result):
     return max(result["layers"], key=lambda layer: layer["mean_ms"])
 

@@ -131,7 +131,7 @@ const std::vector<Failure>& failures() {
       {"int64-weights",
        "The model has 64-bit integers. That is routine for exported models, and is not the cause of any "
        "error.",
-       "Nothing."},
+       "Nothing.", "", "", "", Purpose::kBackground},
       {"legacy-op", "The UFF and Caffe parsers know few operators, and the model has one that they lack.",
        "Move to ONNX.", "", "unsupported-op"},
       {"legacy-model",

@@ -4,6 +4,8 @@
 #include <string_view>
 
 // What each failure means, in words. The messages that reveal them are in read/doctor/signs.cpp.
+#include "model/finding.hpp"
+
 namespace layerscope {
 
 struct Failure {
@@ -13,6 +15,7 @@ struct Failure {
   std::string_view as_warning{};  // in place of `message` where the program goes on
   std::string_view id{};          // where it differs from the topic
   std::string_view fix_as_warning{};
+  Purpose purpose = Purpose::kAnswer;
 };
 
 // Said only if the log gave every name in braces. "{name}" lists the values in quotes, "{#name}" is the first

@@ -62,7 +62,8 @@ Finding explain_verdict(const Verdict& verdict, const LogRun& run, const RunFact
       .severity = verdict.severity,
       .message = std::string(mild ? failure.as_warning : failure.message),
       .fix = setup.advise(mild && !failure.fix_as_warning.empty() ? failure.fix_as_warning : failure.fix),
-      .command = next_command(verdict, run, setup)};
+      .command = next_command(verdict, run, setup),
+      .purpose = failure.purpose};
   Verdict named = verdict;
   if (verdict.details.contains("plugin")) named.details.try_emplace("operator", verdict.values("plugin"));
   for (const Particular& particular : particulars()) {

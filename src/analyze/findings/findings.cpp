@@ -21,7 +21,6 @@ std::vector<Finding> find_problems(const Assessment& profile, const std::vector<
     const auto same = [&](const Finding& finding) {
       return finding.id == logged.id || (finding.id == "enqueue-waits" && logged.id == "enqueue-bound");
     };
-    if (logged.id == "int64-weights") logged.purpose = Purpose::kBackground;  // it asks for no change
     if (std::ranges::none_of(findings, same)) findings.push_back(std::move(logged));
   }
   grade_by_stake(findings, profile.total_ms.value_or(profile.latency.gpu.typical().value_or(0)));

@@ -68,9 +68,7 @@ double unplaced_ms(const Assessment& profile) {
 
 std::int64_t uncounted_nodes(const Assessment& profile) {
   if (!profile.model_only) return 0;
-  return std::ranges::count_if(profile.model_join->nodes, [](const NodeJoin& node) {
-    return node.fate == NodeFate::kLayer && node.reason != NodeReason::kBody && !node.operations;
-  });
+  return std::ranges::count_if(profile.model_join->nodes, &NodeJoin::is_uncounted);
 }
 
 void add_measurement_notes(const Assessment& profile, const std::vector<Finding>& findings,

@@ -52,8 +52,6 @@ class ModuleParts {
     for (const auto& [row, layer] : rows_) {
       paths_.push_back(finder.of(*row));
       parts_.push_back(source_parts(*row));
-      // A module's name will take each node's place, so those are not kept and copied.
-      for (std::size_t i = 0; i < row->sources.size(); ++i) std::string().swap(parts_.back()[i].label);
     }
     if (fold && profile.model_join) {
       for (std::size_t id = 0; id < profile.model->nodes.size(); ++id)
@@ -79,10 +77,8 @@ class ModuleParts {
 
   // Those that hold over a third of the whole: of the time, or else of the FLOPs, or else of the weights.
   [[nodiscard]] std::vector<ModulePath> large_modules() const {
-    const bool has_flops = std::ranges::all_of(nodes_, [](const auto& node) {
-      return node.second->operations || node.second->fate != NodeFate::kLayer ||
-             node.second->reason == NodeReason::kBody;
-    });
+    const bool has_flops =
+        std::ranges::none_of(nodes_, [](const auto& node) { return node.second->is_uncounted(); });
     std::vector<std::pair<const ModulePath*, double>> left;
     double whole = 0;
     for (std::size_t id = 0; id < rows_.size(); ++id) {
@@ -270,8 +266,7 @@ std::optional<Grouping> main_modules(const Breakdown& profile) {
   for (const Group& group : grouping.groups) {
     const bool is_named = !group.name.starts_with('(');
     named += is_named ? 1 : 0;
-    if (is_named || group.name != kReformatGroup)
-      (is_named ? named_ms : other_ms) += group.mean_ms.value_or(0);
+    if (group.name != kReformatGroup) (is_named ? named_ms : other_ms) += group.mean_ms.value_or(0);
   }
   // Where each layer is a module of its own, as under names with no path, the layers say more.
   const bool adds_up = std::ranges::any_of(grouping.groups, [](const Group& group) {

@@ -1,9 +1,9 @@
 #include "analyze/groups/layer_parts.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <unordered_map>
 
+#include "base/statistics.hpp"
 #include "model/source_graph.hpp"
 #include "tensorrt/operators.hpp"
 
@@ -74,7 +74,11 @@ void add_time(Group& group, double ms, Basis basis) {
   part.basis = std::max(part.basis, basis);
   // What adds no time adds no doubt.
   const bool had_time = group.mean_ms > 0.0;
-  if (ms > 0 || !had_time) group.basis = had_time || ms <= 0 ? std::max(group.basis, basis) : basis;
+  if (ms > 0 && !had_time) {
+    group.basis = basis;
+  } else if (ms > 0 || !had_time) {
+    group.basis = std::max(group.basis, basis);
+  }
   group.mean_ms = group.mean_ms.value_or(0) + ms;
 }
 
@@ -99,13 +103,11 @@ std::vector<LayerPart> source_parts(const Layer& row) {
     weights.clear();
     for (const std::string& source : row.sources) weights.push_back(typical_weight(guess_operation(source)));
   }
-  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  const std::vector<double> shares = shares_of(std::move(weights));
   std::vector<LayerPart> parts;
-  parts.reserve(weights.size());
-  for (std::size_t i = 0; i < weights.size(); ++i) {
-    const double share = total > 0 ? weights[i] / total : 1.0 / static_cast<double>(weights.size());
-    parts.push_back({row.sources[i], share, known ? row.source_basis : Basis::kEstimated});
-  }
+  parts.reserve(shares.size());
+  for (std::size_t i = 0; i < shares.size(); ++i)
+    parts.push_back({row.sources[i], shares[i], known ? row.source_basis : Basis::kEstimated});
   return parts;
 }
 

@@ -15,7 +15,7 @@ namespace {
 // One of a row's own nodes.
 struct OwnNode {
   std::size_t place = 0;  // among the row's sources
-  std::string_view op;    // in the model; with none, the word in its name
+  std::string_view op{};  // in the model; with none, the word in its name
   Operation operation = Operation::kUnknown;
   double share = 0;
   const SourceNode* source = nullptr;
@@ -179,13 +179,15 @@ Computation Computations::of(const Layer& row) const {
   for (std::size_t place = 0; place < row.sources.size(); ++place) {
     const std::string& name = row.sources[place];
     if (!serves && is_borrowed(row, name)) continue;
-    OwnNode node{place, operator_word(name), guess_operation(name),
-                 place < row.source_shares.size() ? row.source_shares[place] : 0};
+    OwnNode node{.place = place, .share = place < row.source_shares.size() ? row.source_shares[place] : 0};
     if (const auto found = by_name_.find(name); found != by_name_.end()) {
       node.source = found->second;
       node.op = onnx::standard_op(*node.source).empty() ? node.source->op : onnx::standard_op(*node.source);
       node.operation = onnx::operator_of(*node.source).operation;
       if (const auto norm = spelt_out_.find(node.source); norm != spelt_out_.end()) node.norm = norm->second;
+    } else {
+      node.op = operator_word(name);
+      node.operation = guess_operation(name);
     }
     if (node.operation != Operation::kConstant) nodes.push_back(node);
   }
