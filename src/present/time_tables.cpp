@@ -263,7 +263,8 @@ void print_group_table(Terminal& terminal, const Profile& profile, const Groupin
   std::vector<TimeRow> rows;
   while (rows.size() < rows_to_show(view, sorted.size())) {
     const Group& group = *sorted[rows.size()];
-    const std::string words = rows.size() < view.group_words.size() ? view.group_words[rows.size()] : "";
+    const std::string words =
+        view.group_words.empty() ? "" : view.group_words[&group - grouping.groups.data()];
     rows.push_back(
         {group.mean_ms, group.basis, {group.name}, group_facts(profile, group), Ink::kBlue, words});
   }

@@ -412,3 +412,21 @@ def test_a_norm_that_runs_as_several_layers_is_priced_at_all_but_the_slowest(sho
     result = show(model, save_profile(tmp_path, names))
     (found,) = [one for one in result["findings"] if one["id"] == "layer-norm-in-pieces"]
     assert found["at_stake_ms"] == pytest.approx(3, abs=0.04)  # less the timer's part
+
+
+def test_a_view_that_is_listed_under_an_inputs_name_does_not_hide_its_size(show, tmp_path):
+    """TensorRT 10 lists BERT's mask so."""
+    text = """(float[b,n] x, float[b,n] mask) => (float[b,n] y) {
+        [relu] a = Relu(x)
+        [masking] y = Mul(a, mask)
+    }"""
+
+    def tensor(name, *sizes):
+        return {"Name": name, "Dimensions": sizes, "Format/Datatype": "Float"}
+
+    layers = [
+        {"Name": "relu", "Inputs": [tensor("x", 8, 128)], "Outputs": [tensor("a", 8, 128)]},
+        {"Name": "masking", "Inputs": [tensor("mask", 8, 1, 1, 128)], "Outputs": [tensor("y", 8, 128)]},
+    ]
+    result = show(save_layer_info(tmp_path, layers), save_model(tmp_path, text, {}))
+    assert (shapes(result["model"]["inputs"]), result["warnings"]) == ([[8, 128]] * 2, [])

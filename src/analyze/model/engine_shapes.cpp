@@ -73,7 +73,10 @@ void add_layer_shapes(const LayerList& profile, const NameIndex& index, ShapeHin
     for (const auto* tensors : {&layer.detail.inputs, &layer.detail.outputs}) {
       for (const Tensor& tensor : *tensors) {
         const int id = index.tensor(tensor.name);
-        if (id != kAbsent && tensor.shape && element_count(tensor)) hints.emplace(id, *tensor.shape);
+        if (id == kAbsent || !tensor.shape || !element_count(tensor)) continue;
+        // A compiled region may list a view of an input, of another rank, under the input's own name.
+        if (!is_among(profile.model->inputs, id) || fits_input(*profile.model, id, *tensor.shape))
+          hints.emplace(id, *tensor.shape);
       }
     }
   }
@@ -123,8 +126,8 @@ ShapeHints engine_shapes(LayerList& profile, const std::vector<std::string>& ask
   ShapeHints hints;
   add_asked_shapes(*profile.model, asked, index, hints);
   add_flag_shapes(command, "--shapes=", index, hints);
-  add_layer_shapes(profile, index, hints);
   add_run_shapes(profile, index, hints);
+  add_layer_shapes(profile, index, hints);
   add_flag_shapes(command, "--optShapes=", index, hints);
   if (contains(command, "trtexec") && contains(command, "--onnx=") && !contains_nocase(command, "shapes=")) {
     // With no shape flags, trtexec builds and runs with 1 in every free dimension.
