@@ -148,9 +148,42 @@ def segformer() -> Family:
     return Family(model, {"pixels": torch.randn(2, 3, 512, 512)}, opset=18, dynamo=True)
 
 
+def denoiser() -> Family:
+    """DnCNN for 540p, pruned to 44 channels."""
+    layers: list[nn.Module] = [nn.Conv2d(3, 44, 3, padding=1), nn.ReLU()]
+    for _ in range(4):
+        layers += [nn.Conv2d(44, 44, 3, padding=1), nn.ReLU()]
+    return Family(
+        nn.Sequential(*layers, nn.Conv2d(44, 3, 3, padding=1)), {"input": torch.randn(1, 3, 540, 960)}
+    )
+
+
+def pruned_vgg() -> Family:
+    """From the dynamo exporter, with the widths that pruning leaves."""
+    layers: list[nn.Module] = []
+    for before, after in ((3, 45), (45, 90), (90, 181), (181, 181)):
+        layers += [nn.Conv2d(before, after, 3, padding=1), nn.ReLU(), nn.MaxPool2d(2)]
+    model = nn.Sequential(*layers, nn.Conv2d(181, 64, 1))
+    return Family(model, {"input": torch.randn(16, 3, 224, 224)}, opset=18, dynamo=True)
+
+
+def mixer() -> Family:
+    model = timm.models.MlpMixer(patch_size=16, num_blocks=2, embed_dim=512)
+    return Family(model, {"input": torch.randn(16, 3, 224, 224)})
+
+
+def vit_small32() -> Family:
+    """From the dynamo exporter, with large patches."""
+    model = timm.create_model("vit_small_patch32_384", depth=2)
+    return Family(model, {"input": torch.randn(16, 3, 384, 384)}, opset=18, dynamo=True)
+
+
 FAMILIES = {
     make.__name__: make
-    for make in (vit, bert, llama, gpt2, swin, detr, whisper, torch_encoder, deit, convnext, segformer)
+    for make in (
+        *(vit, bert, llama, gpt2, swin, detr, whisper, torch_encoder, deit, convnext, segformer),
+        *(denoiser, pruned_vgg, mixer, vit_small32),
+    )
 }
 
 

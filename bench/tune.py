@@ -1,8 +1,8 @@
-"""What `tune` gains over a default FP16 build, and how good its prices were: tune.py PYTHON FOLDER MODEL...
+"""What `tune` gains over a default FP16 build: tune.py PYTHON FOLDER MODEL...
 
-PYTHON has TensorRT, NumPy and onnx. A MODEL is a path, with any flags of its own in the same word. MODEL.npz,
-beside MODEL.onnx, gives real inputs. The trials and results stay in FOLDER, so a run that was cut short goes
-on. FLAGS holds flags for every `tune`. The GPU must be idle.
+PYTHON has TensorRT, NumPy, onnx and ONNX Runtime. A MODEL is a path, with any flags of its own in the same
+word. MODEL.npz, beside MODEL.onnx, gives real inputs; without it they are random. The trials and results stay
+in FOLDER, so a run that was cut short goes on. FLAGS holds flags for every `tune`. The GPU must be idle.
 """
 
 import json
@@ -14,7 +14,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
-COMMAND = os.environ.get("LAYERSCOPE_COMMAND", "layerscope")
+from measure import layerscope_command
+
+COMMAND = layerscope_command()
 FLAGS = shlex.split(os.environ.get("FLAGS", ""))
 Trial = dict[str, Any]
 
@@ -46,30 +48,14 @@ def kept_again(python: str, folder: Path, result: Any, inputs: list[str]) -> str
     return "failed" if again is None else ", ".join(trial["change"] for trial in kept(again)) or "nothing"
 
 
-def print_prices(priced: list[tuple[str, Trial]]) -> None:
-    print(
-        "\n| Model | Finding | Trial | Predicted ms | Gain ms | Within half to twice |\n" + "|---" * 6 + "|"
-    )
-    near = 0
-    for name, trial in priced:
-        predicted, gain = trial["predicted_ms"], trial["gain_ms"]
-        is_near = predicted / 2 <= gain <= predicted * 2
-        near += is_near
-        print(
-            f"| {name} | {trial['finding'] or ''} | {trial['change']} | {predicted:.4f} | {gain:.4f}"
-            f" | {'yes' if is_near else 'no'} |"
-        )
-    print(f"\n{near} of {len(priced)} gained between half and twice their price.")
-
-
 def main(python: str, out: str, *models: str) -> None:
     print("| Model | FP16 ms | Speed-up | Of which launch | Error | Kept | Minutes | Kept on tuning again |")
     print("|---" * 8 + "|")
-    speedups, launches, priced = [], [], []
+    speedups, launches = [], []
     for name, *flags in map(shlex.split, models):
         model = Path(name).resolve()
         folder, samples = Path(out).resolve() / model.stem, model.with_suffix(".npz")
-        inputs = ["--inputs", str(samples)] if samples.exists() else []
+        inputs = ["--inputs", str(samples)] if samples.exists() else ["--random-inputs", "-1:1"]
         result = tune(python, model, folder, ["--precision", "fp16", *inputs, *flags])
         if result is None:
             print(f"| {model.stem} | failed |", flush=True)
@@ -77,7 +63,6 @@ def main(python: str, out: str, *models: str) -> None:
         trials = result["tuning"]["trials"]
         speedups.append(result["tuning"]["speedup"] or 1.0)
         launches.append(launch_speedup(result))
-        priced += [(model.stem, one) for one in trials if None not in (one["predicted_ms"], one["gain_ms"])]
         print(
             f"| {model.stem} | {trials[0]['gpu_ms']:.4f} | {speedups[-1]:.2f} | {launches[-1]:.2f}"
             f" | {max(output['error'] for output in result['accuracy']['outputs']):.2g}"
@@ -89,7 +74,6 @@ def main(python: str, out: str, *models: str) -> None:
     if speedups:
         means = statistics.geometric_mean(speedups), statistics.geometric_mean(launches)
         print("| Geometric mean | | {:.2f} | {:.2f} |".format(*means))
-    print_prices(priced)
 
 
 if __name__ == "__main__":

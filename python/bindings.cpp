@@ -14,6 +14,7 @@
 #include "base/error.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
+#include "base/overloaded.hpp"
 #include "base/strings.hpp"
 
 namespace layerscope {
@@ -174,31 +175,36 @@ class Keywords {
   nb::dict given_;
 };
 
+BuildSettings build_settings(const Keywords& given) {
+  BuildSettings settings;
+  for_each_option(settings, [&](BuildOption option, auto& setting) {
+    const std::string name = option.key();
+    const char* const key = name.c_str();
+    Overloaded{
+        [&](std::optional<BuildPrecision>& own) { own = chosen<BuildPrecision>(key, given.text(key)); },
+        [&](std::vector<std::string>& own) { own = given.texts(key); },
+        [&](std::string& own) { own = given.text(key); },
+        [&]<typename Value>(Value& own) { own = given.get<Value>(key); }}(setting);
+  });
+  return settings;
+}
+
 RunRequest run_request(const Keywords& given) {
   const auto integer = [&](const char* name) { return given.get<std::optional<int>>(name); };
   return {.model = given.text("model"),
           .output = given.text("output"),
           .plugins = given.texts("plugins"),
-          .shapes = given.texts("shapes"),
           .input_files = given.texts("inputs"),
+          .shapes = given.texts("shapes"),
+          .least_shapes = given.texts("min_shapes"),
+          .largest_shapes = given.texts("max_shapes"),
           .batch = integer("batch"),
           .dla_core = integer("dla_core"),
           .device = integer("device"),
           .iterations = integer("iterations"),
           .warm_up_ms = integer("warm_up"),
           .timeout_s = integer("timeout"),
-          .build = {.precision = chosen<BuildPrecision>("precision", given.text("precision")),
-                    .layer_precisions = given.texts("layer_precision"),
-                    .input_formats = given.texts("input_formats"),
-                    .output_formats = given.texts("output_formats"),
-                    .min_shapes = given.texts("min_shapes"),
-                    .max_shapes = given.texts("max_shapes"),
-                    .workspace_mib = integer("workspace"),
-                    .optimization_level = integer("optimization_level"),
-                    .aux_streams = integer("aux_streams"),
-                    .calibration_cache = given.text("calibration_cache"),
-                    .strongly_typed = given.get<bool>("strongly_typed"),
-                    .no_tf32 = given.get<bool>("no_tf32")},
+          .build = build_settings(given),
           .layer_timer = chosen<TimingMethod>("layer_timer", given.text("layer_timer")),
           .timing_cache = given.text("timing_cache"),
           .gie = given.text("gie"),
@@ -219,11 +225,13 @@ void bind_trials(nb::module_& module) {
     const Keywords given(keywords);
     const TrialRequest request{.run = run_request(given),
                                .references = given.texts("reference"),
+                               .random_inputs = given.texts("random_inputs"),
                                .tolerance = given.get<std::optional<double>>("tolerance"),
                                .budget_minutes = given.get<std::optional<double>>("budget"),
                                .most_builds = given.get<std::optional<int>>("max_builds"),
                                .batches = given.get<std::vector<int>>("batches"),
                                .skipped = given.texts("skip"),
+                               .allowed = given.texts("allow"),
                                .profile = given.texts("profile"),
                                .dry_run = given.get<bool>("dry_run")};
     const TrialResult result = unlocked([&] { return tuning ? tune(request) : accuracy(request); });

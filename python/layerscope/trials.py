@@ -11,6 +11,9 @@ from layerscope import _core
 from layerscope.measuring import encoded_list, run_keywords
 from layerscope.profile import FilePath, Profile, load, require_at_least
 
+Range = Sequence[float]
+"""The lowest and the highest value."""
+
 
 class Trials:
     """The engines that were built and checked."""
@@ -18,9 +21,9 @@ class Trials:
     def __init__(self, folder: bytes, document: str, text: str, passed: bool) -> None:
         self.folder = os.fsdecode(folder) or None
         """None for a dry run."""
-        self.passed = passed
-        """Whether the engine that was checked, or the best one, is within the tolerance."""
         self._document, self._text = document, text
+        self.passed = passed if self.to_dict()["accuracy"] or not passed else None
+        """Whether the engine that was checked, or the best one, is within the tolerance. None if none was."""
 
     @property
     def culprits(self) -> list[str]:
@@ -53,7 +56,14 @@ class Trials:
         return self._text
 
     def __repr__(self) -> str:
-        return f"<layerscope.Trials: {'passed' if self.passed else 'failed'}, in {self.folder}>"
+        verdict = {True: "passed", False: "failed", None: "not checked"}[self.passed]
+        return f"<layerscope.Trials: {verdict}, in {self.folder}>"
+
+
+def _ranges(given: Range | Mapping[str, Range] | None) -> list[bytes]:
+    if isinstance(given, Mapping):
+        return encoded_list({name: f"{low}:{high}" for name, (low, high) in given.items()})
+    return [] if given is None else encoded_list("{}:{}".format(*given))
 
 
 def _try(
@@ -62,6 +72,7 @@ def _try(
     /,
     *,
     reference: Sequence[FilePath] | Mapping[str, FilePath] | FilePath = (),
+    random_inputs: Range | Mapping[str, Range] | None = None,
     tolerance: float | None = None,
     max_builds: int | None = None,
     **options: Any,
@@ -70,9 +81,13 @@ def _try(
     require_at_least(1, max_builds=max_builds)
     keywords = {
         **run_keywords(model, **options),
-        **(tuning or {"budget": None, "batches": [], "skip": [], "profile": [], "dry_run": False}),
+        **(
+            tuning
+            or {"budget": None, "batches": [], "skip": [], "allow": [], "profile": [], "dry_run": False}
+        ),
         "self_test": False,
         "reference": encoded_list(reference),
+        "random_inputs": _ranges(random_inputs),
         "tolerance": tolerance,
         "max_builds": max_builds,
     }
@@ -82,7 +97,8 @@ def _try(
 def accuracy(model: FilePath, **options: Any) -> Trials:
     """Checks an ONNX model's engine, and on a failure finds the nodes at fault.
 
-    The keywords are the flags of `layerscope accuracy`.
+    The keywords are the flags of `layerscope accuracy`; `random_inputs` is (LOW, HIGH), or maps an
+    input's name to that.
     """
     return _try(model, None, **options)
 
@@ -92,6 +108,7 @@ def tune(
     *,
     budget: float | None = None,
     skip: Sequence[str] | str = (),
+    allow: Sequence[str] | str = (),
     batches: Sequence[int] = (),
     dry_run: bool = False,
     profile: Sequence[FilePath] | FilePath = (),
@@ -103,5 +120,5 @@ def tune(
     """
     require_at_least(0, budget=budget)
     require_at_least(1, batches=min(batches, default=None))
-    lists = {"skip": encoded_list(skip), "profile": encoded_list(profile), "batches": list(batches)}
-    return _try(model, {**lists, "budget": budget, "dry_run": dry_run}, **options)
+    lists = {"skip": encoded_list(skip), "allow": encoded_list(allow), "profile": encoded_list(profile)}
+    return _try(model, {**lists, "batches": list(batches), "budget": budget, "dry_run": dry_run}, **options)

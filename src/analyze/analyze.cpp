@@ -13,6 +13,7 @@
 #include "base/error.hpp"
 #include "base/format.hpp"
 #include "base/strings.hpp"
+#include "model/source_graph.hpp"
 #include "model/validate.hpp"
 #include "tensorrt/layer_names.hpp"
 #include "tensorrt/setup.hpp"
@@ -36,6 +37,14 @@ void keep_engine(LayerList& profile, int engine) {
 
 // A shape that depends on the data is copied to the host, and enqueue waits for it.
 bool waits_for_a_shape(const Layer& layer) { return contains_nocase(layer.name, "[DeviceToShapeHostCopy"); }
+
+bool has_sizes_from_data(const SourceGraph& model, const ModelJoin& join) {
+  for (std::size_t id = 0; id < join.nodes.size(); ++id) {
+    const bool is_computed = join.nodes[id].fate == NodeFate::kLayer;
+    if (is_computed && is_one_of(model.nodes[id].op, "NonZero NonMaxSuppression")) return true;
+  }
+  return false;
+}
 
 void add_totals(Breakdown& profile) {
   for (const Layer& layer : profile.layers) {
@@ -84,6 +93,7 @@ LayerList list_layers(RunDescription description, std::vector<Evidence>& files, 
 
 Breakdown break_down(LayerList list, const std::vector<Evidence>& files, const Options& options) {
   std::shared_ptr<ModelJoin> join = join_model(list, options);
+  if (join && has_sizes_from_data(*list.model, *join)) list.run.capturable = false;
   add_titles(list, join.get());
   std::vector<Edge> edges = find_edges(list.layers);
   Breakdown breakdown{std::move(list), std::move(join), std::move(edges)};

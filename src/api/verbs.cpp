@@ -42,7 +42,7 @@ TrialResult tune(const TrialRequest& request) { return tune_model(request, saved
 
 bool is_inaccurate(const TrialRecord& record) {
   if (!record.tuning) return record.accuracy && !record.accuracy->passed();
-  return !record.tuning->best && record.tuning->trials.front().verdict != Trial::Verdict::kPlanned;
+  return !record.tuning->best && !record.tuning->is_plan();
 }
 
 Checkup diagnose(const std::vector<std::string>& paths, const DoctorOptions& options) {

@@ -6,6 +6,8 @@
 #include <array>
 #include <cmath>
 
+#include "base/strings.hpp"
+
 namespace layerscope {
 
 std::string formatted_from(fmt::string_view pattern, fmt::format_args arguments) {
@@ -42,6 +44,10 @@ std::string format_bytes(double bytes) {
   std::size_t unit = 0;
   for (; std::abs(bytes) >= 1000 && unit + 1 < kUnits.size(); ++unit) bytes /= 1000;
   return formatted("{:.{}f} {}", bytes, unit == 0 ? 0 : 1, kUnits[unit]);
+}
+
+std::string as_sentence(std::string_view words) {
+  return words.empty() ? "" : to_upper(words.substr(0, 1)) + std::string(words.substr(1));
 }
 
 std::string counted(std::int64_t count, std::string_view noun) {

@@ -26,6 +26,7 @@ std::string format_percent(double share);                        // 0.123 gives 
 std::string format_count(std::int64_t count);                    // "18,362"
 std::string format_amount(double amount);                        // "12.5 G"
 std::string format_bytes(double bytes);                          // "12.5 MB"
+std::string as_sentence(std::string_view words);                 // with a capital first letter
 std::string counted(std::int64_t count, std::string_view noun);  // "1 layer", "2,000 layers"
 
 }  // namespace layerscope

@@ -3,7 +3,7 @@
 #include "api/views.hpp"
 #include "base/error.hpp"
 #include "base/output.hpp"
-#include "cli/shared_parts.hpp"
+#include "cli/common_flags.hpp"
 
 namespace layerscope {
 namespace {

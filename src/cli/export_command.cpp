@@ -2,7 +2,7 @@
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "base/output.hpp"
-#include "cli/shared_parts.hpp"
+#include "cli/common_flags.hpp"
 
 namespace layerscope {
 namespace {

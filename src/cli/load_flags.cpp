@@ -1,4 +1,4 @@
-#include "cli/shared_parts.hpp"
+#include "cli/common_flags.hpp"
 
 namespace layerscope {
 

@@ -3,46 +3,66 @@
 #include "api/views.hpp"
 #include "base/lists.hpp"
 #include "base/output.hpp"
-#include "cli/shared_parts.hpp"
+#include "base/overloaded.hpp"
+#include "cli/common_flags.hpp"
 
 namespace layerscope {
+namespace {
+
+BuildSettings build_settings(const Arguments& arguments) {
+  BuildSettings settings;
+  for_each_option(settings, [&](BuildOption option, auto& setting) {
+    const std::string_view flag = option.flag;
+    Overloaded{
+        [&](std::optional<BuildPrecision>& own) { own = value_named<BuildPrecision>(arguments.text(flag)); },
+        [&](std::optional<int>& own) { own = arguments.integer(flag, 0); },
+        [&](std::vector<std::string>& own) { own = arguments.texts(flag); },
+        [&](std::string& own) { own = arguments.text(flag); },
+        [&](bool& own) { own = arguments.has(flag); }}(setting);
+  });
+  return settings;
+}
+
+}  // namespace
 
 std::vector<Flag> with_run_flags(std::vector<Flag> flags) {
   using enum Flag::Takes;
-  extend(
-      flags,
-      std::vector<Flag>{
-          {"--plugins", kOneEachTime, "LIB", "A plugin library to load first"},
-          {"--shapes", kOneEachTime, "NAME:1x3x224x224", "The shape of a dynamic input"},
-          {"--min-shapes", kOneEachTime, "NAME:1x3x224x224",
-           "The least shape to build for (default: that one)"},
-          {"--max-shapes", kOneEachTime, "NAME:8x3x224x224", "The largest"},
-          {"--batch", kOne, "N", "The size of every free first dimension, or the implicit batch"},
-          {"--inputs", kOneEachTime, "FILE", "Real inputs: .npy, NAME:FILE.npy, .npz or Polygraphy's JSON"},
-          {"--precision", kOne, "TYPE", "What the builder may use", names_of<BuildPrecision>()},
-          {"--layer-precision", kOneEachTime, "NAME:TYPE", "A layer's precision; the name may hold *"},
-          {"--strongly-typed", kNothing, "", "Take every type from the model"},
-          {"--no-tf32", kNothing, "", "Compute FP32 in full"},
-          {"--calibration-cache", kOne, "FILE", "INT8 scales (default: calibrated on --inputs)"},
-          {"--input-formats", kOneEachTime, "fp16:chw", "The inputs' types and layouts: one, or one each"},
-          {"--output-formats", kOneEachTime, "fp16:chw", "The outputs'"},
-          {"--workspace", kOne, "MIB", "The most scratch memory that a layer may use"},
-          {"--optimization-level", kOne, "N", "How long the builder searches, 0 to 5"},
-          {"--aux-streams", kOne, "N", "The most auxiliary streams"},
-          {"--dla-core", kOne, "N", "Use this DLA core, and the GPU for what it cannot do"},
-          {"--device", kOne, "N", "Which GPU (default: 0)"},
-          {"--cuda-graph", kNothing, "", "Launch each inference as a CUDA graph"},
-          {"--iterations", kOne, "N", "Time exactly this many (default: 2 s of them, 10 to 1,000)"},
-          {"--warm-up", kOne, "MS", "Run this long before timing (default: 200)"},
-          {"--layer-timer",
-           kOne,
-           "NAME",
-           "How to time layers (default: cupti if it works)",
-           {"cupti", "iprofiler"}},
-          {"--timing-cache", kOne, "FILE", "The builder's cache (default: in ~/.cache/layerscope)"},
-          {"--python", kOne, "PATH", "The interpreter that has TensorRT, 3.6 or later"},
-          {"--timeout", kOne, "SECONDS", "Silence that counts as a hang (default: 300; building, 3,600)"},
-      });
+  extend(flags, std::vector<Flag>{
+                    {"--plugins", kOneEachTime, "LIB", "A plugin library to load first"},
+                    {"--shapes", kOneEachTime, "NAME:1x3x224x224", "The shape of a dynamic input"},
+                    {"--min-shapes", kOneEachTime, "NAME:1x3x224x224",
+                     "The least shape to build for (default: that one)"},
+                    {"--max-shapes", kOneEachTime, "NAME:8x3x224x224", "The largest"},
+                    {"--batch", kOne, "N", "The size of every free first dimension, or the implicit batch"},
+                    {"--inputs", kOneEachTime, "FILE",
+                     "Real inputs: .npy, NAME:FILE.npy, .npz or Polygraphy's JSON"},
+                });
+  const BuildSettings settings;
+  for_each_option(settings, [&]<typename Value>(BuildOption option, const Value& /*value*/) {
+    constexpr bool kIsList = std::is_same_v<Value, std::vector<std::string>>;
+    Flag& flag = flags.emplace_back(Flag{std::string(option.flag),
+                                         option.value_name.empty() ? kNothing
+                                         : kIsList                 ? kOneEachTime
+                                                                   : kOne,
+                                         std::string(option.value_name), std::string(option.help)});
+    if (std::is_same_v<Value, std::optional<BuildPrecision>>) flag.choices = names_of<BuildPrecision>();
+  });
+  extend(flags,
+         std::vector<Flag>{
+             {"--dla-core", kOne, "N", "Use this DLA core, and the GPU for what it cannot do"},
+             {"--device", kOne, "N", "Which GPU (default: 0)"},
+             {"--cuda-graph", kNothing, "", "Launch each inference as a CUDA graph"},
+             {"--iterations", kOne, "N", "Time exactly this many (default: 2 s of them, 10 to 1,000)"},
+             {"--warm-up", kOne, "MS", "Run this long before timing (default: 200)"},
+             {"--layer-timer",
+              kOne,
+              "NAME",
+              "How to time layers (default: cupti if it works)",
+              {"cupti", "iprofiler"}},
+             {"--timing-cache", kOne, "FILE", "The builder's cache (default: in ~/.cache/layerscope)"},
+             {"--python", kOne, "PATH", "The interpreter that has TensorRT, 3.6 or later"},
+             {"--timeout", kOne, "SECONDS", "Silence that counts as a hang (default: 300; building, 3,600)"},
+         });
   return flags;
 }
 
@@ -50,26 +70,17 @@ RunRequest run_request(const Arguments& arguments) {
   return {.model = arguments.operands.at(0),
           .output = arguments.text("--output"),
           .plugins = arguments.texts("--plugins"),
-          .shapes = arguments.texts("--shapes"),
           .input_files = arguments.texts("--inputs"),
+          .shapes = arguments.texts("--shapes"),
+          .least_shapes = arguments.texts("--min-shapes"),
+          .largest_shapes = arguments.texts("--max-shapes"),
           .batch = arguments.integer("--batch", 1),
           .dla_core = arguments.integer("--dla-core", 0),
           .device = arguments.integer("--device", 0),
           .iterations = arguments.integer("--iterations", 1),
           .warm_up_ms = arguments.integer("--warm-up", 0),
           .timeout_s = arguments.integer("--timeout", 1),
-          .build = {.precision = value_named<BuildPrecision>(arguments.text("--precision")),
-                    .layer_precisions = arguments.texts("--layer-precision"),
-                    .input_formats = arguments.texts("--input-formats"),
-                    .output_formats = arguments.texts("--output-formats"),
-                    .min_shapes = arguments.texts("--min-shapes"),
-                    .max_shapes = arguments.texts("--max-shapes"),
-                    .workspace_mib = arguments.integer("--workspace", 0),
-                    .optimization_level = arguments.integer("--optimization-level", 0),
-                    .aux_streams = arguments.integer("--aux-streams", 0),
-                    .calibration_cache = arguments.text("--calibration-cache"),
-                    .strongly_typed = arguments.has("--strongly-typed"),
-                    .no_tf32 = arguments.has("--no-tf32")},
+          .build = build_settings(arguments),
           .layer_timer = value_named<TimingMethod>(arguments.text("--layer-timer")),
           .timing_cache = arguments.text("--timing-cache"),
           .gie = arguments.text("--gie"),

@@ -5,7 +5,7 @@
 #include "base/escape.hpp"
 #include "base/lists.hpp"
 #include "base/output.hpp"
-#include "cli/shared_parts.hpp"
+#include "cli/common_flags.hpp"
 
 namespace layerscope {
 namespace {

@@ -9,7 +9,7 @@
 #include "base/lists.hpp"
 #include "base/output.hpp"
 #include "base/strings.hpp"
-#include "cli/shared_parts.hpp"
+#include "cli/common_flags.hpp"
 
 namespace layerscope {
 namespace {
@@ -27,10 +27,12 @@ TrialRequest trial_request(const Arguments& arguments, std::string_view command)
     throw Error(formatted("{0} takes one ONNX model, as in `layerscope {0} model.onnx`.", command));
   TrialRequest request{.run = run_request(arguments),
                        .references = arguments.texts("--reference"),
+                       .random_inputs = arguments.texts("--random-inputs"),
                        .tolerance = arguments.number("--tolerance", 0),
                        .budget_minutes = arguments.number("--budget", 0),
                        .most_builds = arguments.integer("--max-builds", 1),
                        .skipped = listed_words(arguments, "--skip"),
+                       .allowed = listed_words(arguments, "--allow"),
                        .profile = arguments.texts("--from"),
                        .dry_run = arguments.has("--dry-run")};
   for (const std::string& word : listed_words(arguments, "--batches")) {
@@ -44,6 +46,8 @@ TrialRequest trial_request(const Arguments& arguments, std::string_view command)
 
 int print_trials(const TrialResult& result, const Arguments& arguments) {
   if (!result.run.outcome.done()) return print_failure(result.run);
+  if (!result.run.folder.empty() && !result.record.reproduction)
+    write_stderr(formatted("No engine was kept. The results are in {}\n", printable(result.run.folder)));
   if (result.record.reproduction)
     write_stderr(formatted("Saved. To see its layers: {}\n", how_to_open(result.run.folder)));
   write_stdout(arguments.has("--json") ? trials_json(result)
@@ -56,6 +60,8 @@ std::vector<Flag> with_trial_flags(std::vector<Flag> flags) {
   extend(
       flags,
       std::vector<Flag>{
+          {"--random-inputs", kOneEachTime, "LOW:HIGH",
+           "Check on random values in this range, in place of --inputs; NAME:LOW:HIGH is for one input"},
           {"--reference", kOneEachTime, "FILE", "The right outputs for --inputs (default: those of FP32)"},
           {"--tolerance", kOne, "X",
            "The largest relative error that passes (default for FP16: 0.2, with a cosine of 0.9999)"},
@@ -76,6 +82,7 @@ Command accuracy_command() {
       .flags = with_trial_flags(
           {{"--output", Flag::Takes::kOne, "FOLDER", "Where to save (default: layerscope-NAME)", {}, "-o"}}),
       .examples = {"layerscope accuracy model.onnx --inputs frames.npy",
+                   "layerscope accuracy model.onnx --random-inputs 0:255",
                    "layerscope accuracy model.onnx --precision int8 --inputs in.npz --reference out.npz"},
       .run = [](const Arguments& arguments) {
         return print_trials(accuracy(trial_request(arguments, "accuracy")), arguments);
@@ -92,7 +99,8 @@ Command tune_command() {
       .flags = with_trial_flags({
           {"--output", kOne, "FOLDER", "Where to save and resume (default: layerscope-NAME-tuned)", {}, "-o"},
           {"--budget", kOne, "MINUTES", "How long to go on trying (default: 10)"},
-          {"--skip", kOneEachTime, "KIND", "Kinds of trial to leave out, such as fp16-io,input-layout"},
+          {"--skip", kOneEachTime, "KIND", "Kinds of trial to leave out, such as int8,optimization-level"},
+          {"--allow", kOneEachTime, "io", "Also try what changes how your program feeds or reads the engine"},
           {"--batches", kOneEachTime, "1,4,16", "Also time the best at these batch sizes"},
           {"--dry-run", kNothing, "", "List the trials; needs no GPU, TensorRT or weights"},
           {"--from", kSeveral, "FILE", "With --dry-run, a profile of the model that prices the trials"},

@@ -57,6 +57,9 @@ struct LayerList : RunDescription {
   std::shared_ptr<TraceSummary> trace;
 
   [[nodiscard]] double sum_ms(const std::vector<int>& layer_ids) const;
+  [[nodiscard]] const Layer& row(RowId id) const {
+    return id.step < 0 ? layers[id.layer] : layers[id.layer].steps[id.step];
+  }
 };
 
 // With the layers tied to the model and to each other, and added up.

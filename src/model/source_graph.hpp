@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -63,6 +64,12 @@ struct ExternalData {
   std::string location;                       // relative to the model
   std::uint64_t needed_bytes = 0;             // the end of the last tensor in it, where the model tells
   std::optional<std::uint64_t> stored_bytes;  // null if the file is absent
+
+  // Of the file, or of the folder that it is in, beside the model. Empty if it is elsewhere.
+  [[nodiscard]] std::string first_name() const {
+    const std::filesystem::path path = std::filesystem::path(location).lexically_normal();
+    return path.empty() || path.is_absolute() || *path.begin() == ".." ? "" : path.begin()->string();
+  }
 };
 
 // The user's own model, with subgraphs and local functions laid flat. An id is an index into its list.

@@ -16,16 +16,12 @@ std::vector<std::string> Repair::keep_fp32() const {
   return nodes;
 }
 
-bool OutputError::within(const Tolerance& tolerance) const {
-  if (!error || !tolerance.cosine) return error && *error <= tolerance.error;
-  constexpr double kForIntegers = 0.25;  // their error is a share, which does not grow with their count
-  return cosine ? *error <= tolerance.error && *cosine >= *tolerance.cosine
-                : *error <= kForIntegers * tolerance.error;
+bool OutputError::passed() const {
+  return error && *error <= tolerance.error && (!cosine || cosine >= tolerance.cosine);
 }
 
 bool Accuracy::passed() const {
-  return !outputs.empty() &&
-         std::ranges::all_of(outputs, [&](const OutputError& output) { return output.within(tolerance); });
+  return !outputs.empty() && std::ranges::all_of(outputs, &OutputError::passed);
 }
 
 std::int64_t Accuracy::nonfinite() const {
@@ -41,6 +37,24 @@ std::optional<double> Accuracy::error() const {
     worst = std::max(worst, output.error);
   }
   return worst;
+}
+
+std::optional<double> Trial::parent_ms() const {
+  return gpu_ms && gain_ms ? std::optional(*gpu_ms + *gain_ms) : std::nullopt;
+}
+
+std::optional<double> Trial::gain_share() const {
+  return gain_ms && parent_ms() > 0.0 ? std::optional(*gain_ms / parent_ms().value_or(1)) : std::nullopt;
+}
+
+std::vector<std::string> TrialRecord::kept_fp32() const {
+  if (!tuning)
+    return accuracy && accuracy->repair ? accuracy->repair->keep_fp32() : std::vector<std::string>();
+  for (const Trial& trial : tuning->trials) {
+    if (trial.verdict == Trial::Verdict::kKept && trial.accuracy && trial.accuracy->repair)
+      return trial.accuracy->repair->keep_fp32();
+  }
+  return {};
 }
 
 }  // namespace layerscope

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/enum_names.hpp"
+#include "model/recipe.hpp"
 
 // The results of `accuracy` and `tune`. docs/tune.md explains the fields.
 namespace layerscope {
@@ -22,8 +23,9 @@ struct OutputError {
       cosine;  // null beside NaN, Inf or another shape; integers have no cosine
   std::int64_t nonfinite = 0, reference_nonfinite = 0;
   bool same_shape = true;
+  Tolerance tolerance{};  // the check's, unless it holds integers or comes through Q/DQ nodes
 
-  [[nodiscard]] bool within(const Tolerance& tolerance) const;
+  [[nodiscard]] bool passed() const;
 };
 
 enum class FaultCause : std::uint8_t { kOverflow, kUnderflow, kAccumulation };
@@ -48,9 +50,13 @@ struct Repair {
 };
 
 struct Accuracy {
+  // An engine that only agrees with the baseline has not been shown to be right.
+  enum class Reference : std::uint8_t { kFp32, kSaved, kBaseline };
   std::vector<OutputError> outputs;
   Tolerance tolerance;
-  bool random_inputs = false, saved_reference = false;
+  Reference reference = Reference::kFp32;
+  bool random_inputs = false;
+  std::optional<int> samples;  // the inferences that it was judged on
   std::string precision;
   std::optional<Repair> repair;
   std::vector<std::string> notes;
@@ -61,19 +67,32 @@ struct Accuracy {
   [[nodiscard]] std::optional<double> error() const;  // the worst output's
 };
 
+template <>
+inline constexpr std::array kNamesOf<Accuracy::Reference>{"fp32", "saved", "baseline"};
+
+struct GainRange {
+  double least_ms = 0, most_ms = 0;
+};
+
 struct Trial {
   enum class Verdict : std::uint8_t { kPlanned, kKept, kNoGain, kInaccurate, kFailed, kNotApplicable };
   std::optional<int> parent{};
   std::string change{}, description{};
   std::string finding{};  // that gave the prediction
   std::optional<double> predicted_ms{};
+  std::optional<GainRange> predicted_range{};
   bool changes_feeding = false;  // the caller must give or take other types or layouts
   Verdict verdict = Verdict::kPlanned;
   // In turns with its parent. The gain is known to within the margin, at 99%.
   std::optional<double> gpu_ms{}, gain_ms{}, margin_ms{};
   std::optional<Accuracy> accuracy{};
   std::string note{};
-  double seconds = 0;
+  std::vector<std::string> warnings{};  // of its build and its checks
+  std::optional<int> build_limit{};     // the --max-builds that cut its search short
+  double seconds = 0;                   // 0 if it never began
+
+  [[nodiscard]] std::optional<double> parent_ms() const;  // in the same turns
+  [[nodiscard]] std::optional<double> gain_share() const;
 };
 template <>
 inline constexpr std::array kNamesOf<Trial::Verdict>{"planned",    "kept",   "no-gain",
@@ -94,7 +113,11 @@ struct Tuning {
   std::optional<int> best;
   std::optional<double> speedup;  // of the best over the baseline, measured in turns
   std::vector<BatchPoint> batches;
-  std::string fingerprint;  // of the model, the options, the GPU and TensorRT
+  std::string fingerprint;       // of the model, its weights, the inputs, the options, the GPU and TensorRT
+  std::optional<Recipe> recipe;  // of the best
+  bool is_checked = true;        // false if there were no inputs to check the engines on
+
+  [[nodiscard]] bool is_plan() const { return trials.front().verdict == Trial::Verdict::kPlanned; }
 };
 
 // What builds the saved engine again, run in its folder.
@@ -106,6 +129,9 @@ struct TrialRecord {
   std::optional<Accuracy> accuracy;
   std::optional<Tuning> tuning;
   std::optional<Reproduction> reproduction;
+
+  // The nodes that the saved engine needs in FP32 to be right.
+  [[nodiscard]] std::vector<std::string> kept_fp32() const;
 };
 
 inline constexpr int kTrialRecordVersion = 1;

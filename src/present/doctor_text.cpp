@@ -5,7 +5,7 @@
 #include "base/format.hpp"
 #include "base/strings.hpp"
 #include "present/profile_views.hpp"
-#include "present/text_parts.hpp"
+#include "present/text_sections.hpp"
 
 namespace layerscope {
 namespace {

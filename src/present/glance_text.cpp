@@ -6,7 +6,7 @@
 #include "model/trace_summary.hpp"
 #include "present/profile_views.hpp"
 #include "present/shorten.hpp"
-#include "present/text_parts.hpp"
+#include "present/text_sections.hpp"
 #include "present/trial_views.hpp"
 
 namespace layerscope {

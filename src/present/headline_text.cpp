@@ -1,5 +1,5 @@
 // The lines at the top: what ran, its latency and its layer sum.
-#include "present/text_parts.hpp"
+#include "present/text_sections.hpp"
 
 #include "base/format.hpp"
 #include "base/strings.hpp"

@@ -1,4 +1,4 @@
-#include "present/json_parts.hpp"
+#include "present/json_sections.hpp"
 
 #include "base/lists.hpp"
 #include "model/source_graph.hpp"

@@ -1,6 +1,6 @@
 #include "present/profile_views.hpp"
 
-#include "present/json_parts.hpp"
+#include "present/json_sections.hpp"
 #include "present/trial_views.hpp"
 
 namespace layerscope {

@@ -2,7 +2,7 @@
 #include "present/profile_views.hpp"
 
 #include "base/format.hpp"
-#include "present/text_parts.hpp"
+#include "present/text_sections.hpp"
 #include "present/trial_views.hpp"
 
 namespace layerscope {

@@ -1,4 +1,4 @@
-#include "present/json_parts.hpp"
+#include "present/json_sections.hpp"
 
 namespace layerscope {
 namespace {

@@ -3,7 +3,7 @@
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "base/strings.hpp"
-#include "present/text_parts.hpp"
+#include "present/text_sections.hpp"
 
 namespace layerscope {
 namespace {

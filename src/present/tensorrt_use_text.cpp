@@ -1,4 +1,4 @@
-#include "present/text_parts.hpp"
+#include "present/text_sections.hpp"
 
 #include "base/format.hpp"
 #include "base/strings.hpp"

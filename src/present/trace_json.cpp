@@ -1,6 +1,6 @@
 #include <array>
 #include "model/trace_summary.hpp"
-#include "present/json_parts.hpp"
+#include "present/json_sections.hpp"
 #include "present/profile_views.hpp"
 
 namespace layerscope {

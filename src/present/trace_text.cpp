@@ -8,7 +8,7 @@
 #include "base/lists.hpp"
 #include "base/strings.hpp"
 #include "model/trace_summary.hpp"
-#include "present/text_parts.hpp"
+#include "present/text_sections.hpp"
 
 namespace layerscope {
 namespace {

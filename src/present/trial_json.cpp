@@ -3,8 +3,7 @@
 namespace layerscope {
 namespace {
 
-void write_output_errors(JsonWriter& json, const std::vector<OutputError>& outputs,
-                         const Tolerance& tolerance) {
+void write_output_errors(JsonWriter& json, const std::vector<OutputError>& outputs) {
   json.objects("outputs", outputs, [&](const OutputError& output) {
     json.field("name", output.name);
     json.field("max_abs", output.max_abs);
@@ -13,11 +12,13 @@ void write_output_errors(JsonWriter& json, const std::vector<OutputError>& outpu
     json.field("nonfinite", output.nonfinite);
     json.field("reference_nonfinite", output.reference_nonfinite);
     json.field("same_shape", output.same_shape);
-    json.field("passed", output.within(tolerance));
+    json.field("tolerance", output.tolerance.error);
+    json.field("least_cosine", output.tolerance.cosine);
+    json.field("passed", output.passed());
   });
 }
 
-void write_repair(JsonWriter& json, const Repair& repair, const Tolerance& tolerance) {
+void write_repair(JsonWriter& json, const Repair& repair) {
   json.objects("causes", repair.culprits, [&](const Suspect& culprit) {
     json.field("node", culprit.node);
     json.field("cause", name_of(culprit.cause));
@@ -26,19 +27,20 @@ void write_repair(JsonWriter& json, const Repair& repair, const Tolerance& toler
   });
   json.field("keep_fp32", repair.keep_fp32());
   json.field("smallest", repair.smallest);
-  write_output_errors(json, repair.outputs, tolerance);
+  write_output_errors(json, repair.outputs);
   json.field("gpu_ms", repair.gpu_ms);
   json.field("cost_ms", repair.cost_ms);
 }
 
 void write_accuracy(JsonWriter& json, const std::optional<Accuracy>& accuracy) {
   if (!json.begin_object_if("accuracy", accuracy.has_value())) return;
-  write_output_errors(json, accuracy->outputs, accuracy->tolerance);
+  write_output_errors(json, accuracy->outputs);
   json.field("passed", accuracy->passed());
   json.field("tolerance", accuracy->tolerance.error);
   json.field("least_cosine", accuracy->tolerance.cosine);
   json.field_or_null("precision", accuracy->precision);
-  json.field("reference", accuracy->saved_reference ? "saved" : "fp32");
+  json.field("reference", name_of(accuracy->reference));
+  json.field("samples", accuracy->samples);
   json.field("random_inputs", accuracy->random_inputs);
   json.key("culprits").begin_array();
   if (accuracy->repair) {
@@ -46,7 +48,7 @@ void write_accuracy(JsonWriter& json, const std::optional<Accuracy>& accuracy) {
   }
   json.end_array();
   if (json.begin_object_if("fix", accuracy->repair.has_value())) {
-    write_repair(json, *accuracy->repair, accuracy->tolerance);
+    write_repair(json, *accuracy->repair);
     json.end_object();
   }
   json.field("builds", accuracy->builds);
@@ -60,6 +62,9 @@ void write_trial(JsonWriter& json, const Trial& trial) {
   json.field("description", trial.description);
   json.field_or_null("finding", trial.finding);
   json.field("predicted_ms", trial.predicted_ms);
+  const std::optional<GainRange>& range = trial.predicted_range;
+  json.field("predicted_range_ms",
+             range ? std::optional(std::vector{range->least_ms, range->most_ms}) : std::nullopt);
   json.field("changes_feeding", trial.changes_feeding);
   json.field("gpu_ms", trial.gpu_ms);
   std::optional<std::vector<double>> interval;
@@ -68,9 +73,13 @@ void write_trial(JsonWriter& json, const Trial& trial) {
   json.field("interval_ms", interval);
   json.field("gain_ms", trial.gain_ms);
   json.field("margin_ms", trial.margin_ms);
+  json.field("parent_ms", trial.parent_ms());
+  json.field("gain_share", trial.gain_share());
   write_accuracy(json, trial.accuracy);
   json.field("verdict", name_of(trial.verdict));
   json.field_or_null("note", trial.note);
+  json.field("warnings", trial.warnings);
+  json.field("build_limit", trial.build_limit);
   json.field("seconds", trial.seconds);
 }
 
@@ -90,6 +99,15 @@ void write_tuning(JsonWriter& json, const std::optional<Tuning>& tuning) {
     json.field_or_null("note", point.note);
   });
   json.field_or_null("fingerprint", tuning->fingerprint);
+  json.field("checked", tuning->is_checked);
+  if (const std::optional<Recipe>& recipe = tuning->recipe;
+      json.begin_object_if("recipe", recipe.has_value())) {
+    write_settings(json, recipe->build);
+    write_rewrites(json, "rewrites", recipe->rewrites);
+    json.field("keep_fp32", recipe->keep_fp32);
+    json.field("cuda_graph", recipe->cuda_graph);
+    json.end_object();
+  }
   json.end_object();
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/escape.hpp"
 #include "base/format.hpp"
+#include "base/lists.hpp"
 #include "base/strings.hpp"
 
 namespace layerscope {
@@ -13,13 +14,13 @@ namespace {
 std::string figure_or_blank(std::optional<double> value) { return value ? formatted("{:.3g}", *value) : ""; }
 std::string ms_or_blank(std::optional<double> ms) { return ms ? format_ms(*ms) : ""; }
 
-void print_output_errors(Terminal& terminal, const std::vector<OutputError>& outputs,
-                         const Tolerance& tolerance) {
+void print_output_errors(Terminal& terminal, const std::vector<OutputError>& outputs) {
   std::vector<std::vector<Cell>> rows;
   for (const OutputError& output : outputs) {
-    const bool passed = output.within(tolerance);
+    const bool passed = output.passed();
     rows.push_back({{figure_or_blank(output.max_abs)},
                     {figure_or_blank(output.error)},
+                    {figure_or_blank(output.tolerance.error)},
                     {output.cosine ? formatted("{:.6f}", *output.cosine) : ""},
                     {format_count(output.nonfinite)},
                     {passed              ? "passed"
@@ -30,6 +31,7 @@ void print_output_errors(Terminal& terminal, const std::vector<OutputError>& out
   }
   terminal.table({{"Max abs"},
                   {"Error"},
+                  {"Limit"},
                   {"Cosine"},
                   {"NaN, Inf"},
                   {"Verdict", Column::Kind::kText},
@@ -66,10 +68,12 @@ void print_repair(Terminal& terminal, const Repair& repair) {
 }
 
 std::string describe_check(const Accuracy& accuracy) {
+  constexpr std::array kReferences{"FP32 with TF32 off", "your saved outputs", "the baseline"};
   return formatted(
-      "against {}, on {}, with a tolerance of {:.3g}{}",
-      accuracy.saved_reference ? "your saved outputs" : "FP32 with TF32 off",
-      accuracy.random_inputs ? "random inputs (give real ones with --inputs)" : "your inputs",
+      "against {}, on {}{}, with a tolerance of {:.3g}{}",
+      kReferences.at(static_cast<std::size_t>(accuracy.reference)),
+      accuracy.random_inputs ? "random inputs" : "your inputs",
+      accuracy.samples ? formatted(" ({})", counted(*accuracy.samples, "inference")) : "",
       accuracy.tolerance.error,
       accuracy.tolerance.cosine ? formatted(" and a cosine of at least {}", *accuracy.tolerance.cosine) : "");
 }
@@ -84,7 +88,7 @@ void print_verdict(Terminal& terminal, const Accuracy& accuracy, int indent) {
 void print_accuracy(Terminal& terminal, const Accuracy& accuracy) {
   terminal.heading("Accuracy");
   print_verdict(terminal, accuracy, 2);
-  print_output_errors(terminal, accuracy.outputs, accuracy.tolerance);
+  print_output_errors(terminal, accuracy.outputs);
   if (accuracy.repair) print_repair(terminal, *accuracy.repair);
   for (const std::string& note : accuracy.notes) terminal.paragraph(note, 2, {"!", Ink::kYellow});
 }
@@ -95,11 +99,13 @@ std::vector<Cell> trial_row(const Trial& trial, std::ptrdiff_t id) {
   const Ink ink = trial.verdict == kKept                                     ? Ink::kGreen
                   : trial.verdict == kInaccurate || trial.verdict == kFailed ? Ink::kRed
                                                                              : Ink::kDim;
+  const std::optional<GainRange>& range = trial.predicted_range;
   return {
       {std::to_string(id)},
       {trial.parent ? std::to_string(*trial.parent) : ""},
       {trial.change + (trial.changes_feeding ? " *" : "")},
-      {ms_or_blank(trial.predicted_ms)},
+      {range ? formatted("{} to {}", format_ms(range->least_ms), format_ms(range->most_ms))
+             : ms_or_blank(trial.predicted_ms)},
       {trial.gain_ms ? formatted("{} +/- {}", format_ms(*trial.gain_ms), ms_or_blank(trial.margin_ms)) : ""},
       {ms_or_blank(trial.gpu_ms)},
       {has_nan          ? "NaN, Inf"
@@ -128,10 +134,23 @@ void print_best(Terminal& terminal, const Tuning& tuning, int indent) {
     text += ", which was inaccurate";
   if (best.accuracy) text += formatted(". It was checked {}", describe_check(*best.accuracy));
   terminal.paragraph(text + ".", indent, {"Best:", Ink::kGreen}, Ink::kBold);
+  if (tuning.is_checked) return;
+  terminal.paragraph(
+      "nothing shows that its outputs are right, and no lower precision was tried. Give --inputs, or "
+      "--random-inputs LOW:HIGH.",
+      indent, {"Not checked:", Ink::kYellow});
+}
+
+void print_outcome(Terminal& terminal, const Tuning& tuning, int indent) {
+  if (tuning.best) {
+    print_best(terminal, tuning, indent);
+  } else if (!tuning.is_plan()) {
+    terminal.paragraph("no engine was within the tolerance.", indent, {"Failed:", Ink::kRed});
+  }
 }
 
 void print_tuning(Terminal& terminal, const Tuning& tuning) {
-  const bool is_plan = tuning.trials.front().verdict == Trial::Verdict::kPlanned;
+  const bool is_plan = tuning.is_plan();
   terminal.heading(is_plan
                        ? "Planned trials, in order (predictions are estimated)"
                        : "Trials (predictions are estimated; gains are measured in turns with the parent)");
@@ -158,10 +177,14 @@ void print_tuning(Terminal& terminal, const Tuning& tuning) {
     terminal.paragraph("This changes how your program must feed the engine or read it.", 2,
                        {"*", Ink::kYellow});
   terminal.blank();
-  if (tuning.best) print_best(terminal, tuning, 2);
-  if (!tuning.best && !is_plan)
-    terminal.paragraph("no engine was within the tolerance.", 2, {"Failed:", Ink::kRed});
-  if (!is_plan && tuning.trials.back().verdict == Trial::Verdict::kPlanned)
+  print_outcome(terminal, tuning, 2);
+  std::vector<std::string> warnings;
+  for (const Trial& trial : tuning.trials) {
+    if (trial.seconds == 0 || &trial - tuning.trials.data() == tuning.best) extend(warnings, trial.warnings);
+  }
+  sort_unique(warnings);
+  for (const std::string& warning : warnings) terminal.paragraph(warning, 2, {"!", Ink::kYellow});
+  if (!is_plan && std::ranges::count(tuning.trials, Trial::Verdict::kPlanned, &Trial::verdict) > 0)
     terminal.paragraph("Trials are left. The same command goes on with them.", 2, {"!", Ink::kYellow});
   if (!tuning.batches.empty()) print_batches(terminal, tuning.batches);
 }
@@ -169,10 +192,8 @@ void print_tuning(Terminal& terminal, const Tuning& tuning) {
 }  // namespace
 
 void print_trial_headline(Terminal& terminal, const TrialRecord& record) {
-  if (record.tuning && record.tuning->best) {
-    print_best(terminal, *record.tuning, 0);
-  } else if (record.tuning) {
-    terminal.paragraph("no engine was within the tolerance.", 0, {"Failed:", Ink::kRed});
+  if (record.tuning) {
+    print_outcome(terminal, *record.tuning, 0);
   } else if (record.accuracy) {
     print_verdict(terminal, *record.accuracy, 0);
     if (const std::optional<Repair>& repair = record.accuracy->repair) {

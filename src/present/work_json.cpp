@@ -1,5 +1,5 @@
 #include <algorithm>
-#include "present/json_parts.hpp"
+#include "present/json_sections.hpp"
 
 namespace layerscope {
 namespace {

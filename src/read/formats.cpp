@@ -162,8 +162,9 @@ std::vector<std::string> files_in_folder(const std::string& folder) {
   for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
     const std::string name = entry.path().filename().string();
     // What `run` and `tune` leave for other programs. A script's trtexec command would pass for a log.
-    const bool hidden = name.starts_with('.') ||
-                        is_one_of(name, "reproduce.sh reproduce.py calibration.cache model.onnx.data");
+    const bool hidden =
+        name.starts_with('.') ||
+        is_one_of(name, "reproduce.sh reproduce.py rebuilt.engine calibration.cache model.onnx.data");
     if (std::error_code ignored; !hidden && entry.is_regular_file(ignored))
       paths.push_back(entry.path().string());
   }
@@ -245,6 +246,10 @@ void read_folder(std::string folder, const Options& options, std::vector<Evidenc
                                    : formatted("If {} holds layer times, give it by name", loose.front()));
   }
   files[first].unread = files[first].unread || (lost_a_log && options.diagnosing);
+  for (const Evidence& file : files) {
+    if (!file.model) continue;
+    for (const ExternalData& weights : file.model->external_data) std::erase(unknown, weights.first_name());
+  }
   if (!unknown.empty())
     warnings.push_back(formatted("{}: not recognised, so skipped: {}", folder, join(unknown, ", ")));
   extend(files[first].warnings, warnings);

@@ -32,6 +32,11 @@ class Json {
 
   [[nodiscard]] std::string_view view() const;
   [[nodiscard]] std::string text() const { return std::string(view()); }
+  [[nodiscard]] std::vector<std::string> texts() const {
+    std::vector<std::string> all;
+    for (const Json item : elements()) all.push_back(item.text());
+    return all;
+  }
   // A number, or a string that holds one. Never NaN or infinite.
   [[nodiscard]] std::optional<double> number() const;
   [[nodiscard]] std::optional<std::int64_t> integer() const;

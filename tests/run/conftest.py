@@ -139,10 +139,15 @@ def make_onnx(tmp_path):
 
 @pytest.fixture
 def trials(machine, cli):
-    """Runs `accuracy`, `tune` or `run` on a model, with the double computing. Gives the JSON if asked for."""
+    """Runs `accuracy`, `tune` or `run` on a model, with the double computing. Gives the JSON if asked for.
+
+    With no --inputs it checks on values from -1 to 1, unless `values` is None.
+    """
     onnx = pytest.importorskip("onnx")
 
-    def run(verb, model, *args, check=0, **scenario):
+    def run(verb, model, *args, check=0, values="-1:1", **scenario):
+        if verb != "run" and values and "--inputs" not in args:
+            args = (*args, "--random-inputs", values)
         if not isinstance(model, Path):
             onnx.save(model, machine.folder / "net.onnx")
             model = machine.folder / "net.onnx"

@@ -5,13 +5,14 @@ import onnx
 import onnxruntime
 import pytest
 import trial_models as models
-from layerscope.driver.rewrites import REWRITES
+from gpu_models import with_weights
+from layerscope.driver.rewrites import KINDS, Rewrite
 from trial_models import Net
 
 
 def rewritten(model, name, value="", keep=()):
     copy = onnx.load_from_string(model.SerializeToString())
-    count = REWRITES[name](copy, {"value": value, "keep": list(keep)})
+    count = len(KINDS[name].apply(copy, Rewrite(name, value, tuple(keep))))
     onnx.checker.check_model(onnx.shape_inference.infer_shapes(copy, strict_mode=True))
     return copy, count
 
@@ -113,7 +114,7 @@ def test_layer_norms_are_joined(opset):
     net = Net((2, 5, 16), opset)
     x = models.split_norm(net, net("Relu", models.split_norm(net, "x", 16)), 16, affine=False)
     joined, count = rewritten(net.model(x), "join-layer-norms")
-    assert (count, operators(joined)) == (2, ["LayerNormalization", "Relu", "LayerNormalization"])
+    assert (count, operators(joined)) == (9 + 7, ["LayerNormalization", "Relu", "LayerNormalization"])
     assert joined.graph.node[0].name == "/norm0/LayerNormalization"
     assert_same(net.model(x), joined)
 
@@ -125,7 +126,7 @@ def test_a_layer_norm_behind_a_computed_reshape_is_joined():
     normal = models.split_norm(net, net("Transpose", flat, perm=[0, 2, 1]), 16)
     model = net.model(net("Reshape", normal, net.constant([2, 144], np.int64)))
     joined, count = rewritten(model, "join-layer-norms")
-    assert count == 1
+    assert count == 9
     assert_same(model, joined)
 
 
@@ -167,7 +168,7 @@ def multiplied_shapes(model):
 
 
 @pytest.mark.parametrize("batch", [3, "batch"])
-@pytest.mark.parametrize("by", ["Split", "Gather"])
+@pytest.mark.parametrize("by", ["Split", "Gather", "Slice"])
 @pytest.mark.parametrize("with_bias", [True, False])
 def test_query_key_and_value_get_a_product_each(batch, by, with_bias):
     net = Net((batch, 5, 16), 13)
@@ -195,7 +196,7 @@ def test_the_last_layers_run_for_the_kept_token_alone(bounds):
     net = Net((3, 5, 16), 13)
     model = net.model(pick(net, models.block(net, "x"), *bounds))
     after, count = rewritten(model, "select-early")
-    assert (count, multiplied_shapes(after)) == (1, [[3, 5, 48], [3, 1, 32], [3, 1, 16]])
+    assert (count, multiplied_shapes(after)) == (15, [[3, 5, 48], [3, 1, 32], [3, 1, 16]])
     assert_same(model, after)
     assert rewritten(after, "select-early")[1] == 0
 
@@ -207,7 +208,7 @@ def test_operands_are_narrowed_whether_they_broadcast_or_not(index, shape):
     x = net("MatMul", net("Add", "x", net.random.normal(size=shape)), net.random.normal(size=(16, 8)))
     model = net.model(pick(net, net("LayerNormalization", x, np.ones(8)), index))
     after, count = rewritten(model, "select-early")
-    assert count == 1
+    assert count == 4
     assert_same(model, after, batch=4)
 
 
@@ -237,7 +238,7 @@ def test_what_two_selections_share_is_computed_whole():
     shared = net("MatMul", "x", net.random.normal(size=(16, 16)))
     ends = [pick(net, net("MatMul", shared, net.random.normal(size=(16, 8))), index) for index in (0, -1)]
     after, count = rewritten(net.model(*ends), "select-early")
-    assert (count, multiplied_shapes(after)) == (2, [[3, 5, 16], [3, 1, 8], [3, 1, 8]])
+    assert (count, multiplied_shapes(after)) == (4, [[3, 5, 16], [3, 1, 8], [3, 1, 8]])
     assert_same(net.model(*ends), after)
 
 
@@ -260,13 +261,22 @@ def test_shapes_are_folded_as_far_as_they_are_fixed(batch):
     assert_same(model, folded, batch=3)
 
 
+def with_a_shape(model):
+    """Constants are folded only for the sake of shapes, so this reshapes the input to its own."""
+    for node in model.graph.node:
+        node.input[:] = ["same" if name == "x" else name for name in node.input]
+    model.graph.node.insert(0, onnx.helper.make_node("Shape", ["x"], ["sizes"]))
+    model.graph.node.insert(1, onnx.helper.make_node("Reshape", ["x", "sizes"], ["same"]))
+    return model
+
+
 def test_a_node_with_an_output_left_out_does_not_stop_the_folding():
     net = Net((1, 1, 2))
     state = net("RNN", np.ones((3, 1, 2)), np.ones((1, 2, 2)), np.ones((1, 2, 2)), hidden_size=2)
     net.nodes[-1].output.insert(0, "")
     model = net.model(net("Mul", net("Add", "x", state), net("Sqrt", [4, 9])))
-    folded, _ = rewritten(model, "fold-constants")
-    assert operators(folded) == ["RNN", "Add", "Mul"]
+    folded, _ = rewritten(with_a_shape(model), "fold-constants")
+    assert operators(folded) == ["Reshape", "RNN", "Add", "Mul"]
     assert_same(model, folded)
 
 
@@ -344,7 +354,65 @@ def norm_model():
 def test_real_tensorrt_builds_the_result(cli, tmp_path, make, name, value):
     pytest.importorskip("tensorrt_rtx_bindings")
     model = make()
-    assert REWRITES[name](model, {"value": value, "keep": []})
+    assert KINDS[name].apply(model, Rewrite(name, value))
     onnx.save(model, tmp_path / "net.onnx")
     cli("run", tmp_path / "net.onnx", "--build-only", "-o", tmp_path / "out")
     assert (tmp_path / "out" / "model.engine").stat().st_size > 1000
+
+
+def test_softmax_before_opset_13_is_folded_over_all_later_axes():
+    net = Net((2, 3, 4), opset=11)
+    model = with_a_shape(
+        net.model(net("Add", "x", net("Softmax", net.random.normal(size=(2, 3, 4)), axis=1)))
+    )
+    folded, _ = rewritten(model, "fold-constants")
+    assert operators(folded) == ["Reshape", "Add"]
+    assert_same(model, folded)
+
+
+def test_a_sequence_of_constants_is_left_as_it_is():
+    net = Net((2, 4))
+    pieces = net("SplitToSequence", net.random.normal(size=(2, 4)), axis=0)
+    model = with_a_shape(net.model(net("Add", "x", net("SequenceAt", pieces, net.constant(1, np.int64)))))
+    assert_same(model, rewritten(model, "fold-constants")[0])
+
+
+def test_sizes_that_were_recorded_before_the_batch_was_freed_are_not_believed():
+    model = models.freed_by_hand()
+    assert_same(model, rewritten(model, "fold-constants")[0], batch=3)
+
+
+def test_an_operator_that_is_newer_than_the_opset_is_cast_like_any_other():
+    net = Net((2, 16), opset=17)
+    model = net.model(net("Relu", net("LayerNormalization", "x", np.ones(16))))
+    model.opset_import[0].version = 13
+    assert len(KINDS["narrow"].apply(model, Rewrite("narrow", "fp16"))) == 2
+    assert operators(model) == ["Cast", "LayerNormalization", "Relu", "Cast"]
+
+
+def test_widening_reaches_a_dequantizer_that_names_its_type():
+    net = Net((2, 4), opset=23)
+    weights = net("DequantizeLinear", net.constant(np.ones((2, 4)), np.int8), 0.5, output_dtype=10)
+    model = net.model(net("Add", "x", net("Cast", weights, to=1)))
+    assert [one.i for node in rewritten(model, "widen")[0].graph.node for one in node.attribute] == [1, 1]
+
+
+def test_a_residual_is_quantized_to_the_type_that_its_neighbour_names():
+    model = quantized_block()
+    model.opset_import[0].version = 21
+    for node in model.graph.node:
+        if node.op_type.endswith("uantizeLinear"):
+            del node.input[2]
+        if node.op_type == "QuantizeLinear":
+            node.attribute.append(onnx.helper.make_attribute("output_dtype", onnx.TensorProto.INT8))
+    assert_same(model, rewritten(model, "quantize-residuals")[0], 0.03)  # UINT8 would cut the negative half
+
+
+@pytest.mark.parametrize("name", ["tensorrt/10.6/deit.onnx.gz", "transformers/vit.onnx.gz"])
+def test_the_rewrites_for_a_vit_keep_the_function_of_both_exporters_models(data, tmp_path, name):
+    model = onnx.load(with_weights(data / name, tmp_path / "model.onnx"))
+    after = model
+    for kind in ("patch-matmul", "split-qkv", "select-early"):
+        after, count = rewritten(after, kind)
+        assert count > 0, kind
+    assert_same(model, after, 1e-3)

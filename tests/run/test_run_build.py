@@ -136,7 +136,7 @@ def test_int8_without_scales_warns(machine, make_onnx):
     machine.run("--build-only", "--precision", "best", model=make_onnx())
     assert machine.notes()["flags"] == ["FP16", "INT8"]
     assert machine.notes()["ranges"] == {"x": [-4, 4], "y": [-4, 4]}
-    assert "do not deploy" in json.loads((machine.out / "run.json").read_text())["warnings"][0]
+    assert "it was not saved" in json.loads((machine.out / "run.json").read_text())["warnings"][0]
 
 
 def test_a_quantised_model_keeps_its_own_scales(machine, make_onnx):

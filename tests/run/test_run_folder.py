@@ -62,26 +62,8 @@ def test_a_file_that_comes_during_the_run_is_set_aside(machine, compile_library,
     assert show(machine.out)["total_ms"] == 1.5
 
 
-@pytest.fixture
-def released_folder(machine, data):
-    """As release 0.1.0 wrote it, with no receipt."""
+def test_a_folder_with_no_receipt_opens_and_is_left_alone(machine, show, data):
     shutil.copytree(data / "run-folder-v1", machine.out)
-    return contents(machine.out)
-
-
-def test_a_released_folder_opens_and_is_replaced_with_nothing_lost(machine, show, released_folder):
-    assert show(machine.out)["total_ms"] == 1.5
-    machine.run(check=1, fault="crash")
-    assert show(machine.out)["total_ms"] == 1.5
-    machine.run(layers=[["other", 2.0]])
-    assert show(machine.out)["total_ms"] == 2.0
-    assert contents(machine.out / "earlier") == released_folder
-    machine.run()
-    assert [path.name for path in machine.out.glob("earlier*")] == ["earlier"]
-
-
-@pytest.mark.usefixtures("released_folder")
-@pytest.mark.parametrize("name", ["model.engine", "model.onnx"])
-def test_a_users_model_in_a_released_folder_is_refused(machine, name):
-    (machine.out / name).write_text("mine")
+    before = contents(machine.out)
     assert "holds other files" in machine.run(check=2).stderr
+    assert (show(machine.out)["total_ms"], contents(machine.out)) == (1.5, before)

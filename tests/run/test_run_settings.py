@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import trial_models as models
 from layerscope.driver import array_files, arrays
-from layerscope.driver.job import RefusedError
+from layerscope.driver.errors import RefusedError
 from layerscope.driver.tensors import Layout
 
 DYNAMIC = [{"name": "x", "input": True, "shape": [-1, 3, 8, 8]}, {"name": "y", "shape": [-1, 10]}]
@@ -34,7 +34,9 @@ def test_the_builder_gets_each_setting(machine, make_onnx, release):
     assert notes["built_for"] == [{"x": [[1, 3, 8, 8], [4, 3, 8, 8], [16, 3, 8, 8]]}]
     assert notes["formats"]["x"] == ["DataType.HALF", 4]
     assert notes["flags"] == ["FP16", "OBEY_PRECISION_CONSTRAINTS"]
-    assert json.loads((machine.out / "run.json").read_text())["run"]["layer_precisions"] == {"conv1": "fp32"}
+    assert json.loads((machine.out / "run.json").read_text())["build"]["settings"]["layer_precision"] == [
+        "conv1:fp32"
+    ]
 
 
 def test_real_tensorrt_takes_them(cli, make_onnx, tmp_path):

@@ -15,7 +15,7 @@ FLAGS = {
     "8.2": "plugins workspace fp16 int8 useCudaGraph buildOnly batch separateProfileRun exportLayerInfo"
     " profilingVerbosity",
     "10.0": "staticPlugins memPoolSize fp16 int8 useCudaGraph skipInference separateProfileRun"
-    " exportLayerInfo profilingVerbosity dynamicPlugins stronglyTyped",
+    " exportLayerInfo profilingVerbosity dynamicPlugins stronglyTyped calib",
     "11.1": "staticPlugins memPoolSize useCudaGraph noCudaGraph skipInference separateProfileRun"
     " exportLayerInfo profilingVerbosity includeDataTransfers dynamicPlugins",
 }
@@ -231,4 +231,24 @@ def test_a_reproduction_registers_a_library_that_waits_to_be_asked(trials, compi
     reproduce = trials("accuracy", models.overflow(), "--json", "--plugins", library, check=1)["reproduce"]
     assert f"--dynamicPlugins={library}" in reproduce["trtexec"]
     assert "--staticPlugins" not in reproduce["trtexec"]
-    assert f'load_library("{library}")' in reproduce["python"]
+    assert f"load_library('{library}')" in reproduce["python"]
+
+
+def test_int8_with_no_scales_is_timed_but_not_saved(cli, trtexec, make_onnx, write, tmp_path):
+    arguments = [
+        "run",
+        make_onnx(),
+        "--trtexec",
+        trtexec("10.0"),
+        "--precision",
+        "int8",
+        "-o",
+        tmp_path / "out",
+    ]
+    assert "is not saved" in cli(*arguments).stderr
+    assert "saveEngine" not in json.loads((tmp_path / "given.json").read_text())
+    # trtexec takes only a cache that bears the name of its own calibrator.
+    cli(*arguments, "--calibration-cache", write("TRT-8601-MinMaxCalibration\nx: 3c010a14\n"))
+    given = json.loads((tmp_path / "given.json").read_text())
+    assert ("saveEngine" in given, given["calib"].endswith("/calibration.cache")) == (True, True)
+    assert (tmp_path / "out/calibration.cache").read_text() == "TRT-8601-EntropyCalibration2\nx: 3c010a14\n"

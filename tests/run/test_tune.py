@@ -12,6 +12,7 @@ import pytest
 import trial_models as models
 
 FEW = ["--skip", "fp16-io,input-layout,optimization-level,int8,aux-streams"]
+IO = ["--allow", "io"]
 SCENE = {"level 5": "crash", "input reformat": 0.06}
 
 
@@ -24,12 +25,12 @@ def builds(machine):
 
 
 def test_what_helps_is_kept_and_the_folder_opens(trials, machine, cli, check_schema):
-    result = trials("tune", models.unet(), "--json", **SCENE)
+    result = trials("tune", models.unet(), "--json", *IO, **SCENE)
     assert verdicts(result) == [
         ("baseline", "kept"),
+        ("cuda-graph", "kept"),
         ("fp16", "kept"),
         ("pad-channels", "kept"),
-        ("cuda-graph", "kept"),
         ("input-layout", "no-gain"),
         ("fp16-io", "no-gain"),
         ("optimization-level", "failed"),
@@ -45,7 +46,7 @@ def test_what_helps_is_kept_and_the_folder_opens(trials, machine, cli, check_sch
     assert "Segmentation fault" in (machine.out / "trials/6/run.log").read_text()
 
     assert (machine.folder / "net.onnx").read_bytes() == models.unet().SerializeToString()
-    assert (machine.out / "model.engine").read_bytes() == (machine.out / "trials/2/model.engine").read_bytes()
+    assert (machine.out / "model.engine").read_bytes() == (machine.out / "trials/3/model.engine").read_bytes()
     assert not (machine.out / "trials/4/model.engine").exists()
     assert result["reproduce"]["trtexec"].endswith("--fp16 --useCudaGraph")
     shown = json.loads(cli("show", machine.out, "--json").stdout)
@@ -59,21 +60,24 @@ def test_what_helps_is_kept_and_the_folder_opens(trials, machine, cli, check_sch
     )
     cli("report", machine.out, "-o", machine.folder / "report.html")
 
-    again = trials("tune", models.unet(), "--json", **SCENE)
-    assert (models.rounded(again["tuning"]), builds(machine)) == (models.rounded(tuning), 0)
+    # Only the trial that failed is tried again.
+    again = trials("tune", models.unet(), "--json", *IO, **{**SCENE, "level 5": None})["tuning"]
+    assert models.rounded(again["trials"][:7]) == models.rounded(tuning["trials"][:7])
+    assert verdicts({"tuning": again})[7:] == [("optimization-level", "no-gain"), ("int8", "not-applicable")]
+    assert (again["best"], again["speedup"], builds(machine)) == (3, pytest.approx(tuning["speedup"]), 2)
     assert "other options" in trials("tune", models.unet(), "--cuda-graph", check=2).stderr
 
 
 def test_noise_is_not_a_gain(trials):
     scene = {"noise": 0.01, "input reformat": 0.03}
-    result = trials("tune", models.plain(), "--json", "--precision", "fp16", "--cuda-graph", **scene)
+    result = trials("tune", models.plain(), "--json", "--precision", "fp16", "--cuda-graph", *IO, **scene)
     assert result["tuning"]["best"] == 0
     assert [verdict for _, verdict in verdicts(result)].count("no-gain") == 3
 
 
 def test_an_unlucky_baseline_is_not_a_gain(trials, machine):
-    scene = {"unlucky build": 1, "input reformat": 0.03}
-    result = trials("tune", models.plain(), "--json", "--precision", "fp16", "--cuda-graph", **scene)
+    scene = {"unlucky build": 0, "input reformat": 0.03}
+    result = trials("tune", models.plain(), "--json", "--precision", "fp16", "--cuda-graph", *IO, **scene)
     beaten = [trial for trial in result["tuning"]["trials"] if "second build" in (trial["note"] or "")]
     assert [(trial["verdict"], round(trial["gain_ms"], 4)) for trial in beaten] == [("no-gain", 0)] * 3
     assert result["tuning"]["best"] == 0
@@ -90,7 +94,7 @@ def test_a_small_gain_that_is_real_is_kept(trials, machine):
 
 
 def test_a_change_that_could_not_gain_enough_is_not_built(trials, machine):
-    flags = ["--precision", "fp16", "--cuda-graph", "--skip", "optimization-level,int8"]
+    flags = ["--precision", "fp16", "--cuda-graph", "--skip", "optimization-level,int8", *IO]
     result = trials("tune", models.plain(), "--json", *flags, **{"input reformat": 0.001})
     assert verdicts(result)[1:] == [("fp16-io", "not-applicable"), ("input-layout", "not-applicable")]
     assert "0.0010 ms at most" in result["tuning"]["trials"][1]["note"]
@@ -122,7 +126,8 @@ def test_int8_is_calibrated_on_the_inputs_and_refused_when_wrong(trials, machine
     )
     assert verdicts(result) == [("baseline", "kept"), ("int8", "inaccurate")]
     assert result["tuning"]["trials"][1]["gain_ms"] > 0
-    assert machine.notes()["calibrated_on"] == list(frames[:, 0, 0, 0])
+    assert "has an error of" in result["tuning"]["trials"][1]["note"]
+    assert machine.notes()["calibrated_on"] == [frames[0, 0, 0, 0]]
 
 
 def test_batches_give_latency_against_throughput(trials):
@@ -137,7 +142,9 @@ def test_batches_give_latency_against_throughput(trials):
 def test_ctrl_c_keeps_what_is_done_and_the_command_resumes(trials, machine, command):
     onnx.save(models.plain(), machine.folder / "net.onnx")
     flags = ["--skip", "fp16-io,input-layout,int8,cuda-graph"]
-    arguments = machine.arguments(*flags, model=machine.folder / "net.onnx", python=sys.executable)[1:]
+    arguments = machine.arguments(
+        *flags, "--random-inputs", "-1:1", model=machine.folder / "net.onnx", python=sys.executable
+    )[1:]
     environment = {**os.environ, **machine.environment(computing=True, **{"level 5": "slow"})}
     with subprocess.Popen(
         [command, "tune", *arguments], env=environment, stderr=subprocess.DEVNULL
@@ -152,7 +159,7 @@ def test_ctrl_c_keeps_what_is_done_and_the_command_resumes(trials, machine, comm
     assert not list(machine.out.rglob(".partial-*"))
     # A budget that ends inside the build leaves it planned too.
     cut = trials(
-        "tune", machine.folder / "net.onnx", "--json", "--budget", 0.05, *flags, **{"level 5": "slow"}
+        "tune", machine.folder / "net.onnx", "--json", "--budget", 0.1, *flags, **{"level 5": "slow"}
     )
     assert verdicts(cut) == verdicts(saved)
     result = trials("tune", machine.folder / "net.onnx", "--json", *flags)
@@ -175,8 +182,14 @@ def planned(*args, **options):
 
 def test_a_dry_run_needs_no_weights_and_writes_nothing(cli, shared, tmp_path):
     recorded = shared / "recorded/tensorrt"
-    result = json.loads(cli("tune", recorded / "unet.onnx", "--dry-run", "--json", cwd=tmp_path).stdout)
-    assert verdicts(result)[:3] == [("baseline", "planned"), ("fp16", "planned"), ("pad-channels", "planned")]
+    result = json.loads(
+        cli(
+            "tune", recorded / "unet.onnx", "--dry-run", "--json", "--random-inputs", "0:1", cwd=tmp_path
+        ).stdout
+    )
+    assert verdicts(result)[:4] == [
+        (kind, "planned") for kind in ("baseline", "cuda-graph", "fp16", "pad-channels")
+    ]
     assert (result["tuning"]["best"], list(tmp_path.iterdir())) == (None, [])
     assert "pad-channels" not in planned(recorded / "unet32.onnx")
     assert "pad-channels" not in planned(recorded / "resnet50.onnx")
@@ -193,7 +206,9 @@ def test_a_profile_prices_the_plan(shared):
         shared / "recorded/tensorrt" / name for name in ("unet.onnx", "unet.lsrec.gz", "unet.graph.json")
     ]
     plan = planned(files[0], profile=files[1:])
-    assert list(plan)[:2] == ["baseline", "pad-channels"]
+    assert list(plan)[:2] == ["baseline", "cuda-graph"]
+    least, most = plan["pad-channels"]["predicted_range_ms"]
+    assert least < 0.111 < most  # as was measured
     assert plan["pad-channels"]["predicted_ms"] == pytest.approx(0.11, abs=0.015)
 
 
@@ -201,7 +216,9 @@ def test_python_has_both_verbs(machine, monkeypatch):
     onnx.save(models.overflow(), machine.folder / "net.onnx")
     for name, value in machine.environment(computing=True).items():
         monkeypatch.setenv(name, value)
-    result = layerscope.accuracy(machine.folder / "net.onnx", output=machine.out, iterations=2, warm_up=0)
+    result = layerscope.accuracy(
+        machine.folder / "net.onnx", output=machine.out, random_inputs=(-1, 1), iterations=2, warm_up=0
+    )
     assert (result.passed, result.culprits) == (False, ["/loud/Conv"])
     assert result.engine == str(machine.out / "model.engine")
     assert result.profile().total_ms > 0

@@ -109,6 +109,9 @@ def attention(net, x, by="Split", with_bias=True):
     if by == "Split":
         net.nodes.append(helper.make_node("Split", [parts], ["q", "k", "v"], "/qkv/Split"))
         query, key, value = (net("Squeeze", one, integers([0])) for one in "qkv")
+    elif by == "Slice":  # as the dynamo exporter has it
+        slices = [net("Slice", parts, *(integers([one]) for one in (at, at + 1, 0))) for at in range(3)]
+        query, key, value = (net("Squeeze", one, integers([0])) for one in slices)
     else:
         query, key, value = (net("Gather", parts, integers(index)) for index in (0, 1, -1))
     scores = net("Softmax", net("MatMul", query, net("Transpose", key, perm=[0, 1, 3, 2])), axis=-1)
@@ -125,3 +128,24 @@ def block(net, x):
 def classifier():
     net = Net((3, 5, 16))
     return net.model(net("Gather", block(net, "x"), net.constant(0, np.int64), axis=1))
+
+
+def freed_by_hand():
+    """It was exported for a batch of 1. Then only its input and its output were given a free one."""
+    net = Net((1, 3, 8, 8))
+    y = net("Relu", net.conv("x", 3, 8))
+    sizes = [net("Gather", net("Shape", y), net.constant([axis], np.int64)) for axis in (0, 1)]
+    flat = net("Reshape", y, net("Concat", *sizes, net.constant([-1], np.int64), axis=0))
+    model = onnx.shape_inference.infer_shapes(net.model(net("Relu", flat)), data_prop=True)
+    model.graph.input[0].type.tensor_type.shape.dim[0].dim_param = "batch"
+    model.graph.output[0].CopyFrom(
+        helper.make_tensor_value_info(model.graph.output[0].name, TensorProto.FLOAT, ["batch", 8, 64])
+    )
+    return model
+
+
+def for_pixels():
+    """It is sound for values from -1 to 1, and overflows in FP16 for those from 0 to 255."""
+    net = Net()
+    x = net.conv(net("Relu", net.conv("x", 3, 8, 30)), 8, 8, 100, name="/loud/Conv")
+    return net.model(net.conv(net("Div", x, net("Add", net("Abs", x), 1e3)), 8, 8))

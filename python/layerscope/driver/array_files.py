@@ -8,7 +8,7 @@ from typing import Any, Dict, List
 import numpy
 
 from .arrays import Array
-from .job import RefusedError
+from .errors import RefusedError
 
 # Arrays by name, for one inference or several. A .npy file's has the empty name.
 Feed = Dict[str, Array]

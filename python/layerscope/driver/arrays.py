@@ -1,11 +1,11 @@
 """Moves NumPy arrays to and from a tensor's host memory, whatever its type and layout."""
 
 import ctypes
-from typing import Any
+from typing import Any, Tuple
 
 import numpy
 
-from .job import RefusedError
+from .errors import RefusedError
 from .tensors import Layout
 
 Array = Any  # NumPy's own annotations need a newer Python than the driver's
@@ -27,10 +27,25 @@ def is_float(dtype: str) -> bool:
     return dtype in ("FLOAT", "HALF", "BF16")
 
 
-def _memory(address: int, size: int, dtype: str) -> Array:
+def limits_of(dtype: str) -> Tuple[int, int]:
+    """Of a type that is no float."""
+    kind = numpy.dtype(_numpy_type(dtype))
+    return (0, 1) if kind.kind == "b" else (int(numpy.iinfo(kind).min), int(numpy.iinfo(kind).max))
+
+
+def name_of(kind: Any) -> str:
+    """TensorRT's name for the type that stands in for one of NumPy's."""
+    return next((name for name, code in _TYPES.items() if numpy.dtype(code) == kind), "FLOAT")
+
+
+def _numpy_type(dtype: str) -> str:
     if dtype not in _TYPES:
         raise RefusedError(f"an input or output of type {dtype} cannot be exchanged with NumPy")
-    return numpy.frombuffer(memoryview((ctypes.c_char * size).from_address(address)), _TYPES[dtype])
+    return _TYPES[dtype]
+
+
+def _memory(address: int, size: int, dtype: str) -> Array:
+    return numpy.frombuffer(memoryview((ctypes.c_char * size).from_address(address)), _numpy_type(dtype))
 
 
 def _places(layout: Layout) -> Any:

@@ -8,9 +8,12 @@ import importlib
 import os
 import sys
 import time
-from typing import Any
+from typing import Any, Optional
 
-from .job import Events, FailedError, Job, NoBindingsError
+from .errors import BrokenBindingsError, FailedError, UnfitPythonError
+from .events import Events
+from .job import Job
+from .script import Script
 
 _FULL = ["tensorrt", "tensorrt_bindings"]
 _RTX = ["tensorrt_rtx", "tensorrt_rtx_bindings"]
@@ -30,7 +33,7 @@ def find(job: Job) -> Any:
     if job.onnx:
         names = _FULL + _RTX
     else:
-        with open(job.engine, "rb") as file:
+        with open(str(job.engine), "rb") as file:
             file.seek(job.engine_offset)
             is_rtx = file.read(4) == _RTX_ENGINE_MAGIC
         names = _RTX + _FULL if is_rtx else _FULL + _RUNTIME_ONLY + _RTX
@@ -44,7 +47,14 @@ def find(job: Job) -> Any:
             continue
         if hasattr(module, "Runtime"):  # a folder of that name imports too
             return module
-    raise NoBindingsError(f"{sys.executable} {broken[0] if broken else 'has no tensorrt'}")
+    if broken:
+        raise BrokenBindingsError(f"{sys.executable} {broken[0]}")
+    raise UnfitPythonError(f"{sys.executable} has no tensorrt")
+
+
+def check_dla_core(core: int, cores: Optional[int]) -> None:
+    if cores is not None and core >= cores:
+        raise FailedError(f"Cannot create DLA engine, {core} not available")
 
 
 class Bindings:
@@ -56,9 +66,14 @@ class Bindings:
         self.runtime: Any = None
         self._events = events
         self.logger = self._new_logger()
+        self.script = Script()
+        self.recorded = self.script.refer(trt, "trt")
+        if job.plugins:
+            self.script.write("import ctypes\nimport os\n")
+        self.script.write(f"import {trt.__name__} as trt\n\nlogger = trt.Logger()")
         log("I", f"TensorRT version: {trt.__version__}")
         if hasattr(trt, "init_libnvinfer_plugins"):
-            trt.init_libnvinfer_plugins(self.logger, "")
+            self.recorded.init_libnvinfer_plugins(self.script.refer(self.logger, "logger"), "")
         for path in job.plugins:
             events.stage("Loading " + os.path.basename(path))
             self._load_plugins(path)
@@ -87,10 +102,13 @@ class Bindings:
     def _load_plugins(self, path: str) -> None:
         known = self._creator_count()
         library = _open_lazily(path)
+        self.script.write(
+            f"ctypes.CDLL('libdl.so.2').dlopen({os.fsencode(path)!a}, os.RTLD_LAZY | os.RTLD_GLOBAL)"
+        )
         # A library either registers its plugins as it loads, or waits to be asked for them.
         offers_plugins = any(hasattr(library, f) for f in ("getCreators", "getPluginCreators"))
         if offers_plugins and self._creator_count() == known:
-            registry = self.trt.get_plugin_registry()
+            registry = self.script.refer(self.trt.get_plugin_registry(), "trt.get_plugin_registry()")
             if hasattr(registry, "load_library") and not registry.load_library(path):
                 raise FailedError(f"Could not load plugin library: {path}")
 

@@ -1,91 +1,121 @@
-"""Builds an engine from an ONNX model, keeping the detail that names and types need."""
+"""Builds an engine from an ONNX model. Every build goes through here, and is described by its report."""
 
-import contextlib
 import os
-import re
-import threading
-from typing import Any, Dict, List, Optional, Tuple
+import time
+from typing import Any, Dict, List, NamedTuple, Optional, Tuple
 
-from . import constraints, precision, shapes
-from .bindings import Bindings, log
+from . import constraints, packages, precision, progress, scales, settings, shape_profile
+from .bindings import Bindings, check_dla_core, log
 from .cuda import Cuda
-from .job import Events, FailedError, Job, RefusedError
+from .errors import FailedError, RefusedError
+from .events import Events
+from .job import Job
 from .saved import write_atomically
+from .script import Recorded
+from .shape_profile import ShapeRange
+from .timing_cache import TimingCache
 
-# Before 8.4 the builder's scratch space defaults to nothing, which rules out the fastest kernels.
-_OLD_WORKSPACE_BYTES = 1 << 30
+
+class BuildRequest(NamedTuple):
+    rewrites: List[Dict[str, Any]]
+    keep_fp32: List[str]  # nodes
+    is_judged: bool  # its outputs will be checked, so its INT8 scales must be true ones
+    has_own_timings: bool  # it shares no kernel timings with other builds
 
 
-def build(bindings: Bindings, job: Job, cuda: Optional[Cuda], events: Events) -> Dict[str, Any]:
-    """Writes `job.engine`, and returns the facts to save about it."""
-    trt, gpu = bindings.trt, cuda.facts() if cuda else {}
-    is_typed, asked = precision.is_from_model(trt, job), job.precision
-    job = precision.with_casts(job, events) if is_typed else job
+class BuildReport(NamedTuple):
+    """Read by src/measure/run/steps.cpp."""
+
+    engine: str  # the file's name in the job's folder
+    is_rewritten: bool  # it was built from the folder's model.onnx
+    precision: Optional[str]  # as asked, or as the device forced it; None if the model's types decide
+    types: List[str]  # that the builder was allowed besides FP32
+    quantized_types: List[str]
+    takes_types_from_model: bool
+    scales: str  # where its INT8 scales are from: none, model, cache, calibration or placeholders
+    settings: settings.BuildSettings  # that give this engine from the model that it was built from
+    ranges: List[ShapeRange]
+    script: str
+    seconds: float
+
+
+def build(
+    bindings: Bindings, job: Job, request: BuildRequest, cuda: Optional[Cuda], events: Events
+) -> BuildReport:
+    start = time.monotonic()
+    script, trt = bindings.script, bindings.recorded
+    gpu = cuda.facts() if cuda else {}
+    is_typed = precision.is_from_model(trt.plain, job.settings)
+    cast = precision.by_casts(job) if is_typed else None
+    rewritten = _rewrite(job, request, cast, events)
+    if cast:
+        job = job._replace(settings=job.settings._replace(precision=None))
+
     events.stage("Reading the ONNX model")
     builder = _new_builder(bindings, gpu)
-    network = builder.create_network(_network_flags(trt, job))
-    parser = trt.OnnxParser(network, bindings.logger)  # owns the weights until the build ends
-    _parse(parser, str(job.onnx))
+    network = script.assign("network", builder.create_network, _network_flags(trt, job))
+    parser = script.assign("parser", trt.OnnxParser, network, script.refer(bindings.logger, "logger"))
+    _parse(parser, rewritten.path if rewritten else str(job.onnx))  # it owns the weights until the end
+    config = script.assign("config", builder.create_builder_config)
+    _choose_device(trt, builder, config, job, gpu)
+    settings.set_limits(trt, config, job.settings)
+    profile = shape_profile.add(builder, network, config, job, events)
+    if rewritten:
+        rewritten.check(job, profile, events)
 
-    config = builder.create_builder_config()
-    verbosity = getattr(trt, "ProfilingVerbosity", None)
-    if verbosity is not None:
-        name = "DETAILED" if hasattr(verbosity, "DETAILED") else "VERBOSE"
-        config.profiling_verbosity = getattr(verbosity, name)
-    if not hasattr(config, "set_memory_pool_limit"):
-        config.max_workspace_size = _OLD_WORKSPACE_BYTES
-    if gpu.get("compute_capability") == "7.5" and hasattr(trt, "ComputeCapability"):
-        config.num_compute_capabilities = 1  # TensorRT-RTX leaves Turing out unless asked
-        config.set_compute_capability(trt.ComputeCapability.SM75, 0)
-    if job.dla_core is not None:
-        check_dla_core(job.dla_core, getattr(builder, "num_DLA_cores", None))
-    constraints.set_limits(trt, config, job)
-    profile, ranges, feeds = _fix_shapes(builder, network, job, events)
-    config.add_optimization_profile(profile)
-    chosen, lacks_scales = precision.configure(trt, network, config, job, events)
-    if lacks_scales and feeds and cuda and not job.calibration_cache:
-        from .calibration import calibrator
+    chosen, types = precision.allow(trt, network, config, job, events)
+    quantized = precision.quantized_types(trt.plain, network.plain)
+    source = "model" if quantized else "none"
+    if "int8" in types and not quantized:
+        source = scales.supply(trt, network, config, profile, job, request.is_judged, cuda, events)
+    applied = job.settings._replace(
+        precision=chosen,
+        input_formats=constraints.set_formats(trt, network, "input", job.settings.input_formats, is_typed),
+        output_formats=constraints.set_formats(trt, network, "output", job.settings.output_formats, is_typed),
+        layer_precision=constraints.set_layer_precisions(
+            trt, network, config, job.settings.layer_precision, request.keep_fp32, is_typed
+        ),
+    )
+    _prepare_measuring(trt.plain, config.plain, events)
+    cache = None if request.has_own_timings else TimingCache(trt.plain, config.plain, job, gpu)
 
-        scaler = calibrator(trt, network, feeds, cuda, job.path("calibration.cache"), events)
-        config.int8_calibrator = scaler
-        config.set_calibration_profile(profile)
-    elif lacks_scales:
-        precision.set_ranges(network, job, events)
-    facts = {
-        "precision": chosen if job.precision == asked else asked,
-        "quantized_types": precision.quantized_types(trt, network),
-        "strongly_typed": is_typed,
-        "shape_ranges": ranges,
-        "input_formats": constraints.set_formats(trt, network, "input", job.input_formats, is_typed),
-        "output_formats": constraints.set_formats(trt, network, "output", job.output_formats, is_typed),
-        "layer_precisions": constraints.set_layer_precisions(trt, network, config, job, is_typed),
-    }
-    monitor = _progress_monitor(trt, events)
-    if monitor is not None:
-        config.progress_monitor = monitor
-    cache = _TimingCache(trt, config, job, gpu)
-
-    events.stage("Building the engine")
-    if hasattr(builder, "build_serialized_network"):
-        plan = builder.build_serialized_network(network, config)
-    else:
-        engine = builder.build_engine(network, config)
-        plan = None if engine is None else engine.serialize()
-    if plan is None:
-        raise FailedError("Engine could not be created from network")
-    write_atomically(job.engine, plan)
-    cache.save()
-    return facts
+    events.long_stage("Building the engine")
+    # A hidden file is never kept, and an engine whose outputs are wrong must not be.
+    name = ".placeholder-scales.engine" if source == "placeholders" else "model.engine"
+    write_atomically(job.path(name), _build_plan(builder, network, config))
+    if cache:
+        cache.save()
+    return BuildReport(
+        engine=name,
+        is_rewritten=rewritten is not None,
+        precision=cast or chosen,
+        types=types,
+        quantized_types=quantized,
+        takes_types_from_model=is_typed,
+        scales=source,
+        settings=applied,
+        ranges=profile.ranges,
+        script=script.text(),
+        seconds=time.monotonic() - start,
+    )
 
 
-def check_dla_core(core: int, cores: Optional[int]) -> None:
-    if cores is not None and core >= cores:
-        raise FailedError(f"Cannot create DLA engine, {core} not available")
+def _rewrite(job: Job, request: BuildRequest, cast: Optional[str], events: Events) -> Any:
+    """None if the user's own file is what is built."""
+    if not (request.rewrites or request.keep_fp32 or cast):
+        return None
+    packages.require(["numpy", "onnx"])
+    from .rewrites import Rewrite, files, precision_rewrite
+
+    rewrites = [Rewrite(**one) for one in request.rewrites]
+    rewrites += [precision_rewrite(cast, request.keep_fp32)] if cast else []
+    return files.write_rewritten(job, rewrites, events, names_nodes=bool(request.keep_fp32))
 
 
-def _new_builder(bindings: Bindings, gpu: Dict[str, Any]) -> Any:
+def _new_builder(bindings: Bindings, gpu: Dict[str, Any]) -> Recorded:
+    script = bindings.script
     try:
-        return bindings.trt.Builder(bindings.logger)
+        return script.assign("builder", bindings.recorded.Builder, script.refer(bindings.logger, "logger"))
     except TypeError as error:  # how the bindings say that the library gave them no builder
         if gpu:
             raise FailedError("Engine creation failed") from error
@@ -95,151 +125,65 @@ def _new_builder(bindings: Bindings, gpu: Dict[str, Any]) -> Any:
         ) from error
 
 
-def _network_flags(trt: Any, job: Job) -> int:
+def _network_flags(trt: Recorded, job: Job) -> Any:
     flags = trt.NetworkDefinitionCreationFlag
-    if job.strongly_typed:
-        if not hasattr(flags, "STRONGLY_TYPED") and not job.deepstream:
-            raise RefusedError(f"TensorRT {trt.__version__} has nothing for --strongly-typed. Drop it")
-        if not hasattr(flags, "STRONGLY_TYPED"):
-            raise RefusedError(
-                f"the config sets strongly-typed, which TensorRT {trt.__version__} lacks. Give --python"
-                " the interpreter that has DeepStream's own TensorRT"
-            )
-        return 1 << int(flags.STRONGLY_TYPED)
-    return 1 << int(flags.EXPLICIT_BATCH) if hasattr(flags, "EXPLICIT_BATCH") else 0
+    if not job.settings.strongly_typed:
+        return flags.EXPLICIT_BATCH.as_bit() if hasattr(flags, "EXPLICIT_BATCH") else 0
+    if hasattr(flags, "STRONGLY_TYPED"):
+        return flags.STRONGLY_TYPED.as_bit()
+    if not job.deepstream:
+        raise settings.lacking(trt.plain, "--strongly-typed")
+    raise RefusedError(
+        f"the config sets strongly-typed, which TensorRT {trt.plain.__version__} lacks. Give --python"
+        " the interpreter that has DeepStream's own TensorRT"
+    )
 
 
-def _parse(parser: Any, path: str) -> None:
+def _parse(parser: Recorded, path: str) -> None:
+    script = parser.script
+    call: Tuple[Recorded, Recorded]
     if hasattr(parser, "parse_from_file"):  # which also finds external weights
-        parsed = parser.parse_from_file(os.fsencode(path))
+        call = parser.parse_from_file, script.refer(os.fsencode(path), "'model.onnx'")
     else:
         with open(path, "rb") as file:
-            parsed = parser.parse(file.read())
-    if not parsed:
-        for index in range(parser.num_errors):
-            log("E", str(parser.get_error(index)))
+            call = parser.parse, script.refer(file.read(), "open('model.onnx', 'rb').read()")
+    if not script.assign("is_parsed", *call).plain:
+        for index in range(parser.plain.num_errors):
+            log("E", str(parser.plain.get_error(index)))
         raise FailedError("Failed to parse onnx file")
+    script.write("if not is_parsed:\n    raise SystemExit(str(parser.get_error(0)))")
 
 
-def _fix_shapes(builder: Any, network: Any, job: Job, events: Events) -> Tuple[Any, List[Any], List[Any]]:
-    """The optimisation profile for the shapes that will be run, its ranges, and the user's samples.
-
-    Fixed inputs get a profile too: without one, TensorRT 8 cannot run a shape that depends on the data.
-    """
-    inputs = [network.get_input(index) for index in range(network.num_inputs)]
-    shapes.check_names(job, [tensor.name for tensor in inputs])
-    job, feeds = shapes.with_samples(
-        job,
-        {tensor.name: list(tensor.shape) for tensor in inputs},
-        [tensor.name for tensor in inputs if tensor.is_shape_tensor],
-    )
-    profile = builder.create_optimization_profile()
-    missing, ranges = [], []
-    for tensor in inputs:
-        name, declared = tensor.name, list(tensor.shape)
-        if tensor.is_shape_tensor:
-            if name not in job.shapes:
-                raise RefusedError(
-                    f"the values of input '{name}' decide shapes inside the model: give them as"
-                    f" {shapes.flag(name, [-1] * max(shapes.count(declared), 1))}"
-                )
-            values = job.shapes[name]
-            low, high = shapes.bounds(job, name, [-1] * len(values), values)
-            profile.set_shape_input(name, low, values, high)
-            ranges.append(_saved_range(tensor, low, values, high))
-            continue
-        if job.deepstream and declared and name not in job.shapes:
-            declared[0] = -1
-            tensor.shape = declared
-        shape = shapes.requested(job, name, declared, tensor is inputs[0])
-        if shape and shape[0] < 0:
-            shape[0] = 1
-            events.warn(f"Input '{name}' was built for a batch of 1; --shapes sets another.")
-        if any(size < 0 for size in shape):
-            missing.append(shapes.flag(name, shape))
-        elif shape:
-            # As DeepStream builds, so that the engine can also take a batch that is not full. The DLA
-            # takes only one shape.
-            is_batched = job.batch and declared[0] < 0 and name not in job.shapes and job.dla_core is None
-            low, high = shapes.bounds(job, name, declared, shape)
-            low = [1, *low[1:]] if is_batched and name not in job.min_shapes else low
-            profile.set_shape(name, low, shape, high)
-            ranges += [_saved_range(tensor, low, shape, high)] if min(declared) < 0 else []
-    if missing:
-        raise RefusedError(
-            "the model leaves input sizes free, and the times depend on them. Replace each ? in: "
-            + " ".join(missing)
-        )
-    return profile, ranges, feeds
+def _choose_device(trt: Recorded, builder: Recorded, config: Recorded, job: Job, gpu: Dict[str, Any]) -> None:
+    if gpu.get("compute_capability") == "7.5" and hasattr(trt, "ComputeCapability"):
+        config.num_compute_capabilities = 1  # TensorRT-RTX leaves Turing out unless asked
+        config.set_compute_capability(trt.ComputeCapability.SM75, 0)
+    if job.dla_core is not None:
+        check_dla_core(job.dla_core, getattr(builder.plain, "num_DLA_cores", None))
+        config.default_device_type = trt.DeviceType.DLA
+        config.DLA_core = job.dla_core
+        config.set_flag(trt.BuilderFlag.GPU_FALLBACK)
 
 
-def _saved_range(tensor: Any, *limits: shapes.Shape) -> Dict[str, Any]:
-    spelled = dict(zip(("min", "opt", "max"), map(shapes.spell, limits)))
-    return {"name": tensor.name, "holds_shape": bool(tensor.is_shape_tensor), **spelled}
+def _prepare_measuring(trt: Any, config: Any, events: Events) -> None:
+    """The detail that layers' names and types need, and the progress bar. Neither belongs in the script."""
+    verbosity = getattr(trt, "ProfilingVerbosity", None)
+    if verbosity is not None:
+        name = "DETAILED" if hasattr(verbosity, "DETAILED") else "VERBOSE"
+        config.profiling_verbosity = getattr(verbosity, name)
+    if hasattr(trt, "IProgressMonitor"):
+        config.progress_monitor = progress.monitor(trt, events)
 
 
-def _progress_monitor(trt: Any, events: Events) -> Optional[Any]:
-    if not hasattr(trt, "IProgressMonitor"):
-        return None
-
-    class Monitor(trt.IProgressMonitor):  # type: ignore[misc]
-        """Each open phase divides the current step of the phase around it."""
-
-        def __init__(self) -> None:
-            trt.IProgressMonitor.__init__(self)
-            self._lock = threading.Lock()
-            self._phases: Dict[str, List[int]] = {}  # steps done, steps in all
-
-        def phase_start(self, phase: str, _parent: Optional[str], steps: int) -> None:
-            with self._lock:
-                self._phases[phase] = [0, max(steps, 1)]
-
-        def phase_finish(self, phase: str) -> None:
-            with self._lock:
-                self._phases.pop(phase, None)
-
-        def step_complete(self, phase: str, step: int) -> bool:
-            with self._lock:
-                if phase in self._phases:
-                    self._phases[phase][0] = step + 1
-                fraction = 0.0
-                for done, steps in reversed(list(self._phases.values())):
-                    fraction = min((done + fraction) / steps, 1.0)
-            events.progress(fraction)
-            return True
-
-    return Monitor()
-
-
-class _TimingCache:
-    """The builder's kernel timings, kept between runs so that the next build is quick."""
-
-    def __init__(self, trt: Any, config: Any, job: Job, gpu: Dict[str, Any]) -> None:
-        self._cache = None
-        # TensorRT-RTX, the one with compute capabilities to choose, times no kernels.
-        if not hasattr(config, "create_timing_cache") or hasattr(trt, "ComputeCapability"):
-            return
-        home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-        name = re.sub(r"[^\w.]+", "-", "{} {}".format(trt.__version__, gpu.get("gpu")))
-        self._path = job.timing_cache or os.path.join(home, "layerscope", name + ".timing")
-        content = b""
-        with contextlib.suppress(OSError), open(self._path, "rb") as file:
-            content = file.read()
-        self._cache = config.create_timing_cache(content)
-        # A cache names one card. Our own is kept by model, and serves all cards of that model.
-        if self._cache is None or not config.set_timing_cache(self._cache, not job.timing_cache):
-            if job.timing_cache:
-                raise RefusedError(
-                    f"{self._path} is not a timing cache for this TensorRT and GPU; name another file"
-                )
-            self._cache = config.create_timing_cache(b"")
-            config.set_timing_cache(self._cache, False)
-
-    def save(self) -> None:
-        if self._cache is None:
-            return
-        try:
-            os.makedirs(os.path.dirname(self._path), exist_ok=True)
-            write_atomically(self._path, self._cache.serialize())
-        except OSError as error:
-            log("W", f"The timing cache was not saved: {error}")
+def _build_plan(builder: Recorded, network: Recorded, config: Recorded) -> Any:
+    script = builder.script
+    is_serialized = hasattr(builder, "build_serialized_network")
+    call = builder.build_serialized_network if is_serialized else builder.build_engine
+    plan = script.assign("plan", call, network, config)
+    if plan.plain is None:
+        raise FailedError("Engine could not be created from network")
+    script.write("if plan is None:\n    raise SystemExit('The build failed.')")
+    plan = plan if is_serialized else script.assign("plan", plan.serialize)
+    # The engine that was measured is not written over.
+    script.write("with open('rebuilt.engine', 'wb') as file:\n    file.write(plan)")
+    return plan.plain

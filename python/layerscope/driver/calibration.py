@@ -5,9 +5,29 @@ from typing import Any, Dict, List, Optional, Tuple
 from . import arrays, buffers
 from .array_files import Feed
 from .cuda import Cuda
-from .job import Events
+from .events import Events
 from .saved import write_atomically
 from .tensors import Layout, type_name
+
+# The calibrator of a script, which has the scales that the samples gave in place of the samples.
+READER = """
+
+class Calibrator(trt.IInt8EntropyCalibrator2):
+    def get_batch_size(self):
+        return 1
+
+    def get_batch(self, names):
+        return None
+
+    def read_calibration_cache(self):
+        with open('calibration.cache', 'rb') as file:
+            return file.read()
+
+    def write_calibration_cache(self, cache):
+        pass
+
+
+calibrator = Calibrator()"""
 
 
 def calibrator(trt: Any, network: Any, feeds: List[Feed], cuda: Cuda, path: str, events: Events) -> Any:

@@ -1,12 +1,22 @@
 """How far an engine's outputs are from a reference. src/measure/trial/ judges the figures."""
 
-from typing import Any, Dict, List, Optional
+from typing import List, NamedTuple, Optional
 
 import numpy
 
 from .arrays import Array
 
-Figures = Dict[str, Any]
+
+class OutputError(NamedTuple):
+    """The worst over the samples. What NaN, Inf or a different shape makes meaningless is None."""
+
+    name: str
+    nonfinite: int
+    reference_nonfinite: int
+    same_shape: bool
+    max_abs: Optional[float] = None
+    error: Optional[float] = None
+    cosine: Optional[float] = None
 
 
 def _finite(number: float) -> Optional[float]:
@@ -23,18 +33,21 @@ def _relative_error(own: Array, true: Array) -> float:
     return float((difference / scale).max()) if scale.any() else float(difference.max())
 
 
-def compare(name: str, outputs: List[Array], references: List[Array]) -> Figures:
-    """The worst over the samples. What NaN, Inf or a different shape makes meaningless is None."""
-    figures: Figures = {
-        "name": name,
-        "nonfinite": sum(int((~numpy.isfinite(one)).sum()) for one in outputs),
-        "reference_nonfinite": sum(int((~numpy.isfinite(one)).sum()) for one in references),
-        "same_shape": all(own.shape == true.shape for own, true in zip(outputs, references)),
-    }
-    if figures["nonfinite"] or figures["reference_nonfinite"] or not figures["same_shape"]:
+def compare(
+    name: str, outputs: List[Array], references: List[Array], judged: Optional[List[int]] = None
+) -> OutputError:
+    """Errors are taken over the samples at the places in `judged`. NaN and shapes count in all of them."""
+    figures = OutputError(
+        name,
+        nonfinite=sum(int((~numpy.isfinite(one)).sum()) for one in outputs),
+        reference_nonfinite=sum(int((~numpy.isfinite(one)).sum()) for one in references),
+        same_shape=all(own.shape == true.shape for own, true in zip(outputs, references)),
+    )
+    if figures.nonfinite or figures.reference_nonfinite or not figures.same_shape:
         return figures
     largest, errors, cosines = [0.0], [0.0], [1.0]
-    for output, reference in zip(outputs, references):
+    for at in range(len(outputs)) if judged is None else judged:
+        output, reference = outputs[at], references[at]
         if not output.size:
             continue
         own, true = output.astype(numpy.float64).ravel(), reference.astype(numpy.float64).ravel()
@@ -43,9 +56,5 @@ def compare(name: str, outputs: List[Array], references: List[Array]) -> Figures
         errors.append(_relative_error(own, true) if output.dtype.kind == "f" else (own != true).mean())
         norms = numpy.linalg.norm(own) * numpy.linalg.norm(true)
         cosines.append(own @ true / norms if norms else float((own == true).all()))
-    return {
-        **figures,
-        "max_abs": _finite(max(largest)),
-        "error": _finite(max(errors)),
-        "cosine": min(cosines) if outputs[0].dtype.kind == "f" else None,
-    }
+    cosine = float(min(cosines)) if outputs[0].dtype.kind == "f" else None
+    return figures._replace(max_abs=_finite(max(largest)), error=_finite(max(errors)), cosine=cosine)

@@ -8,7 +8,7 @@ import ctypes
 from ctypes import byref, c_char_p, c_float, c_int, c_size_t, c_uint64, c_void_p
 from typing import Any, Callable, Dict, Optional
 
-from .job import FailedError, RefusedError
+from .errors import FailedError, RefusedError
 from .nvml import Nvml
 
 # CUdevice_attribute, from cuda.h.

@@ -4,7 +4,8 @@ import statistics
 import time
 from typing import Any, Callable, Dict, List, NamedTuple, Optional
 
-from .job import Events, RefusedError
+from .errors import RefusedError
+from .events import Events
 from .nvml import Nvml
 from .rails import Rails
 

@@ -1,4 +1,7 @@
-"""The child process of `layerscope run`: STEP JOB_FILE EVENT_DESCRIPTOR."""
+"""The child process of `run`, `accuracy` and `tune`: STEP REQUEST_FILE EVENT_DESCRIPTOR.
+
+A step is a function. The request's members are its arguments, and what it returns is the reply's answer.
+"""
 
 import faulthandler
 import json
@@ -6,60 +9,59 @@ import os
 import signal
 import traceback
 import warnings
+from typing import Any, Dict
 
-from . import bindings, packages, precision
-from .job import Events, FailedError, Job, NoBindingsError, RefusedError
+from . import bindings, model_steps, packages
+from .errors import BrokenBindingsError, FailedError, RefusedError, UnfitPythonError
+from .events import Events
+from .job import Job, read_job
 from .steps import Steps
 
 
-def _run(step: str, job: Job, events: Events) -> None:
-    if step == "cast":  # for trtexec, so there may be no bindings
-        precision.with_casts(job, events)
-        return
+def _answer(step: str, job: Job, request: Dict[str, Any], events: Events) -> Any:
+    if step in model_steps.STEPS:
+        return model_steps.STEPS[step](job, events, **request)
     events.stage("Importing TensorRT")
     trt = bindings.find(job)
-    packages.require(["numpy", "onnx"] if job.task else ["numpy"] if job.input_files else [])
-    if job.task:
-        from .trial_steps import TrialSteps
+    if hasattr(Steps, step):
+        packages.require(["numpy"] if job.input_files else [])
+        return getattr(Steps(trt, job, events), step)(**request)
+    packages.require(["numpy", "onnx"])
+    from .trial_steps import TrialSteps
 
-        getattr(TrialSteps(trt, job, events), step)()
-    else:
-        getattr(Steps(trt, job, events), step)()
+    return getattr(TrialSteps(trt, job, events), step)(**request)
 
 
-def main(step: str, job_file: str, descriptor: str) -> int:
+def main(step: str, request_file: str, descriptor: str) -> int:
     # The log of a crash or, on the parent's signal, of a hang shows which call it was in.
     faulthandler.enable()
     faulthandler.register(signal.SIGUSR1)
     warnings.simplefilter("ignore", DeprecationWarning)
     os.set_inheritable(int(descriptor), False)
     events = Events(int(descriptor))
-    with open(job_file, "rb") as file:
-        fields = json.loads(os.fsdecode(file.read()))
-    # Paths are in the locale's encoding, which Python 3.6 may take for ASCII; names are UTF-8.
-    for field in ("shapes", "min_shapes", "max_shapes"):
-        fields[field] = {os.fsencode(name).decode(): sizes for name, sizes in fields[field].items()}
-    job = Job(**fields)
-    events.warnings += job.warnings
+    with open(request_file, "rb") as file:
+        document = json.loads(os.fsdecode(file.read()))
     try:
-        _run(step, job, events)
-    except NoBindingsError as absence:
-        events.send("no-bindings", str(absence))
-        return 1
-    except (RefusedError, OSError) as refusal:
-        events.send("refused", str(refusal))
-        return 1
-    except FailedError as failure:
-        bindings.log("E", str(failure))
-        return 1
+        answer = _answer(step, read_job(document["job"]), document["request"], events)
+    except BrokenBindingsError as fault:
+        events.reply("broken-bindings", str(fault))
+    except UnfitPythonError as absence:
+        events.reply("unfit-python", str(absence))
+    except RefusedError as refusal:
+        events.reply("refused", str(refusal))
+    except OSError as error:
+        events.reply("machine-fault", str(error))
     except MemoryError:
-        events.send("refused", "this machine has too little free memory for the model")
-        return 1
+        events.reply("machine-fault", "this machine has too little free memory for the model")
+    except FailedError as failure:
+        events.reply("failed")
+        bindings.log("E", str(failure))
     except Exception as error:
         summary = f"{type(error).__name__}: {error}".splitlines()[0]
+        events.reply("own-fault", summary)
         bindings.log("E", "Layerscope's own code failed: " + summary)
         traceback.print_exc()
-        events.send("own-fault", summary)
-        return 1
-    events.send("done")
-    return 0
+    else:
+        events.reply("done", answer=answer)
+        return 0
+    return 1

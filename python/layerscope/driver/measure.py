@@ -6,7 +6,9 @@ from typing import Any, Callable, Dict, List, Optional, Tuple
 
 from . import inspector, sink
 from .collect import Collector, LayerTimes
-from .job import Events, FailedError, Job
+from .errors import FailedError
+from .events import Events
+from .job import Job
 from .session import Session
 
 Launch = Callable[[], None]

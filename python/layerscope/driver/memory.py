@@ -21,7 +21,7 @@ def facts(engine: Any, cuda: Cuda, job: Job) -> Dict[str, Any]:
     """Once it has run. Nothing is freed before then, so that is the peak."""
     name = "device_memory_size_v2" if hasattr(type(engine), "device_memory_size_v2") else "device_memory_size"
     return {
-        "engine_bytes": os.path.getsize(job.engine) - job.engine_offset,
+        "engine_bytes": os.path.getsize(str(job.engine)) - job.engine_offset,
         "context_bytes": getattr(engine, name),
         **_process_bytes(cuda),
     }

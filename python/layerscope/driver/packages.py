@@ -5,7 +5,7 @@ import shlex
 import sys
 from typing import List
 
-from .job import RefusedError
+from .errors import RefusedError
 
 
 def require(packages: List[str]) -> None:

@@ -1,18 +1,21 @@
 """The values that an engine is fed: the user's, fitted to its inputs, or random ones."""
 
+import hashlib
+import math
 import os
 import zlib
-from typing import Dict, List, Sequence, Tuple
+from typing import Any, Dict, List, Sequence, Tuple
 
 import numpy
 
 from . import array_files, arrays, shapes
 from .array_files import Feed
 from .arrays import Array
-from .job import Job, RefusedError
+from .errors import RefusedError
+from .job import Job, ValueRange
 from .shapes import Shape
 
-_RANDOM_SAMPLES = 2
+_RANDOM_SAMPLES = 8
 
 
 def _split_name(text: str) -> Tuple[str, str]:
@@ -42,15 +45,39 @@ def _fits(shape: Sequence[int], wanted: Shape) -> bool:
     return len(shape) == len(wanted) and all(size < 0 or size == own for own, size in zip(shape, wanted))
 
 
-def cut(name: str, values: Array, wanted: Shape) -> List[Array]:
+def _are_items(values: Array, wanted: Shape) -> bool:
+    """Whether the array is a row of items, of which a batch of fixed size takes several."""
+    return bool(wanted) and wanted[0] > 0 and values.ndim > 0 and _fits(values.shape[1:], wanted[1:])
+
+
+def cut(name: str, wholes: List[Array], wanted: Shape) -> List[Array]:
+    """Gives an array for each inference. No item is left out: the last one is repeated to fill its batch."""
+    is_row = all(_are_items(one, wanted) and one.shape[1:] == wholes[0].shape[1:] for one in wholes)
+    # Less than one batch may as well be an array of the wrong shape.
+    if not is_row or sum(map(len, wholes)) < wanted[0]:
+        return [one for whole in wholes for one in _unstack(name, whole, wanted)]
+    items = wholes[0] if len(wholes) == 1 else numpy.concatenate(wholes)
+    batches = [items[at : at + wanted[0]] for at in range(0, len(items), wanted[0])]
+    return [*batches[:-1], batches[-1].take(range(wanted[0]), axis=0, mode="clip")]
+
+
+def lacks_filling(saved: List[Array], own: List[Array]) -> bool:
+    """Whether outputs differ in shape only as the last batch was filled with copies of its last item."""
+    short, full = saved[-1], own[-1]
+    if short.ndim == 0 or short.shape[1:] != full.shape[1:] or not 0 < len(short) < len(full):
+        return False
+    return all(one.shape == full.shape for one in saved[:-1])
+
+
+def _unstack(name: str, values: Array, wanted: Shape) -> List[Array]:
     """An array is one inference's, or several stacked or in a row, or lacks a batch of one."""
     shape = list(values.shape)
     if _fits(shape, wanted):
         return [values]
     if shape and _fits(shape[1:], wanted):
         return list(values)
-    if shape and wanted and _fits(shape[1:], wanted[1:]) and 0 < wanted[0] <= shape[0]:
-        return [values[at : at + wanted[0]] for at in range(0, shape[0] - wanted[0] + 1, wanted[0])]
+    if _are_items(values, wanted) and len(values) >= wanted[0]:
+        return cut(name, [values], wanted)
     if _fits([1, *shape], wanted):
         return [values[None]]
     raise RefusedError(
@@ -59,15 +86,13 @@ def cut(name: str, values: Array, wanted: Shape) -> List[Array]:
     )
 
 
-def given(job: Job, inputs: Dict[str, Shape]) -> List[Feed]:
+def _given(job: Job, inputs: Dict[str, Shape]) -> List[Feed]:
     """One feed for each inference. `inputs` has the shapes that are settled, negative where still free."""
     found = by_name(job.input_files, list(inputs), "input")
     missing = [name for name in inputs if name not in found]
     if missing:
         raise RefusedError("--inputs has no values for: " + ", ".join(missing))
-    pieces = {
-        name: [one for whole in found[name] for one in cut(name, whole, inputs[name])] for name in inputs
-    }
+    pieces = {name: cut(name, found[name], inputs[name]) for name in inputs}
     counts = {name: len(own) for name, own in pieces.items()}
     if len(set(counts.values())) > 1 or not all(counts.values()):
         listed = ", ".join(f"{count} for '{name}'" for name, count in counts.items())
@@ -80,15 +105,77 @@ def given(job: Job, inputs: Dict[str, Shape]) -> List[Feed]:
     return [dict(zip(pieces, feed)) for feed in zip(*pieces.values())]
 
 
-def random(inputs: Dict[str, Tuple[Shape, str]]) -> List[Feed]:
-    """The same for every engine of a model. Integers are 0 or 1, which suits both indices and masks."""
+def settle(job: Job, inputs: Dict[str, Shape], hold_shapes: List[str]) -> Tuple[Job, List[Feed]]:
+    """The job with the shapes that the user's samples settle, and those. `inputs` has the declared shapes."""
+    first = next(iter(inputs), None)
+    wanted = {
+        name: shape if name in hold_shapes else shapes.requested(job, name, shape, name == first)
+        for name, shape in inputs.items()
+    }
+    feeds = _given(job, wanted)
+    settled = {
+        name: [int(size) for size in (values.ravel() if name in hold_shapes else values.shape)]
+        for name, values in feeds[0].items()
+        if name in hold_shapes or min(inputs[name], default=0) < 0
+    }
+    return job._replace(shapes={**job.shapes, **settled}), feeds
+
+
+def _digest(feed: Feed) -> bytes:
+    return hashlib.sha256(b"".join(values.tobytes() for values in feed.values())).digest()
+
+
+def for_calibration(feeds: List[Feed]) -> List[Feed]:
+    """Of an engine that is to be judged. Neighbours are often alike, so the samples are cut in the middle."""
+    if not held_out(feeds):
+        raise RefusedError(
+            "INT8 must be judged on samples that did not calibrate it, so --inputs needs at least two batches"
+            " that differ. Give more, or --calibration-cache"
+        )
+    return feeds[: len(feeds) // 2]
+
+
+def held_out(feeds: List[Feed]) -> List[int]:
+    """The places of the samples that `for_calibration` leaves, without copies of those that it takes."""
+    half = len(feeds) // 2
+    seen = set(map(_digest, feeds[:half]))
+    return [at for at in range(half, len(feeds)) if half and _digest(feeds[at]) not in seen]
+
+
+def resized(feed: Feed, inputs: Dict[str, Shape]) -> Feed:
+    """A sample that is cut or repeated along each axis, to fill other shapes."""
+    fitted = {name: feed[name] for name in inputs}
+    for name, shape in inputs.items():
+        for axis, size in enumerate(shape):
+            fitted[name] = fitted[name].take(range(size), axis=axis, mode="wrap")
+    return fitted
+
+
+def random(inputs: Dict[str, Tuple[Shape, str]], ranges: List[ValueRange]) -> List[Feed]:
+    """The same for every engine of a model. With no range, values are from 0 to 1."""
+    by_input = {"": ValueRange("", 0, 1), **{one.input: one for one in ranges}}
+    for name in by_input.keys() - inputs.keys() - {""}:
+        raise RefusedError(
+            f"--random-inputs names '{name}', but the model's inputs are: " + ", ".join(inputs)
+        )
     feeds: List[Feed] = [{} for _ in range(_RANDOM_SAMPLES)]
     for name, (shape, dtype) in inputs.items():
+        if ranges and name not in by_input and all(one.input for one in ranges):
+            raise RefusedError(f"--random-inputs has no range for '{name}'. Add one, as NAME:LOW:HIGH")
         generator = numpy.random.RandomState(zlib.crc32(name.encode()))
         for feed in feeds:
-            if arrays.is_float(dtype):
-                feed[name] = numpy.asarray(generator.uniform(-1, 1, shape), numpy.float32)
-            else:
-                feed[name] = numpy.asarray(generator.randint(0, 256 if dtype == "UINT8" else 2, shape))
-                feed[name].flat[:1] = 1  # a mask of only zeros gives NaN in any precision
+            feed[name] = _drawn(generator, name, shape, dtype, by_input.get(name, by_input[""]))
     return feeds
+
+
+def _drawn(generator: Any, name: str, shape: Shape, dtype: str, limits: ValueRange) -> Array:
+    if arrays.is_float(dtype):
+        return numpy.asarray(generator.uniform(limits.low, limits.high, shape), numpy.float32)
+    least, most = arrays.limits_of(dtype)
+    # Integers are mostly indices and masks, so they are negative only if their own range says so.
+    low, high = max(math.ceil(limits.low), least if limits.input else 0), min(math.floor(limits.high), most)
+    if low > high:
+        raise RefusedError(f"--random-inputs has no whole number that suits '{name}'. Add {name}:LOW:HIGH")
+    values = numpy.asarray(generator.randint(low, high + 1, shape, numpy.int64))
+    values.flat[:1] = high  # a mask of only zeros gives NaN in any precision
+    return values

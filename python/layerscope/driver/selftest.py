@@ -7,7 +7,7 @@ import tempfile
 from typing import Any, Callable, Dict, Optional
 
 from ..profiler import Profiler
-from .job import Events
+from .events import Events
 from .session import Session
 
 _INFERENCES = 5

@@ -4,10 +4,11 @@ import ctypes
 from typing import Any, Callable, Dict, List, NamedTuple, Optional, Tuple
 
 from . import buffers, shapes
-from .bindings import Bindings
-from .build import check_dla_core
+from .bindings import Bindings, check_dla_core
 from .cuda import Cuda
-from .job import Events, FailedError, Job, RefusedError
+from .errors import FailedError, RefusedError
+from .events import Events
+from .job import Job
 from .shapes import Shape
 from .tensors import Layout, Tensor, tensors_of
 
@@ -38,7 +39,7 @@ def load_engine(bindings: Bindings, job: Job) -> Any:
         raise RefusedError("TensorRT 7's bindings use only DLA core 0; --trtexec can use another")
     if job.allow_host_code and hasattr(type(runtime), "engine_host_code_allowed"):
         runtime.engine_host_code_allowed = True
-    with open(job.engine, "rb") as file:
+    with open(str(job.engine), "rb") as file:
         file.seek(job.engine_offset)
         engine = runtime.deserialize_cuda_engine(file.read())
     if engine is None:
@@ -63,23 +64,47 @@ class Session:
         tensors = self._described = self._tensors.describe()
         inputs = [tensor for tensor in tensors if tensor.is_input]
         shapes.check_names(job, [tensor.name for tensor in inputs])
-        self._job, self.samples = shapes.with_samples(
-            job,
-            {tensor.name: tensor.shape for tensor in inputs},
-            [tensor.name for tensor in inputs if tensor.holds_shape],
-        )
+        self.samples: List[Dict[str, Any]] = []
+        if job.input_files:
+            from . import samples
+
+            declared = {tensor.name: tensor.shape for tensor in inputs}
+            holders = [tensor.name for tensor in inputs if tensor.holds_shape]
+            self._job, self.samples = samples.settle(job, declared, holders)
         self.shapes = self._choose_shapes(inputs)
         self._choose_batch(inputs)
-        # Output shapes can be asked for only when every input shape and shape value is known.
-        for tensor in inputs:
-            if _is_dynamic(tensor) and not self._tensors.set_input(tensor, self.shapes[tensor.name]):
-                raise FailedError("Inference set up failed")
-        for tensor in sorted(tensors, key=lambda tensor: not tensor.holds_shape):
-            self._allocate(tensor)
+        self._bind()
         if self.samples:
             self._write(self.samples[0])
         self.upload()
         cuda.synchronize()
+
+    def _bind(self) -> None:
+        # Output shapes can be asked for only when every input shape and shape value is known.
+        for tensor in self._dynamic_inputs():
+            if not self._tensors.set_input(tensor, self.shapes[tensor.name]):
+                raise FailedError("Inference set up failed")
+        self._uploads, self._downloads, self._buffers = [], [], {}
+        for tensor in sorted(self._described, key=lambda tensor: not tensor.holds_shape):
+            self._allocate(tensor)
+
+    def _dynamic_inputs(self) -> List[Tensor]:
+        return [tensor for tensor in self._described if tensor.is_input and _is_dynamic(tensor)]
+
+    def range_ends(self) -> List[Dict[str, Shape]]:
+        """The smallest and the largest shapes of an engine that this job built, where they are others."""
+        ends = [dict(self.shapes), dict(self.shapes)]
+        for tensor in self._dynamic_inputs():
+            name, own = tensor.name, self.shapes[tensor.name]
+            if tensor.holds_shape:  # older bindings do not tell all of its values
+                ends[0][name], ends[1][name] = shapes.bounds(self._job, name, [-1] * len(own), own)
+            else:
+                ends[0][name], _, ends[1][name] = self._tensors.limits(tensor, 0)
+        return [end for end in ends if end != self.shapes]
+
+    def resize(self, chosen: Dict[str, Shape]) -> None:
+        self.shapes = chosen
+        self._bind()
 
     def data_inputs(self) -> Dict[str, Tuple[Shape, str]]:
         """The shape and type of each input that holds no shape."""

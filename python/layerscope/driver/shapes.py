@@ -3,9 +3,10 @@
 import functools
 import operator
 import shlex
-from typing import Any, Dict, List, Optional, Sequence, Tuple
+from typing import List, Optional, Sequence, Tuple
 
-from .job import Job, RefusedError
+from .errors import RefusedError
+from .job import Job
 
 Shape = List[int]
 
@@ -31,28 +32,6 @@ def check_names(job: Job, inputs: List[str]) -> None:
                         option, name, ", ".join(inputs)
                     )
                 )
-
-
-def with_samples(
-    job: Job, inputs: Dict[str, Shape], hold_shapes: List[str]
-) -> Tuple[Job, List[Dict[str, Any]]]:
-    """The user's samples, and the job with the shapes that they settle. `inputs` has the declared shapes."""
-    if not job.input_files:
-        return job, []
-    from . import samples
-
-    first = next(iter(inputs), None)
-    wanted = {
-        name: shape if name in hold_shapes else requested(job, name, shape, name == first)
-        for name, shape in inputs.items()
-    }
-    feeds = samples.given(job, wanted)
-    settled = {
-        name: [int(size) for size in (values.ravel() if name in hold_shapes else values.shape)]
-        for name, values in feeds[0].items()
-        if name in hold_shapes or min(inputs[name], default=0) < 0
-    }
-    return job._replace(shapes={**job.shapes, **settled}), feeds
 
 
 def bounds(job: Job, name: str, declared: Shape, shape: Shape) -> Tuple[Shape, Shape]:

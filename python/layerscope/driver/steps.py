@@ -1,6 +1,6 @@
 """The steps of `layerscope run`. Each is a process, so latency is measured with no profiler loaded.
 
-They pass what they learn along in the folder's run.json.
+What is to be saved with the run they add to the folder's run.json.
 """
 
 import ctypes
@@ -10,9 +10,11 @@ from typing import Any, Dict, Optional
 
 from . import energy, inspector, measure, memory, saved, selftest, shapes
 from .bindings import Bindings
-from .build import build
+from .build import BuildReport, BuildRequest, build
 from .cuda import Cuda
-from .job import Events, FailedError, Job, RefusedError
+from .errors import FailedError, RefusedError
+from .events import Events, as_json
+from .job import Job
 from .session import Session, load_engine
 
 
@@ -38,13 +40,20 @@ class Steps:
         self._run.update(self._gpu, dla_core=job.dla_core, deepstream=job.deepstream)
         self._bindings = Bindings(trt, job, events)
 
-    def build(self) -> None:
-        self._run.update(build(self._bindings, self._job, self._cuda, self._events))
+    def build(self, **request: Any) -> BuildReport:
+        report = build(self._bindings, self._job, BuildRequest(**request), self._cuda, self._events)
+        self._document["build"] = as_json(report)
+        self._run.update(
+            precision=report.precision,
+            quantized_types=report.quantized_types,
+            strongly_typed=report.takes_types_from_model,
+        )
         # An engine that this machine cannot load, or that has no inspector, still has this list.
         if self._bindings.layer_listing:
             listing = (self._bindings.layer_listing + "\n").encode("utf-8", "replace")
             saved.write_atomically(self._job.path("layers.txt"), listing)
         self._save()
+        return report
 
     def inspect(self) -> None:
         """For --build-only."""
@@ -71,7 +80,7 @@ class Steps:
         if job.cuda_graph and graph is None:
             events.warn("The engine cannot be captured as a CUDA graph, so it ran without one.")
         launch = graph or session.enqueue
-        events.stage("Measuring latency")
+        events.long_stage("Measuring latency")
         seconds_each = measure.warm_up(session, launch, job.warm_up_ms, events)
         iterations = job.iterations or measure.default_iterations(seconds_each)
         times = measure.latency(session, launch, iterations, events)
@@ -82,7 +91,7 @@ class Steps:
             shapes={name: shapes.spell(shape) for name, shape in session.shapes.items()},
             implicit_batch=session.implicit_batch,
             cuda_graph=graph is not None,
-            cuda_graph_refused=job.cuda_graph and graph is None,
+            cuda_graph_refused=session.sizes_depend_on_data or (job.cuda_graph and graph is None),
         )
         self._save()
 
@@ -91,7 +100,7 @@ class Steps:
         switch = ctypes.CDLL(os.environ["CUDA_INJECTION64_PATH"]).layerscope_record_switch
         session = self._open_session()
         launch = (session.capture() if self._run["cuda_graph"] else None) or session.enqueue
-        self._events.stage("Timing layers with CUPTI")
+        self._events.long_stage("Timing layers with CUPTI")
         measure.warm_up(session, launch, self._job.warm_up_ms, self._events)
         if not switch(1):
             raise RefusedError("CUPTI cannot trace this GPU")
@@ -103,7 +112,7 @@ class Steps:
     def iprofiler(self) -> None:
         session, events = self._open_session(), self._events
         session.shorten_ranges()
-        events.stage("Timing layers with IProfiler")
+        events.long_stage("Timing layers with IProfiler")
         measure.warm_up(session, session.enqueue, self._job.warm_up_ms, events)
         times = measure.layer_times(self._trt, session, self._run["cuda_graph"], self._iterations(), events)
         if not times.inferences:
@@ -117,7 +126,7 @@ class Steps:
         meter = energy.find_meter(session.cuda.nvml)
         session.shorten_ranges()
         launch = (session.capture() if self._run["cuda_graph"] else None) or session.enqueue
-        events.stage("Measuring energy")
+        events.long_stage("Measuring energy")
         seconds_each = measure.warm_up(session, launch, self._job.warm_up_ms, events)
         self._document["energy"] = energy.measure(
             meter, launch, session.cuda.synchronize, seconds_each, events
@@ -160,5 +169,5 @@ class Steps:
 
     def _save(self) -> None:
         warnings = self._document["warnings"]
-        warnings[:] = dict.fromkeys(warnings + self._events.warnings)
+        warnings[:] = dict.fromkeys(warnings + self._job.warnings + self._events.warnings)
         saved.write_atomically(self._job.path("run.json"), saved.encode(self._document))

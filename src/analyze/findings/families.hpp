@@ -26,4 +26,7 @@ void find_trace_problems(const Assessment& profile, std::vector<Finding>& findin
 // About what the input hides or puts on the wrong row.
 void find_visibility_problems(const Assessment& profile, std::vector<Finding>& findings);
 
+// Takes back the advice to lower a precision where a check of the outputs has ruled that out.
+void respect_trials(const Assessment& profile, std::vector<Finding>& findings);
+
 }  // namespace layerscope

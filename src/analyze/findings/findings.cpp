@@ -17,12 +17,14 @@ std::vector<Finding> find_problems(const Assessment& profile, const std::vector<
   // What the times show is priced, and so says more than a log's warning of the same thing. So does a check
   // of accuracy.
   for (Finding& logged : diagnose_logs(files)) {
-    if (logged.id == "fp16-range" && profile.trials.accuracy && profile.trials.accuracy->passed()) continue;
+    const std::optional<Accuracy>& accuracy = profile.trials.accuracy;
+    if (logged.id == "fp16-range" && accuracy && (accuracy->passed() || accuracy->repair)) continue;
     const auto same = [&](const Finding& finding) {
       return finding.id == logged.id || (finding.id == "enqueue-waits" && logged.id == "enqueue-bound");
     };
     if (std::ranges::none_of(findings, same)) findings.push_back(std::move(logged));
   }
+  respect_trials(profile, findings);
   grade_by_stake(findings, profile.total_ms.value_or(profile.latency.gpu.typical().value_or(0)));
   rank_findings(findings);
   return findings;

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "analyze/groups/layer_parts.hpp"
 #include "analyze/groups/module_paths.hpp"
 #include "analyze/groups/repeated_modules.hpp"
+#include "analyze/groups/roll_up.hpp"
 #include "analyze/layers/layer_kinds.hpp"
 #include "base/format.hpp"
 #include "base/strings.hpp"

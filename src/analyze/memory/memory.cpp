@@ -4,8 +4,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "analyze/groups/layer_parts.hpp"
 #include "analyze/groups/module_paths.hpp"
+#include "analyze/groups/roll_up.hpp"
 #include "analyze/memory/memory.hpp"
 #include "base/strings.hpp"
 #include "tensorrt/layouts.hpp"

@@ -7,7 +7,7 @@
 #include "base/temp_file.hpp"
 #include "measure/machine/machine.hpp"
 #include "measure/run/driver.hpp"
-#include "measure/run/ways.hpp"
+#include "measure/run/trtexec.hpp"
 
 namespace layerscope {
 namespace {

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
+#include "base/overloaded.hpp"
 #include "base/strings.hpp"
 
 namespace layerscope {
@@ -58,21 +59,6 @@ std::vector<std::string> format_entries(std::string_view flag, const std::vector
   return entries;
 }
 
-void add_if(std::vector<BuildFlag>& flags, const char* name, const std::string& value) {
-  if (!value.empty()) flags.push_back({name, value});
-}
-
-void add_if(std::vector<BuildFlag>& flags, const char* name, std::optional<int> value) {
-  if (value) flags.push_back({name, std::to_string(*value)});
-}
-
-std::string trtexec_formats(std::vector<std::string> formats, bool have_types) {
-  for (std::string& format : formats) {
-    if (!have_types && contains(format, ":")) format = std::string(after(format, ":"));
-  }
-  return join(formats, ",");
-}
-
 }  // namespace
 
 BuildSettings checked_settings(BuildSettings settings) {
@@ -87,38 +73,18 @@ BuildSettings checked_settings(BuildSettings settings) {
   return settings;
 }
 
-std::vector<BuildFlag> build_flags(const BuildSettings& settings) {
+std::vector<BuildFlag> build_flags(const BuildSettings& settings, std::string_view BuildOption::* spelling) {
+  const Overloaded as_text{
+      [](const std::optional<BuildPrecision>& precision) { return std::string(name_of(precision)); },
+      [](const std::optional<int>& number) { return std::to_string(number.value_or(0)); },
+      [](const std::vector<std::string>& entries) { return join(entries, ","); },
+      [](const std::string& text) { return text; }, [](bool /*is_on*/) { return std::string(); }};
   std::vector<BuildFlag> flags;
-  add_if(flags, "--precision", std::string(name_of(settings.precision)));
-  if (settings.strongly_typed) flags.push_back({"--strongly-typed"});
-  if (settings.no_tf32) flags.push_back({"--no-tf32"});
-  add_if(flags, "--layer-precision", join(settings.layer_precisions, ","));
-  add_if(flags, "--calibration-cache", settings.calibration_cache);
-  add_if(flags, "--input-formats", join(settings.input_formats, ","));
-  add_if(flags, "--output-formats", join(settings.output_formats, ","));
-  add_if(flags, "--min-shapes", join(settings.min_shapes, ","));
-  add_if(flags, "--max-shapes", join(settings.max_shapes, ","));
-  add_if(flags, "--workspace", settings.workspace_mib);
-  add_if(flags, "--optimization-level", settings.optimization_level);
-  add_if(flags, "--aux-streams", settings.aux_streams);
+  for_each_option(settings, [&]<typename Value>(BuildOption option, const Value& value) {
+    if (value != Value{} && !(option.*spelling).empty())
+      flags.push_back({std::string(option.*spelling), as_text(value)});
+  });
   return flags;
-}
-
-std::vector<BuildFlag> trtexec_flags(const BuildSettings& settings, bool formats_have_types) {
-  std::vector<BuildFlag> flags;
-  if (settings.no_tf32) flags.push_back({"--noTF32"});
-  if (!settings.layer_precisions.empty()) flags.push_back({"--precisionConstraints", "obey"});
-  add_if(flags, "--layerPrecisions", join(settings.layer_precisions, ","));
-  add_if(flags, "--layerOutputTypes", join(settings.layer_precisions, ","));
-  add_if(flags, "--inputIOFormats", trtexec_formats(settings.input_formats, formats_have_types));
-  add_if(flags, "--outputIOFormats", trtexec_formats(settings.output_formats, formats_have_types));
-  add_if(flags, "--builderOptimizationLevel", settings.optimization_level);
-  add_if(flags, "--maxAuxStreams", settings.aux_streams);
-  return flags;
-}
-
-std::string trtexec_shape(const std::string& input, const std::string& shape) {
-  return formatted("{}:{}", contains(input, ":") ? "'" + input + "'" : input, shape);
 }
 
 }  // namespace layerscope

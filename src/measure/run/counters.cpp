@@ -1,3 +1,5 @@
+#include "measure/run/counters.hpp"
+
 #include <filesystem>
 
 #include "base/error.hpp"
@@ -6,7 +8,6 @@
 #include "base/output.hpp"
 #include "base/strings.hpp"
 #include "base/system.hpp"
-#include "measure/run/ways.hpp"
 #include "read/formats.hpp"
 #include "read/input.hpp"
 
@@ -67,14 +68,14 @@ bool holds_counters(const std::string& path) {
 
 }  // namespace
 
-std::string read_counters(const RunJob& job, const RunFolder& folder, Driver& driver) {
+std::string read_counters(const RunJob& job, const WorkFolder& folder, Driver& driver) {
   const std::string ncu = find_ncu();
   if (ncu.empty()) return "that needs Nsight Compute, which comes with the CUDA toolkit. Put its ncu on PATH";
   write_stderr("Reading the counters with Nsight Compute\n");
-  const std::string csv = folder.work_file(run_files::kCounters);
-  const std::string log = folder.work_file(formatted("{}/counters.log", run_files::kFailed));
+  const std::string csv = folder.file(run_files::kCounters);
+  const std::string log = folder.file(formatted("{}/counters.log", run_files::kFailed));
   const std::string capability =
-      read_input(Input::open(folder.work_file(run_files::kFacts)), {}).run.gpu.compute_capability;
+      read_input(Input::open(folder.file(run_files::kFacts)), {}).run.gpu.compute_capability;
   for (std::string_view dram = dram_metrics(capability);; dram = "") {
     // Replaying the program, and not each kernel, leaves caches and clocks as an inference finds them.
     std::vector<std::string> command{ncu,

@@ -21,7 +21,7 @@ std::string_view driver_archive();
 
 namespace {
 
-constexpr std::string_view kDriverArchive = ".driver.zip", kJobFile = ".job.json";
+constexpr std::string_view kDriverArchive = ".driver.zip", kRequestFile = ".request.json";
 
 // Follows one child through its events.
 class StepWatcher {
@@ -31,30 +31,15 @@ class StepWatcher {
   void receive(std::string_view line) {
     const std::string_view kind = before(line, " ");
     const std::string text(after(line, " "));
-    if (kind == "stage") {
+    if (kind == "stage" || kind == "long-stage") {
       stage_ = text;
       share_ = 0;
       bar_.emplace(text);
-      if (announces_ &&
-          (text.starts_with("Building") || text.starts_with("Measuring") || text.starts_with("Timing"))) {
-        write_stderr(printable(text) + "\n");
-      }
+      if (announces_ && kind == "long-stage") write_stderr(printable(text) + "\n");
     } else if (kind == "progress") {
       share_ = std::max(share_, parse_number(text).value_or(0) / 100);
-    } else if (kind == "done") {
-      ending_ = RunOutcome::Kind::kDone;
-    } else if (kind == "no-bindings") {
-      ending_ = RunOutcome::Kind::kNoBindings;
-      reason_ = text;
-    } else if (kind == "refused") {
-      ending_ = RunOutcome::Kind::kRefused;
-      reason_ = text;
-    } else if (kind == "own-fault") {
-      ending_ = RunOutcome::Kind::kOwnFault;
-      reason_ = formatted(
-          "Layerscope's own code failed while {} ({}). That is a bug of ours, and no fault of "
-          "your model or of TensorRT: please report it with the log",
-          activity(), text);
+    } else if (kind == "reply") {
+      reply_ = std::make_shared<JsonDocument>(text);
     } else if (const auto verdict = value_named<SelfTestCheck::Verdict>(kind)) {
       checks_.push_back({*verdict, text});
     }
@@ -63,17 +48,29 @@ class StepWatcher {
 
   // What the child said counts before how it ended: TensorRT and plugins may crash while unloading.
   [[nodiscard]] RunOutcome outcome(const ProcessEnd& end, const std::string& python) const {
-    if (ending_) return {*ending_, reason_, checks_};
-    if (stage_.empty()) {
-      return {
-          RunOutcome::Kind::kNoBindings,
-          formatted("{} {} before it could start (Python 3.6 or later is needed)", python, end.describe())};
+    using enum RunOutcome::Kind;
+    const Json reply = reply_ ? reply_->root() : Json();
+    const auto said = value_named<RunOutcome::Kind>(reply["outcome"].view());
+    RunOutcome outcome{said.value_or(kFailed), reply["message"].text(), checks_, reply["warnings"].texts()};
+    if (!said && stage_.empty()) {
+      outcome.kind = kUnfitPython;
+      outcome.message =
+          formatted("{} {} before it could start (Python 3.6 or later is needed)", python, end.describe());
+    } else if (outcome.kind == kOwnFault) {
+      outcome.message = formatted(
+          "Layerscope's own code failed while {} ({}). That is a bug of ours, and no fault of "
+          "your model or of TensorRT: please report it with the log",
+          activity(), outcome.message);
+    } else if (outcome.kind == kFailed) {
+      const bool exited = said || end.kind == ProcessEnd::Kind::kExited;
+      outcome.message = formatted("TensorRT {} while {}", exited ? "failed" : end.describe(), activity());
+      if (!exited && end.kind == ProcessEnd::Kind::kHung)
+        outcome.message += ". If it is only slow, raise --timeout";
     }
-    const bool exited = end.kind == ProcessEnd::Kind::kExited;
-    std::string message = formatted("TensorRT {} while {}", exited ? "failed" : end.describe(), activity());
-    if (end.kind == ProcessEnd::Kind::kHung) message += ". If it is only slow, raise --timeout";
-    return {RunOutcome::Kind::kFailed, message, checks_};
+    return outcome;
   }
+
+  [[nodiscard]] const std::shared_ptr<JsonDocument>& reply() const { return reply_; }
 
  private:
   [[nodiscard]] std::string activity() const {
@@ -81,10 +78,10 @@ class StepWatcher {
   }
 
   bool announces_;
-  std::string stage_, reason_;
+  std::string stage_;
   double share_ = 0;
   std::optional<Progress> bar_;
-  std::optional<RunOutcome::Kind> ending_;
+  std::shared_ptr<JsonDocument> reply_;
   std::vector<SelfTestCheck> checks_;
 };
 
@@ -105,61 +102,80 @@ std::vector<std::string> likely_pythons(const std::string& first) {
   return found;
 }
 
-Driver::Driver(const RunJob& job, const RunFolder& folder)
+Driver::Driver(const RunJob& job, const WorkFolder& folder)
     : job_(job),
       folder_(folder),
       pythons_(job.python.empty() ? likely_pythons(job.calling_python)
                                   : std::vector{find_program(job.python)}) {
   if (!job.python.empty() && pythons_.front().empty())
     throw Error(job.python, "", "no such program", "Give --python an interpreter that can import tensorrt");
-  write_file(folder.work_file(kDriverArchive), embedded::driver_archive());
+  write_file(folder.file(kDriverArchive), embedded::driver_archive());
 }
 
-RunOutcome Driver::run(std::string_view step) {
-  RunOutcome outcome{RunOutcome::Kind::kNoBindings, "there is no python3"};
+Driver::RawReply Driver::exchange(const Step& step) {
+  RawReply lack{{RunOutcome::Kind::kUnfitPython, "there is no python3"}};
   std::vector<std::string> reasons;
-  const std::string log = folder_.work_file(run_files::kLog);
   while (!pythons_.empty()) {
-    outcome = start(step, log, {});
-    if (outcome.kind != RunOutcome::Kind::kNoBindings) return outcome;
-    reasons.push_back(outcome.message);
-    outcome.message = join(reasons, "; ");
-    std::error_code ignored;
-    std::filesystem::remove(log, ignored);  // another interpreter, or trtexec, starts afresh
+    RawReply reply = start(step, folder_.file(run_files::kLog), {});
+    if (!reply.lacks_python()) return reply;
+    reasons.push_back(reply.message);
+    lack.kind = std::max(lack.kind, reply.kind);
+    lack.message = join(reasons, "; ");
+    folder_.remove(run_files::kLog);  // another interpreter, or trtexec, starts afresh
     pythons_.erase(pythons_.begin());
   }
-  return outcome;
+  return lack;
 }
 
 RunOutcome Driver::attempt(std::string_view step, const Environment& environment) {
-  const std::string log = folder_.work_file(formatted("{}/{}.log", run_files::kFailed, step));
-  RunOutcome outcome = start(step, log, environment);
-  if (std::error_code ignored; outcome.done()) std::filesystem::remove(log, ignored);
+  const std::string log = formatted("{}/{}.log", run_files::kFailed, step);
+  RunOutcome outcome = start({step}, folder_.file(log), environment);
+  if (outcome.done()) folder_.remove(log);
   return outcome;
 }
 
-std::vector<std::string> Driver::command_for(std::string_view step, int events) const {
-  write_file(folder_.work_file(kJobFile), job_json(job_, folder_.work()));
+std::vector<std::string> Driver::command_for(const Step& step, int events) const {
+  JsonWriter json;
+  json.begin_object();
+  write_job(json, job_, folder_.path());
+  json.key("request").begin_object();
+  if (step.write_request) step.write_request(json);
+  json.end_object();
+  json.end_object();
+  write_file(folder_.file(kRequestFile), json.take());
   return {python(),
           "-u",
-          folder_.work_file(kDriverArchive),
-          std::string(step),
-          folder_.work_file(kJobFile),
+          folder_.file(kDriverArchive),
+          std::string(step.name),
+          folder_.file(kRequestFile),
           std::to_string(events)};
 }
 
-RunOutcome Driver::start(std::string_view step, const std::string& log_path, const Environment& environment) {
-  StepWatcher watcher(!job_.task);
+Driver::RawReply Driver::start(const Step& step, const std::string& log_path,
+                               const Environment& environment) {
+  StepWatcher watcher(!job_.is_quiet);
   const ProcessEnd end = run_process({
       .command = command_for(step, kEventDescriptor),
       .environment = environment,
       .log_path = log_path,
-      .silence_limit_s = job_.silence_limit_s(step == "build"),
+      .silence_limit_s = job_.silence_limit_s(step.name == "build"),
       .hang_signal = SIGUSR1,
-      .deadline = job_.deadline,
+      .deadline = step.deadline,
       .on_event = [&](std::string_view line) { watcher.receive(line); },
   });
-  return watcher.outcome(end, python());
+  return {watcher.outcome(end, python()), watcher.reply()};
+}
+
+RunOutcome lack_of_bindings(const RunOutcome& why, bool trtexec_would_do, const WorkFolder& folder) {
+  write_file(folder.file(run_files::kLog), why.message + "\n");
+  // Bindings that are there but do not load are a failure with a cause of its own.
+  return {
+      why.kind == RunOutcome::Kind::kBrokenBindings ? RunOutcome::Kind::kFailed : RunOutcome::Kind::kRefused,
+      formatted(
+          "no TensorRT to run with: {}{}. Install it (pip install tensorrt, or on Jetson sudo apt install "
+          "python3-libnvinfer), or point --python{} at it",
+          why.message, trtexec_would_do ? "; there is no trtexec" : "",
+          trtexec_would_do ? " or --trtexec" : "")};
 }
 
 }  // namespace layerscope

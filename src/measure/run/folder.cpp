@@ -1,83 +1,29 @@
 #include "measure/run/folder.hpp"
 
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
 #include <algorithm>
-#include <array>
-#include <cstdlib>
+#include <cerrno>
 #include <filesystem>
 
-#include "analyze/analyze.hpp"
 #include "base/error.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "base/lists.hpp"
 #include "base/output.hpp"
-#include "base/strings.hpp"
 #include "base/system.hpp"
-#include "base/temp_file.hpp"
 #include "measure/run/receipt.hpp"
-#include "read/formats.hpp"
-#include "read/input.hpp"
 
 namespace layerscope {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kWorkPrefix = ".partial-";
-constexpr std::string_view kSetAside = "earlier";
-
 bool is_there(const fs::path& path) {
   std::error_code ignored;
   return fs::exists(fs::symlink_status(path, ignored));
-}
-
-bool is_real_folder(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_directory(fs::symlink_status(path, ignored));
-}
-
-bool has_run_name(const fs::path& file) {
-  using namespace run_files;  // NOLINT(google-build-using-namespace)
-  constexpr std::array kNames{run_files::kLog, kFacts,   run_files::kEngine, kModel,   kGraph,  kListing,
-                              kProfile,        kTimes,   kCalibration,       kWeights, kRecord, kShellScript,
-                              kPythonScript,   kCounters};
-  return file.extension() == ".lsrec" || (file.has_parent_path() && file.extension() == ".log") ||
-         is_among(kNames, file.filename().string());
-}
-
-// What is visible in the folder and in its `failed`, relative to the folder.
-std::vector<fs::path> contents_of(const fs::path& folder) {
-  std::vector<fs::path> files;
-  std::error_code ignored;
-  for (fs::recursive_directory_iterator entry(folder, ignored), end; entry != end; entry.increment(ignored)) {
-    const std::string name = entry->path().filename().string();
-    const bool is_folder = is_real_folder(entry->path());
-    if (is_folder && name == run_files::kFailed) continue;
-    entry.disable_recursion_pending();
-    if (!name.starts_with('.') && !(is_folder && (name.starts_with(kSetAside) || name == run_files::kTrials)))
-      files.push_back(entry->path().lexically_relative(folder));
-  }
-  std::ranges::sort(files);
-  return files;
-}
-
-// Release 0.1.0 left no receipt. Its folders are known by what it wrote in them, which is enough to set their
-// files aside, though not to delete them.
-bool is_unreceipted_run(const fs::path& folder, const std::vector<fs::path>& files) {
-  const auto says = [&](std::string_view name, std::string_view words) {
-    std::error_code ignored;
-    return fs::is_regular_file(folder / name, ignored) &&
-           Input::open((folder / name).string()).contains(words);
-  };
-  const bool by_driver =
-      says(run_files::kFacts, "layerscope-profile") || says(run_files::kLog, "[TRT] [I] TensorRT version: ");
-  const bool built = says(run_files::kFacts, "\"precision\"") || says(run_files::kLog, "--saveEngine");
-  return (by_driver || says(run_files::kLog, kWorkPrefix)) &&
-         std::ranges::all_of(files, [&](const fs::path& file) {
-           std::error_code ignored;
-           if (file == run_files::kModel) return fs::is_symlink(folder / file, ignored);
-           return has_run_name(file) && (built || file != run_files::kEngine);
-         });
 }
 
 // An input is in the folder if it lies there, or if any link on the way to it does.
@@ -98,20 +44,23 @@ void refuse_inputs_in(const fs::path& folder, const std::vector<std::string>& in
 }
 
 void refuse_others_files(const fs::path& folder) {
-  const std::vector<fs::path> files = contents_of(folder);
   const Receipt receipt(folder);
-  std::vector<fs::path> unproven;
-  std::ranges::copy_if(files, std::back_inserter(unproven),
-                       [&](const fs::path& file) { return !receipt.proves(file); });
-  // A failure beside such a run has a receipt of its own.
-  if (unproven.empty() || (!receipt.lists(run_files::kLog) && is_unreceipted_run(folder, unproven))) return;
-  throw Error(
-      folder.string(), "",
-      formatted(
-          "this folder holds other files, such as {}, which `run` did not write or which have changed since",
-          quoted_name(unproven.front().string())),
-      "Give -o a new or empty folder");
+  for (const fs::path& file : contents_of(folder)) {
+    if (receipt.proves(file)) continue;
+    throw Error(
+        folder.string(), "",
+        formatted("this folder holds other files, such as {}, which `run` did not write or which have "
+                  "changed since",
+                  quoted_name(file.string())),
+        "Give -o a new or empty folder");
+  }
 }
+
+// The lock is on the folder itself, and ends with the process, however that ends.
+int open_to_lock(const std::string& path) { return open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC); }
+
+// A file system that has no locks is taken to be free.
+bool try_to_lock(int folder) { return flock(folder, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
 
 void move_file(const fs::path& from, const fs::path& to) {
   std::error_code error;
@@ -131,83 +80,78 @@ RunFolder::RunFolder(const std::string& path, const std::string& model,
       made_(!is_there(path_)) {
   refuse_overwriting(path_, inputs);
   refuse_inputs_in(path_, inputs);
-  refuse_others_files(path_);
   std::error_code error;
   fs::create_directories(path_, error);
-  std::string work = (fs::absolute(path_) / kWorkPrefix).string() + "XXXXXX";
-  if (error || mkdtemp(work.data()) == nullptr) {
-    throw Error(path_, "", "cannot make the folder: " + (error ? error.message() : last_system_error()),
-                "Give -o another folder");
+  if (error) throw Error(path_, "", "cannot make the folder: " + error.message(), "Give -o another folder");
+  lock_ = open_to_lock(path_);
+  try {
+    if (!try_to_lock(lock_)) {
+      made_ = false;
+      throw Error(path_, "", "another Layerscope command is saving in this folder",
+                  "Wait for it to end, or give -o another folder");
+    }
+    refuse_others_files(path_);
+  } catch (const Error&) {
+    release();
+    throw;
   }
-  work_ = work;
-  fs::create_directory(work_file(run_files::kFailed), error);
+  WorkFolder::remove_abandoned(path_);
 }
 
-RunFolder::~RunFolder() {
-  std::error_code ignored;
-  fs::remove_all(work_, ignored);
-  if (made_) fs::remove(path_, ignored);  // only if it is empty
+RunFolder::~RunFolder() { release(); }
+
+bool RunFolder::is_in_use(const std::string& path) {
+  const int folder = open_to_lock(path);
+  const bool is_free = try_to_lock(folder);
+  if (folder >= 0) close(folder);
+  return !is_free;
 }
 
-std::string RunFolder::work_file(std::string_view name) const { return formatted("{}/{}", work_, name); }
-
-Profile RunFolder::load_work() const {
-  Profile profile = analyze(read_paths({work_}, {}), {});
-  require_layers(profile);
-  return profile;
+void RunFolder::release() const {
+  if (std::error_code ignored; made_) fs::remove(path_, ignored);  // only if it is empty
+  if (lock_ >= 0) close(lock_);
 }
 
-std::string RunFolder::without_work_path(std::string_view message) const {
-  consume_suffix(message, ".");
-  return replace_all(message, work_ + "/", "");
-}
+void RunFolder::keep(const WorkFolder& work) const { take(work, "", true); }
 
-void RunFolder::share_files_of(const std::string& folder) const {
-  for (const fs::path& file : contents_of(folder)) {
-    if (file.has_parent_path() || !has_run_name(file)) continue;
-    const fs::path from = folder / file, to = work_ / file;
-    std::error_code error;
-    // A log is added to, which a link would pass on.
-    if (file != run_files::kLog) fs::create_hard_link(from, to, error);
-    if (file == run_files::kLog || error) fs::copy(from, to, fs::copy_options::copy_symlinks, error);
-    if (error) throw Error(to.string(), "", "cannot write: " + error.message(), "Give -o another folder");
-  }
-}
+void RunFolder::update(const WorkFolder& work) const { take(work, "", false); }
 
-void RunFolder::keep() { move_work_to(""); }
-
-std::string RunFolder::keep_failure() {
+std::string RunFolder::keep_failure(const WorkFolder& work) const {
   const fs::path folder = path_;
   const bool has_result = is_there(folder / run_files::kFacts) || is_there(folder / run_files::kProfile) ||
                           is_there(folder / run_files::kGraph);
-  const std::string_view subfolder = has_result ? run_files::kFailed : "";
-  move_work_to(subfolder);
-  return (folder / subfolder / run_files::kLog).string();
+  take(work, has_result ? run_files::kFailed : "", true);
+  return has_result ? (folder / run_files::kFailed).string() : path_;
 }
 
-void RunFolder::move_work_to(std::string_view subfolder) const {
-  const fs::path folder = path_;
-  const fs::path aside = unused_name((folder / kSetAside).string());
+// The receipt lists the new files beside the old before any of them moves, and the record of trials moves
+// last. So a command that is killed at any point leaves a folder that the next one can go on from.
+void RunFolder::take(const WorkFolder& work, std::string_view subfolder, bool replaces_all) const {
+  const fs::path folder = path_, aside = unused_name((folder / run_files::kSetAside).string());
+  std::vector<fs::path> results = work.results();
+  std::ranges::stable_partition(results, [](const fs::path& file) { return file != run_files::kRecord; });
   Receipt receipt(folder);
-  std::error_code ignored;
-  // Files may have come or changed while the run went on, so each is proven again.
+  std::vector<fs::path> outdated;
+  // Files may have come or changed while the work went on, so each is proven again.
   for (const fs::path& file : contents_of(folder)) {
-    if (!subfolder.empty() && *file.begin() != subfolder) continue;
+    const bool is_replaced =
+        std::ranges::any_of(results, [&](const fs::path& result) { return subfolder / result == file; });
+    if (!is_replaced && (!replaces_all || (!subfolder.empty() && *file.begin() != subfolder))) continue;
     if (receipt.proves(file)) {
-      fs::remove(folder / file, ignored);
-    } else if (has_run_name(file) || file == run_files::kFailed) {
+      if (!is_replaced) outdated.push_back(file);
+    } else if (is_replaced || has_run_name(file) || file == run_files::kFailed) {
       move_file(folder / file, aside / file);
     }
   }
+  for (const fs::path& file : results) receipt.expect(subfolder / file, work.path() / file);
+  receipt.save();
+  std::error_code ignored;
+  for (const fs::path& file : outdated) fs::remove(folder / file, ignored);
   for (const fs::path& emptied :
        {folder / run_files::kFailed / run_files::kFailed, folder / run_files::kFailed})
     fs::remove(emptied, ignored);
-  for (const fs::path& file : contents_of(work_)) {
-    if (!has_run_name(file)) continue;  // left half written by a crash
-    move_file(work_ / file, folder / subfolder / file);
-    receipt.add(subfolder / file);
-  }
-  receipt.save();
+  for (const fs::path& file : results) move_file(work.path() / file, folder / subfolder / file);
+  receipt.confirm();
   if (is_there(aside))
     write_stderr(formatted("The files that were in the way are now in {}\n", printable(aside.string())));
 }

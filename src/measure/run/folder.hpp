@@ -4,52 +4,39 @@
 #include <string_view>
 #include <vector>
 
-#include "model/profile.hpp"
+#include "measure/run/work_folder.hpp"
 
 namespace layerscope {
 
-namespace run_files {
-inline constexpr std::string_view kLog = "run.log", kFacts = "run.json";
-inline constexpr std::string_view kEngine = "model.engine", kModel = "model.onnx";
-inline constexpr std::string_view kGraph = "graph.json", kListing = "layers.txt";
-inline constexpr std::string_view kProfile = "profile.json", kTimes = "timing.json";  // trtexec's
-inline constexpr std::string_view kCalibration = "calibration.cache", kWeights = "model.onnx.data";
-inline constexpr std::string_view kCounters = "counters.csv";
-inline constexpr std::string_view kRecord = "trials.json", kShellScript = "reproduce.sh",
-                                  kPythonScript = "reproduce.py";
-inline constexpr std::string_view kFailed = "failed",
-                                  kTrials = "trials";  // folders, which `show` does not enter
-}  // namespace run_files
-
-// Where `run` saves. Work is done in a hidden folder inside it, so that an earlier result is replaced only
-// by a whole one, and an interrupted run leaves nothing.
+// Where a result is saved. It is locked while this object lives. Work is done in a `WorkFolder` inside it, so
+// that an earlier result is replaced only by a whole one.
 class RunFolder {
  public:
-  // An empty `path` picks an unused name. Throws for a folder that holds an input, or files that `run` did
-  // not write or that have changed since.
+  // An empty `path` picks an unused name. Throws for a folder that is in use, that holds an input, or that
+  // holds files that we did not write or that have changed since.
   RunFolder(const std::string& path, const std::string& model, const std::vector<std::string>& inputs);
   RunFolder(const RunFolder&) = delete;
   RunFolder& operator=(const RunFolder&) = delete;
   ~RunFolder();
 
-  [[nodiscard]] const std::string& path() const { return path_; }
-  [[nodiscard]] const std::string& work() const { return work_; }
-  [[nodiscard]] std::string work_file(std::string_view name) const;
-  [[nodiscard]] Profile load_work() const;
-  // For a message about the work's files, which will have moved by the time that it is read.
-  [[nodiscard]] std::string without_work_path(std::string_view message) const;
+  static bool is_in_use(const std::string& path);
 
-  // Gives the work the files of another run, without copying them where the file system can.
-  void share_files_of(const std::string& folder) const;
-  void keep();
-  // Keeps a failed run's files too, but never in place of a result. Gives the log's new path.
-  std::string keep_failure();
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+  // The work's files take the place of the earlier result.
+  void keep(const WorkFolder& work) const;
+  // The work's files join the earlier result, in the place of those with their names.
+  void update(const WorkFolder& work) const;
+  // Keeps what is no result, but never in the place of one. Gives the folder that it is in.
+  [[nodiscard]] std::string keep_failure(const WorkFolder& work) const;
 
  private:
-  void move_work_to(std::string_view subfolder) const;
+  void take(const WorkFolder& work, std::string_view subfolder, bool replaces_all) const;
+  void release() const;
 
-  std::string path_, work_;
+  std::string path_;
   bool made_ = false;
+  int lock_ = -1;
 };
 
 }  // namespace layerscope

@@ -11,7 +11,6 @@
 #include "base/strings.hpp"
 #include "measure/run/build_flags.hpp"
 #include "measure/run/deepstream_job.hpp"
-#include "measure/run/folder.hpp"
 #include "read/deepstream/config.hpp"
 #include "read/doctor/deployed_files.hpp"
 #include "read/format.hpp"
@@ -77,21 +76,6 @@ void take_model_file(const Input& model, RunJob& job) {
   if (job.onnx == absolute_path(model.name())) job.source_model = job.onnx;
 }
 
-void write_task(JsonWriter& json, const TrialTask& task) {
-  json.field("source", task.source);
-  json.objects("rewrites", task.rewrites, [&](const Rewrite& rewrite) {
-    json.field("name", rewrite.name);
-    json.field("value", rewrite.value);
-    json.field("keep", rewrite.keep);
-  });
-  json.field("reference", task.reference);
-  json.field("excerpts", task.excerpts);
-  json.field("saved_outputs", task.saved_outputs);
-  json.field("rival", task.rival);
-  json.field("rival_cuda_graph", task.rival_cuda_graph);
-  json.field("needs_cuda_graph", task.needs_cuda_graph);
-}
-
 }  // namespace
 
 InputShapes parse_shapes(std::string_view flag, const std::vector<std::string>& texts) {
@@ -136,16 +120,18 @@ RunJob make_job(const Input& model, const RunRequest& request) {
   if (job.onnx.empty()) {
     if (const auto header = read_engine_header(Input::open(job.engine)))
       job.engine_offset = header->prefix_bytes;
-    const std::vector<BuildFlag> flags = build_flags(request.build);
-    if (!flags.empty() || !job.timing_cache.empty()) {
+    std::vector<BuildFlag> flags = build_flags(request.build);
+    if (!job.least_shapes.empty()) flags.push_back({"--min-shapes"});
+    if (!job.largest_shapes.empty()) flags.push_back({"--max-shapes"});
+    if (!job.timing_cache.empty()) flags.push_back({"--timing-cache"});
+    if (!flags.empty()) {
       throw Error(formatted("{} applies to a build, and this engine is already built. Run its ONNX model{}.",
-                            flags.empty() ? "--timing-cache" : flags.front().name,
-                            job.source_model.empty() ? "" : " with --rebuild"));
+                            flags.front().name, job.source_model.empty() ? "" : " with --rebuild"));
     }
   }
   job.input_shapes = parse_shapes("--shapes", job.shapes);
-  job.min_shapes = parse_shapes("--min-shapes", job.build.min_shapes);
-  job.max_shapes = parse_shapes("--max-shapes", job.build.max_shapes);
+  job.min_shapes = parse_shapes("--min-shapes", job.least_shapes);
+  job.max_shapes = parse_shapes("--max-shapes", job.largest_shapes);
   job.build = checked_settings(job.build);
   if (!job.timing_cache.empty()) job.timing_cache = absolute_path(job.timing_cache);
   job.warm_up_ms = job.warm_up_ms.value_or(kDefaultWarmUpMs);
@@ -153,12 +139,11 @@ RunJob make_job(const Input& model, const RunRequest& request) {
   return job;
 }
 
-std::string job_json(const RunJob& job, const std::string& folder) {
-  JsonWriter json;
-  json.begin_object();
+void write_job(JsonWriter& json, const RunJob& job, const std::string& folder) {
+  json.key("job").begin_object();
   json.field("folder", folder);
   json.field("model", job.model);
-  json.field("engine", job.onnx.empty() ? job.engine : formatted("{}/{}", folder, run_files::kEngine));
+  json.field_or_null("engine", job.engine);
   json.field("engine_offset", job.engine_offset);
   json.field_or_null("onnx", job.onnx);
   json.field("plugins", job.plugins);
@@ -170,20 +155,16 @@ std::string job_json(const RunJob& job, const std::string& folder) {
     json.end_object();
   }
   json.field("input_files", job.input_files);
+  json.objects("random_inputs", job.random_inputs, [&](const ValueRange& range) {
+    json.field("input", range.input);
+    json.field("low", range.low);
+    json.field("high", range.high);
+  });
   json.field("batch", job.batch);
   json.field("item_shape", job.item_shape);
   json.field("deepstream", job.deepstream);
-  json.field("strongly_typed", job.build.strongly_typed);
-  json.field_or_null("precision", name_of(job.build.precision));
+  write_settings(json, job.build);
   json.field("precision_is_advice", job.precision_is_advice);
-  json.field_or_null("calibration_cache", job.build.calibration_cache);
-  json.field("tf32", !job.build.no_tf32);
-  json.field("layer_precisions", job.build.layer_precisions);
-  json.field("input_formats", job.build.input_formats);
-  json.field("output_formats", job.build.output_formats);
-  json.field("workspace_mib", job.build.workspace_mib);
-  json.field("optimization_level", job.build.optimization_level);
-  json.field("aux_streams", job.build.aux_streams);
   json.field("dla_core", job.dla_core);
   json.field("device", job.device.value_or(0));
   json.field_or_null("timing_cache", job.timing_cache);
@@ -193,11 +174,7 @@ std::string job_json(const RunJob& job, const std::string& folder) {
   json.field("build_only", job.build_only);
   json.field("allow_host_code", job.allow_host_code);
   json.field("warnings", job.warnings);
-  json.key("task").begin_object();
-  if (job.task) write_task(json, *job.task);
   json.end_object();
-  json.end_object();
-  return json.take();
 }
 
 }  // namespace layerscope

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "base/process.hpp"
+#include "base/json_writer.hpp"
 #include "measure/run/request.hpp"
 #include "read/input.hpp"
 
@@ -14,27 +14,23 @@ namespace layerscope {
 
 using InputShapes = std::vector<std::pair<std::string, std::vector<std::int64_t>>>;  // by name
 
-// What the steps in python/layerscope/driver/trial_steps.py work on.
-struct TrialTask {
-  std::string source;  // the model to rewrite, or whose nodes are meant
-  std::vector<Rewrite> rewrites;
-  std::string reference, excerpts;  // scratch files, from one step to another
-  std::vector<std::string> saved_outputs;
-  std::string rival;  // an engine
-  bool rival_cuda_graph = false, needs_cuda_graph = false;
+// The values of a random input. With no name, it is for every input that has no range of its own.
+struct ValueRange {
+  std::string input;
+  double low = 0, high = 1;
 };
 
 // A request, completed from the model. python/layerscope/driver/job.py receives it and explains the fields.
 struct RunJob : RunRequest {
-  std::string engine, onnx;  // exactly one is set; both are absolute
+  std::string engine, onnx;  // both are absolute; a model has no engine until it is built
   std::uint64_t engine_offset = 0;
   std::string source_model;  // an ONNX file that the engine should have come from
   InputShapes input_shapes, min_shapes, max_shapes;
   std::vector<std::int64_t> item_shape;
   bool deepstream = false, precision_is_advice = false;
   std::vector<std::string> warnings;
-  std::optional<TrialTask> task;
-  Deadline deadline;
+  std::vector<ValueRange> random_inputs;
+  bool is_quiet = false;  // its steps print no lines of their own
 
   // Every file of the user's that the run reads.
   [[nodiscard]] std::vector<std::string> inputs() const;
@@ -50,7 +46,7 @@ std::vector<std::string> array_paths(const std::vector<std::string>& texts);
 // Checks the request and the model. `model` must outlive the job, since it may own an unpacked copy.
 RunJob make_job(const Input& model, const RunRequest& request);
 
-// For the driver, which works in `folder`.
-std::string job_json(const RunJob& job, const std::string& folder);
+// The member "job", for the driver, which works in `folder`.
+void write_job(JsonWriter& json, const RunJob& job, const std::string& folder);
 
 }  // namespace layerscope

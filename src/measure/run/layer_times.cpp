@@ -1,4 +1,4 @@
-#include "measure/run/ways.hpp"
+#include "measure/run/layer_times.hpp"
 
 #include <filesystem>
 
@@ -13,10 +13,10 @@ namespace {
 constexpr double kLeastShareInLayers = 0.5;
 
 // Layers are known to a trace only through TensorRT's NVTX ranges, which an engine may be built without.
-CuptiFault fault_in_recording(const RunFolder& folder) {
-  if (recordings_in(folder.work()).empty()) return {"CUPTI recorded nothing"};
+CuptiFault fault_in_recording(const WorkFolder& folder) {
+  if (recordings_in(folder.path()).empty()) return {"CUPTI recorded nothing"};
   try {
-    const Profile profile = folder.load_work();
+    const Profile profile = folder.load();
     double named_ms = 0;
     for (const Layer& layer : profile.layers) {
       if (layer.device == Device::kDla) return {"CUPTI cannot see the DLA"};
@@ -29,37 +29,27 @@ CuptiFault fault_in_recording(const RunFolder& folder) {
     return {formatted(
                 "Layerscope could not use its own recording ({}). That is a bug of ours, and no fault of "
                 "your model or of TensorRT: please report it with {} and the recording, which is kept in {}/",
-                folder.without_work_path(error.what()), run_files::kGraph, run_files::kFailed),
+                folder.without_path(error.what()), run_files::kGraph, run_files::kFailed),
             true};
   }
 }
 
 }  // namespace
 
-RunOutcome prepare_engine(const RunJob& job, const RunFolder& folder, Driver& driver) {
-  if (!job.onnx.empty()) {
-    if (RunOutcome built = driver.run("build"); !built.done()) return built;
-  }
-  if (!job.build_only) return driver.run("latency");
-  if (!std::filesystem::exists(folder.work_file(run_files::kListing))) return driver.run("inspect");
-  driver.attempt("inspect");  // the build's own list will do if this GPU cannot load the engine
-  return {};
-}
-
-CuptiFault time_layers_with_cupti(const RunJob& job, const RunFolder& folder, Driver& driver) {
+CuptiFault time_layers_with_cupti(const RunJob& job, const WorkFolder& folder, Driver& driver) {
   if (job.dla_core) return {"CUPTI cannot see the DLA"};
   const std::vector<std::string> cupti = find_cupti(driver.python());
   if (cupti.empty()) return {how_to_install_cupti()};
-  const Injection injection = prepare_injection({folder.work(), cupti, {.begin = recording::kNever}});
+  const Injection injection = prepare_injection({folder.path(), cupti, {.begin = recording::kNever}});
   if (!injection.problem.empty()) return {injection.problem};
   const RunOutcome outcome = driver.attempt("cupti", injection.environment);
   CuptiFault fault =
       outcome.done() ? fault_in_recording(folder)
                      : CuptiFault{formatted("{} (see {}/cupti.log)", outcome.message, run_files::kFailed)};
   if (fault.reason.empty()) return fault;
-  for (const std::filesystem::path path : recordings_in(folder.work())) {
+  for (const std::filesystem::path path : recordings_in(folder.path())) {
     if (fault.is_ours) {
-      std::filesystem::rename(path, folder.work_file(run_files::kFailed) / path.filename());
+      std::filesystem::rename(path, folder.file(run_files::kFailed) / path.filename());
     } else {
       std::filesystem::remove(path);
     }
@@ -67,7 +57,7 @@ CuptiFault time_layers_with_cupti(const RunJob& job, const RunFolder& folder, Dr
   return fault;
 }
 
-RunOutcome time_layers(RunJob& job, const RunFolder& folder, Driver& driver) {
+RunOutcome time_layers(RunJob& job, const WorkFolder& folder, Driver& driver) {
   if (job.layer_timer != TimingMethod::kIProfiler) {
     auto [fault, is_ours] = time_layers_with_cupti(job, folder, driver);
     if (fault.empty()) return {};

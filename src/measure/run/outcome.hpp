@@ -20,16 +20,25 @@ inline constexpr std::array kNamesOf<SelfTestCheck::Verdict>{"passed", "failed",
 struct RunOutcome {
   enum class Kind : std::uint8_t {
     kDone,
-    kNoBindings,
-    kRefused,   // the request cannot be met, and `message` says what to change
-    kFailed,    // the cause is in the log
-    kOwnFault,  // an error in Layerscope's code
+    kUnfitPython,     // no interpreter has what the step needs
+    kBrokenBindings,  // one has TensorRT, but cannot load it
+    kRefused,         // the request cannot be met, and `message` says what to change
+    kMachineFault,    // such as a full disk, which `message` names
+    kFailed,          // the cause is in the log
+    kOwnFault,        // an error in Layerscope's code
   };
   Kind kind = Kind::kDone;
   std::string message{};  // a sentence without its full stop
   std::vector<SelfTestCheck> checks{};
+  std::vector<std::string> warnings{};
 
   [[nodiscard]] bool done() const { return kind == Kind::kDone; }
+  [[nodiscard]] bool lacks_python() const {
+    return kind == Kind::kUnfitPython || kind == Kind::kBrokenBindings;
+  }
 };
+template <>
+inline constexpr std::array kNamesOf<RunOutcome::Kind>{
+    "done", "unfit-python", "broken-bindings", "refused", "machine-fault", "failed", "own-fault"};
 
 }  // namespace layerscope

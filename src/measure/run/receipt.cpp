@@ -2,6 +2,7 @@
 
 #include <zlib.h>
 
+#include <algorithm>
 #include <fstream>
 #include <utility>
 #include <vector>
@@ -39,26 +40,37 @@ std::string fingerprint(const std::filesystem::path& path) {
 
 Receipt::Receipt(std::filesystem::path folder) : folder_(std::move(folder)) {
   std::ifstream file(folder_ / kReceiptName);
-  for (std::string print, name; file >> print >> name;) entries_[name] = print;
+  for (std::string print, name; file >> print && file.ignore() && std::getline(file, name);)
+    entries_.emplace(name, print);
 }
 
 bool Receipt::proves(const std::filesystem::path& file) const {
-  const auto entry = entries_.find(file.string());
-  return entry != entries_.end() && entry->second == fingerprint(folder_ / file);
+  const auto [first, last] = entries_.equal_range(file.string());
+  const std::string print = first == last ? "" : fingerprint(folder_ / file);
+  return std::any_of(first, last, [&](const auto& entry) { return entry.second == print; });
 }
 
-void Receipt::add(const std::filesystem::path& file) {
-  if (std::string print = fingerprint(folder_ / file); !print.empty())
-    entries_[file.string()] = std::move(print);
+void Receipt::expect(const std::filesystem::path& file, const std::filesystem::path& source) {
+  if (std::string print = fingerprint(source); !print.empty())
+    expected_.emplace(file.string(), std::move(print));
 }
 
-void Receipt::save() {
+void Receipt::save() const {
   std::string text;
-  for (const auto& [name, print] : entries_) {
-    if (std::error_code ignored; exists(std::filesystem::symlink_status(folder_ / name, ignored)))
-      text += formatted("{} {}\n", print, name);
+  for (const auto* const list : {&entries_, &expected_}) {
+    for (const auto& [name, print] : *list) text += formatted("{} {}\n", print, name);
   }
   write_file((folder_ / kReceiptName).string(), text);
+}
+
+void Receipt::confirm() {
+  std::erase_if(entries_, [&](const auto& entry) {
+    std::error_code ignored;
+    return expected_.contains(entry.first) ||
+           !exists(std::filesystem::symlink_status(folder_ / entry.first, ignored));
+  });
+  entries_.merge(expected_);
+  save();
 }
 
 }  // namespace layerscope

@@ -17,15 +17,14 @@ class Receipt {
 
   // Paths are relative to the folder.
   [[nodiscard]] bool proves(const std::filesystem::path& file) const;
-  [[nodiscard]] bool lists(const std::filesystem::path& file) const {
-    return entries_.contains(file.string());
-  }
-  void add(const std::filesystem::path& file);
-  void save();  // without the files that are gone
+  // `source` is about to become `file`. Until that is confirmed, the old content is proven too.
+  void expect(const std::filesystem::path& file, const std::filesystem::path& source);
+  void save() const;
+  void confirm();  // and saves, without the files that are gone
 
  private:
   std::filesystem::path folder_;
-  std::map<std::string, std::string> entries_;
+  std::multimap<std::string, std::string> entries_, expected_;  // fingerprints by name
 };
 
 }  // namespace layerscope

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "model/recipe.hpp"
+#include "model/build_settings.hpp"
 #include "model/run.hpp"
 
 namespace layerscope {
@@ -13,7 +13,8 @@ namespace layerscope {
 // The options of docs/run.md. Empty means the default, or what a DeepStream config says.
 struct RunRequest {
   std::string model, output;
-  std::vector<std::string> plugins, shapes, input_files;
+  std::vector<std::string> plugins, input_files;
+  std::vector<std::string> shapes, least_shapes, largest_shapes;  // each NAME:1x3x224x224
   std::optional<int> batch, dla_core, device, iterations, warm_up_ms, timeout_s;
   BuildSettings build;
   std::optional<TimingMethod> layer_timer;

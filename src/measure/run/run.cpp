@@ -7,18 +7,24 @@
 #include "base/format.hpp"
 #include "base/output.hpp"
 #include "base/strings.hpp"
-#include "measure/run/ways.hpp"
+#include "measure/run/counters.hpp"
+#include "measure/run/folder.hpp"
+#include "measure/run/layer_times.hpp"
+#include "measure/run/self_test.hpp"
+#include "measure/run/source_model.hpp"
+#include "measure/run/steps.hpp"
+#include "measure/run/trtexec.hpp"
 
 namespace layerscope {
 namespace {
 
-RunOutcome fall_back_to_trtexec(const std::string& why, const RunJob& job, const RunFolder& folder) {
+RunOutcome fall_back_to_trtexec(const RunOutcome& why, const RunJob& job, const WorkFolder& folder) {
   const bool needs_bindings = !job.python.empty() || job.self_test ||
                               job.layer_timer == TimingMethod::kCupti || !job.input_files.empty() ||
                               job.counters || job.energy;
   const std::string trtexec = needs_bindings ? "" : find_trtexec();
   if (!trtexec.empty()) {
-    write_stderr(formatted("No Python bindings: {}.\n", printable(why)));
+    write_stderr(formatted("No Python bindings: {}.\n", printable(why.message)));
     return run_trtexec(trtexec, job, folder);
   }
   return lack_of_bindings(why, !needs_bindings, folder);
@@ -50,12 +56,24 @@ void note_lack(std::string_view what, const std::string& reason, RunJob& job) {
   if (!reason.empty()) job.warnings.push_back(formatted("{}: {}.", what, reason));
 }
 
-RunOutcome measure_job(RunJob& job, const RunFolder& folder) {
+// Builds if there is a model, then measures latency; for --build-only, lists the layers instead.
+RunOutcome prepare_engine(RunJob& job, const WorkFolder& folder, Driver& driver) {
+  if (!job.onnx.empty()) {
+    const Reply<BuildReport> built = driver.ask(BuildRequest{});
+    if (!built.done()) return built;
+    job.engine = folder.file(built.answer.engine);
+  }
+  if (!job.build_only) return driver.run("latency");
+  if (!folder.has(run_files::kListing)) return driver.run("inspect");
+  driver.attempt("inspect");  // the build's own list will do if this GPU cannot load the engine
+  return {};
+}
+
+RunOutcome measure_job(RunJob& job, const WorkFolder& folder) {
   if (!job.trtexec.empty()) return run_trtexec(job.trtexec, job, folder);
   Driver driver(job, folder);
   RunOutcome outcome = prepare_engine(job, folder, driver);
-  if (outcome.kind == RunOutcome::Kind::kNoBindings)
-    return fall_back_to_trtexec(outcome.message, job, folder);
+  if (outcome.lacks_python()) return fall_back_to_trtexec(outcome, job, folder);
   if (!outcome.done() || job.build_only) return outcome;
   if (job.self_test) return {.checks = run_self_test(job, folder, driver)};
   if (job.energy) note_lack("No energy was measured", driver.attempt("energy").message, job);
@@ -65,36 +83,6 @@ RunOutcome measure_job(RunJob& job, const RunFolder& folder) {
 
 }  // namespace
 
-void link_source_model(const RunJob& job, const RunFolder& folder) {
-  if (job.source_model.empty()) return;
-  const std::string link = folder.work_file(run_files::kModel);
-  std::error_code ignored;
-  if (std::filesystem::exists(link, ignored)) return;  // the build wrote the model with its Casts
-  std::filesystem::create_symlink(std::filesystem::canonical(job.source_model, ignored), link, ignored);
-  try {
-    static_cast<void>(folder.load_work());
-  } catch (const Error& error) {
-    std::filesystem::remove(link, ignored);
-    write_stderr(
-        job.onnx.empty()
-            ? formatted("{} does not match the engine, so it is left out.\n", printable(job.source_model))
-            : formatted("Layerscope could not tie the layers to the model that it built them from ({}). "
-                        "That is a bug of ours: please report it. The model is left out.\n",
-                        printable(folder.without_work_path(error.what()))));
-  }
-}
-
-RunOutcome lack_of_bindings(const std::string& why, bool trtexec_would_do, const RunFolder& folder) {
-  write_file(folder.work_file(run_files::kLog), why + "\n");
-  // Bindings that are there but do not load are a failure with a cause of its own.
-  return {
-      contains(why, "cannot import") ? RunOutcome::Kind::kFailed : RunOutcome::Kind::kRefused,
-      formatted(
-          "no TensorRT to run with: {}{}. Install it (pip install tensorrt, or on Jetson sudo apt install "
-          "python3-libnvinfer), or point --python{} at it",
-          why, trtexec_would_do ? "; there is no trtexec" : "", trtexec_would_do ? " or --trtexec" : "")};
-}
-
 RunResult run_model(const RunRequest& request) {
   refuse_contradictions(request);
   const Input model = Input::open(request.model);
@@ -102,16 +90,16 @@ RunResult run_model(const RunRequest& request) {
   std::vector<std::string> inputs = job.inputs();
   if (!job.timing_cache.empty()) refuse_overwriting(job.timing_cache, inputs);
   inputs.push_back(job.timing_cache);
-  RunFolder folder(job.output, model.name(), inputs);
+  const RunFolder folder(job.output, model.name(), inputs);
+  const WorkFolder work(folder.path());
 
-  RunResult result{measure_job(job, folder)};
+  RunResult result{measure_job(job, work)};
   if (result.outcome.done()) {
-    if (!job.self_test) link_source_model(job, folder);
-    folder.keep();
+    if (!job.self_test) link_source_model(job, work);
+    folder.keep(work);
     result.folder = folder.path();
-  } else if (std::error_code ignored;
-             !std::filesystem::is_empty(folder.work_file(run_files::kLog), ignored)) {
-    result.log = folder.keep_failure();
+  } else if (std::error_code ignored; !std::filesystem::is_empty(work.file(run_files::kLog), ignored)) {
+    result.log = formatted("{}/{}", folder.keep_failure(work), run_files::kLog);
   }
   return result;
 }

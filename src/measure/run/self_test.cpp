@@ -1,3 +1,5 @@
+#include "measure/run/self_test.hpp"
+
 #include <filesystem>
 #include <optional>
 #include <set>
@@ -6,7 +8,7 @@
 #include "base/lists.hpp"
 #include "measure/record/find_cupti.hpp"
 #include "measure/record/injection.hpp"
-#include "measure/run/ways.hpp"
+#include "measure/run/layer_times.hpp"
 
 namespace layerscope {
 namespace {
@@ -47,14 +49,14 @@ SelfTestCheck check_layer_names(const Profile& traced, const Profile& profiled) 
 
 }  // namespace
 
-std::vector<SelfTestCheck> run_self_test(const RunJob& job, const RunFolder& folder, Driver& driver) {
+std::vector<SelfTestCheck> run_self_test(const RunJob& job, const WorkFolder& folder, Driver& driver) {
   std::vector<SelfTestCheck> checks{{kPassed, "The engine loads and runs"}};
   std::optional<Profile> traced;
   if (const std::string fault = time_layers_with_cupti(job, folder, driver).reason; fault.empty()) {
-    traced = folder.load_work();
+    traced = folder.load();
     checks.push_back({kPassed, "Layer times by CUPTI"});
     checks.push_back(check_layer_sum(*traced));
-    for (const std::string& path : recordings_in(folder.work())) std::filesystem::remove(path);
+    for (const std::string& path : recordings_in(folder.path())) std::filesystem::remove(path);
   } else {
     const bool expected = job.dla_core || find_cupti(driver.python()).empty();
     checks.push_back({expected ? kSkipped : kFailed, "Layer times by CUPTI: " + fault});
@@ -63,7 +65,7 @@ std::vector<SelfTestCheck> run_self_test(const RunJob& job, const RunFolder& fol
   const RunOutcome profiled = driver.run("iprofiler");
   checks.push_back(
       judged(profiled.done(), "Layer times by IProfiler" + (profiled.done() ? "" : ": " + profiled.message)));
-  if (traced && profiled.done()) checks.push_back(check_layer_names(*traced, folder.load_work()));
+  if (traced && profiled.done()) checks.push_back(check_layer_names(*traced, folder.load()));
 
   const RunOutcome in_python = driver.run("selftest");
   extend(checks, in_python.checks);

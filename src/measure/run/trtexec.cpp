@@ -1,4 +1,4 @@
-#include "measure/run/ways.hpp"
+#include "measure/run/trtexec.hpp"
 
 #include <algorithm>
 #include <array>
@@ -10,14 +10,17 @@
 #include "base/error.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
+#include "base/lists.hpp"
 #include "base/output.hpp"
 #include "base/process.hpp"
 #include "base/strings.hpp"
-#include "measure/run/build_flags.hpp"
-#include "measure/run/plugin_loading.hpp"
+#include "measure/run/driver.hpp"
+#include "measure/run/source_model.hpp"
+#include "measure/run/trtexec_flags.hpp"
 #include "measure/run/trtexec_formats.hpp"
 #include "read/doctor/pattern.hpp"
 #include "read/input.hpp"
+#include "tensorrt/quantization.hpp"
 
 namespace layerscope {
 namespace {
@@ -48,23 +51,20 @@ class TrtexecLine {
     return knows(flag);
   }
 
+  void add(const std::vector<BuildFlag>& flags) {
+    for (const BuildFlag& flag : flags) add(flag.name, flag.value);
+  }
+
+  [[nodiscard]] TrtexecDialect dialect() const {
+    return {[this](std::string_view flag) { return knows(flag); }, knows("--fp16") || mentions("type:fmt")};
+  }
+
   [[nodiscard]] const std::vector<std::string>& words() const { return words_; }
 
  private:
   std::vector<std::string> words_;
   std::string help_;
 };
-
-std::string trtexec_shapes(const InputShapes& shapes) {
-  std::vector<std::string> items;
-  for (const auto& [name, shape] : shapes) {
-    std::vector<std::string> sizes;
-    sizes.reserve(shape.size());
-    for (const std::int64_t size : shape) sizes.push_back(std::to_string(size));
-    items.push_back(trtexec_shape(name, join(sizes, "x")));
-  }
-  return join(items, ",");
-}
 
 InputShapes overridden(InputShapes shapes, const InputShapes& others) {
   for (const auto& [name, shape] : others) {
@@ -75,79 +75,70 @@ InputShapes overridden(InputShapes shapes, const InputShapes& others) {
   return shapes;
 }
 
-void add_precision_flags(const RunJob& job, TrtexecLine& line) {
+std::vector<std::string> asked_types(const RunJob& job, const TrtexecLine& line) {
   using enum BuildPrecision;
   const bool dla_needs_fp16 = job.dla_core && job.build.precision.value_or(kFp32) == kFp32;
   const BuildPrecision precision = dla_needs_fp16 ? kFp16 : job.build.precision.value_or(kFp32);
-  if (precision == kFp32) return;
+  if (precision == kFp32) return {};
   if (!line.knows("--fp16") || (precision == kBf16 && !line.knows("--bf16"))) {
-    if (job.precision_is_advice || dla_needs_fp16) return;
+    if (job.precision_is_advice || dla_needs_fp16) return {};
     throw Error(
         formatted("this trtexec has no --{}. Give --precision fp16, or drop it and export the model in the "
                   "precision that you want.",
                   name_of(precision)));
   }
-  if (precision == kBest) line.add("--fp16");
-  line.add(formatted("--{}", name_of(precision == kBest ? kInt8 : precision)));
-  if (!job.build.calibration_cache.empty() && precision != kFp16)
-    line.add("--calib", job.build.calibration_cache);
+  if (precision == kBest) return {"fp16", "int8"};
+  return {std::string(name_of(precision))};
 }
 
-void add_build_flags(const RunJob& job, const RunFolder& folder, TrtexecLine& line) {
-  line.add("--onnx", job.onnx);
-  line.add("--saveEngine", folder.work_file(run_files::kEngine));
-  line.add_if_known("--explicitBatch");
-  if (!line.knows("--memPoolSize")) {
-    line.add("--workspace", std::to_string(job.build.workspace_mib.value_or(kOldWorkspaceMib)));
-  } else if (job.build.workspace_mib) {
-    line.add("--memPoolSize", formatted("workspace:{}", *job.build.workspace_mib));
-  }
-  const FormatGrammar grammar{.has_types = line.knows("--fp16") || line.mentions("type:fmt"),
+void add_build_flags(const RunJob& job, const WorkFolder& folder, TrtexecLine& line) {
+  if (job.build.strongly_typed && job.deepstream && line.knows("--fp16") && !line.knows("--stronglyTyped"))
+    throw Error("the config sets strongly-typed, which this trtexec lacks. Give --trtexec DeepStream's own.");
+  const FormatGrammar grammar{.has_types = line.dialect().formats_have_types,
                               .has_wide_types = line.mentions("\"int64\""),
                               .can_change_types = line.knows("--fp16") && !job.build.strongly_typed};
-  for (const BuildFlag& flag :
-       trtexec_flags(with_formats_in_full(job.build, job.onnx, grammar), grammar.has_types)) {
-    if (!line.add_if_known(flag.name, flag.value))
-      throw Error(formatted("this trtexec has no {}. Drop the option that needs it.", flag.name));
+  TrtexecBuild build{.onnx = job.onnx,
+                     .engine = folder.file(run_files::kEngine),
+                     .settings = with_formats_in_full(job.build, job.onnx, grammar),
+                     .types = asked_types(job, line)};
+  std::string& cache = build.settings.calibration_cache;
+  if (!is_among(build.types, "int8")) {
+    cache.clear();
+  } else if (!cache.empty()) {
+    copy_scales_for_trtexec(cache, folder.file(run_files::kCalibration));
+    cache = folder.file(run_files::kCalibration);
+  } else if (onnx::quantized_types(*read_model(job.onnx)).empty()) {
+    build.engine.clear();
+    write_stderr(
+        "Warning: The model has no INT8 scales, so trtexec makes some up. The times are those of an INT8 "
+        "engine, but its outputs are wrong, so it is not saved.\n");
   }
   if (!job.min_shapes.empty() || !job.max_shapes.empty()) {
-    line.add("--minShapes", trtexec_shapes(overridden(job.input_shapes, job.min_shapes)));
-    line.add("--optShapes", trtexec_shapes(job.input_shapes));
-    line.add("--maxShapes", trtexec_shapes(overridden(job.input_shapes, job.max_shapes)));
+    build.low = overridden(job.input_shapes, job.min_shapes);
+    build.best = job.input_shapes;
+    build.high = overridden(job.input_shapes, job.max_shapes);
   }
+  line.add(trtexec_build_flags(build, job.dla_core.has_value(), line.dialect()));
   if (!job.timing_cache.empty()) line.add_if_known("--timingCacheFile", job.timing_cache);
-  if (job.dla_core) line.add("--allowGPUFallback");
-  if (job.build.strongly_typed && !line.add_if_known("--stronglyTyped") && line.knows("--fp16"))
-    throw Error(
-        job.deepstream
-            ? "the config sets strongly-typed, which this trtexec lacks. Give --trtexec DeepStream's own."
-            : "this trtexec has no --stronglyTyped. Drop --strongly-typed.");
-  add_precision_flags(job, line);
 }
 
-void add_timing_flags(const RunJob& job, const RunFolder& folder, TrtexecLine& line) {
+void add_timing_flags(const RunJob& job, const WorkFolder& folder, TrtexecLine& line) {
   line.add("--warmUp", std::to_string(*job.warm_up_ms));
   if (job.iterations) {
     line.add("--iterations", std::to_string(*job.iterations));
     line.add("--duration", "0");
   }
-  // From TensorRT 11 a graph and a separate profile run are the defaults, and copies are not.
-  if (line.knows("--noCudaGraph")) {
-    if (!job.cuda_graph) line.add("--noCudaGraph");
-    line.add_if_known("--includeDataTransfers");
-  } else {
-    if (job.cuda_graph) line.add("--useCudaGraph");
-    line.add_if_known("--separateProfileRun");
-  }
+  // From TensorRT 11 a separate profile run is the default, and copies are not.
+  line.add_if_known(line.knows("--noCudaGraph") ? "--includeDataTransfers" : "--separateProfileRun");
   line.add("--dumpProfile");
-  line.add("--exportProfile", folder.work_file(run_files::kProfile));
-  line.add("--exportTimes", folder.work_file(run_files::kTimes));
+  line.add("--exportProfile", folder.file(run_files::kProfile));
+  line.add("--exportTimes", folder.file(run_files::kTimes));
 }
 
 // trtexec cannot skip an exporter's metadata, so it gets a copy without it.
-std::string plain_engine(const RunJob& job, const RunFolder& folder) {
+std::string plain_engine(const RunJob& job, const WorkFolder& folder) {
   if (job.engine_offset == 0) return job.engine;
-  const std::string path = folder.work_file(".plain.engine");
+  const std::string path = folder.file(".plain.engine");
   std::ifstream from(job.engine, std::ios::binary);
   std::ofstream to(path, std::ios::binary);
   if (!(to << from.seekg(static_cast<std::streamoff>(job.engine_offset)).rdbuf()).flush())
@@ -178,12 +169,12 @@ InputShapes dynamic_inputs(std::string_view log) {
 
 // --batch suits only an engine with an implicit batch: on any other it fails, or only multiplies the
 // throughput. No flag tells which kind an engine is, so one inference is tried.
-void add_engine_batch(const RunJob& job, const RunFolder& folder, TrtexecLine& line) {
+void add_engine_batch(const RunJob& job, const WorkFolder& folder, TrtexecLine& line) {
   const std::string batch = std::to_string(job.batch.value_or(1));
   TrtexecLine trial = line;
   const bool has_flag = trial.add_if_known("--batch", batch);
   for (const char* flag : {"--warmUp=0", "--duration=0", "--iterations=1", "--verbose"}) trial.add(flag);
-  const std::string log_path = folder.work_file(".trial.log");
+  const std::string log_path = folder.file(".trial.log");
   const ProcessEnd end = run_process(
       {.command = trial.words(), .log_path = log_path, .silence_limit_s = job.silence_limit_s(false)});
   const std::string log = Input::open(log_path).read_all();
@@ -196,7 +187,7 @@ void add_engine_batch(const RunJob& job, const RunFolder& folder, TrtexecLine& l
       std::copy(job.item_shape.begin(), job.item_shape.end(), shape.begin() + 1);
   }
   if (!inputs.empty()) {
-    line.add("--shapes", trtexec_shapes(inputs));
+    line.add("--shapes", shape_list(inputs));
   } else if (has_flag && end.succeeded() && !contains(log, "[E]") && !contains(log, "Using enqueueV3")) {
     line.add("--batch", batch);
   } else {
@@ -205,18 +196,12 @@ void add_engine_batch(const RunJob& job, const RunFolder& folder, TrtexecLine& l
   }
 }
 
-void add_all_flags(const RunJob& job, const RunFolder& folder, TrtexecLine& line) {
+void add_all_flags(const RunJob& job, const WorkFolder& folder, TrtexecLine& line) {
   job.onnx.empty() ? line.add("--loadEngine", plain_engine(job, folder)) : add_build_flags(job, folder, line);
-  for (const std::string& plugin : job.plugins) {
-    const PluginLoading loading = plugin_loading(plugin);
-    const bool is_registered = loading.by_registry && line.add_if_known("--dynamicPlugins", plugin);
-    if (is_registered && !loading.by_opening) continue;
-    if (!line.add_if_known("--staticPlugins", plugin)) line.add("--plugins", plugin);
-  }
+  line.add(trtexec_engine_flags(job, line.dialect()));
   if (job.device > 0) line.add("--device", std::to_string(*job.device));
-  if (job.dla_core) line.add("--useDLACore", std::to_string(*job.dla_core));
   if (!job.input_shapes.empty()) {
-    line.add("--shapes", trtexec_shapes(job.input_shapes));
+    line.add("--shapes", shape_list(job.input_shapes));
   } else if (job.batch > 1 && !job.onnx.empty()) {
     write_stderr(formatted(
         "trtexec cannot build for a batch of {} without the input's name: give --shapes.\n", *job.batch));
@@ -225,7 +210,7 @@ void add_all_flags(const RunJob& job, const RunFolder& folder, TrtexecLine& line
   }
   line.add_if_known("--profilingVerbosity", "detailed");
   // With no inspector, only a verbose build lists the layers.
-  if (!line.add_if_known("--exportLayerInfo", folder.work_file(run_files::kGraph)) && job.build_only) {
+  if (!line.add_if_known("--exportLayerInfo", folder.file(run_files::kGraph)) && job.build_only) {
     line.add("--verbose");
   }
   if (!job.build_only) {
@@ -256,8 +241,8 @@ std::string find_trtexec() {
   return {};
 }
 
-RunOutcome run_trtexec(const std::string& trtexec, const RunJob& job, const RunFolder& folder) {
-  const std::string log = folder.work_file(run_files::kLog);
+RunOutcome run_trtexec(const std::string& trtexec, const RunJob& job, const WorkFolder& folder) {
+  const std::string log = folder.file(run_files::kLog);
   const ProcessEnd asked =
       run_process({.command = {trtexec, "--help"}, .log_path = log, .silence_limit_s = kHelpLimitS});
   TrtexecLine line(trtexec, Input::open(log).read_all());
@@ -269,8 +254,9 @@ RunOutcome run_trtexec(const std::string& trtexec, const RunJob& job, const RunF
   std::filesystem::remove(log);
   RunJob built = job;
   if (needs_casts(job, line)) {
-    if (RunOutcome cast = Driver(job, folder).run("cast"); !cast.done()) return cast;
-    built.onnx = folder.work_file(run_files::kModel);
+    if (RunOutcome cast = Driver(job, folder).run("cast"); !cast.done())
+      return cast.lacks_python() ? RunOutcome{RunOutcome::Kind::kRefused, cast.message} : cast;
+    if (folder.has(run_files::kModel)) built.onnx = folder.file(run_files::kModel);
     built.build.precision.reset();
   }
   add_all_flags(built, folder, line);

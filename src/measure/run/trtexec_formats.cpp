@@ -6,8 +6,7 @@
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "base/strings.hpp"
-#include "model/source_graph.hpp"
-#include "read/formats.hpp"
+#include "measure/run/source_model.hpp"
 
 namespace layerscope {
 namespace {
@@ -69,10 +68,9 @@ void write_in_full(std::string_view flag, std::vector<std::string>& formats, con
 
 BuildSettings with_formats_in_full(BuildSettings settings, const std::string& onnx, FormatGrammar grammar) {
   if (settings.input_formats.empty() && settings.output_formats.empty()) return settings;
-  const Evidence file = read_input(Input::open(onnx), {});
-  if (!file.model) throw Error(onnx, "", "this is not an ONNX model", "Give the model itself");
-  write_in_full("--input-formats", settings.input_formats, *file.model, file.model->inputs, grammar);
-  write_in_full("--output-formats", settings.output_formats, *file.model, file.model->outputs, grammar);
+  const std::shared_ptr<const SourceGraph> model = read_model(onnx);
+  write_in_full("--input-formats", settings.input_formats, *model, model->inputs, grammar);
+  write_in_full("--output-formats", settings.output_formats, *model, model->outputs, grammar);
   return settings;
 }
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "model/recipe.hpp"
+#include "model/build_settings.hpp"
 
 namespace layerscope {
 

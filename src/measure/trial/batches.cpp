@@ -1,13 +1,10 @@
-#include "measure/trial/tuning_parts.hpp"
+#include "measure/trial/batches.hpp"
 
-#include <filesystem>
+#include <algorithm>
 
 #include "base/error.hpp"
 #include "base/format.hpp"
 #include "base/output.hpp"
-#include "measure/run/build_flags.hpp"
-#include "measure/trial/publish.hpp"
-#include "model/source_graph.hpp"
 
 namespace layerscope {
 namespace {
@@ -25,15 +22,12 @@ void require_free_batch(const SourceGraph& model) {
   }
 }
 
-BatchPoint try_batch(Workshop& workshop, const SourceGraph& model, const Recipe& recipe,
-                     const std::string& folder, int batch) {
+BatchPoint try_batch(EngineMaker& maker, const SourceGraph& model, Recipe recipe, const std::string& folder,
+                     int batch) {
   write_stderr(formatted("Building for a batch of {}\n", batch));
-  const std::unique_ptr<Candidate> candidate = workshop.open(recipe);
-  RunJob& job = candidate->job();
-  std::vector<std::string> shapes;
-  for (const ShapeRange& range : built_shape_ranges(folder))
-    shapes.push_back(trtexec_shape(range.name, range.opt));
-  job.input_shapes = parse_shapes("--shapes", shapes);
+  const BuildReport built = saved_build_report(folder);
+  RunJob job = maker.job();
+  job.input_shapes = built.best;
   for (auto& [name, shape] : job.input_shapes) {
     for (const int id : model.inputs) {
       if (model.tensors[id].name == name && has_free_batch(model.tensors[id])) shape.front() = batch;
@@ -42,16 +36,15 @@ BatchPoint try_batch(Workshop& workshop, const SourceGraph& model, const Recipe&
   job.min_shapes = job.max_shapes = {};
   job.batch.reset();
   job.input_files.clear();  // they have the batch that was tuned
-  const std::string scales = formatted("{}/{}", folder, run_files::kCalibration);
-  if (std::error_code ignored; std::filesystem::exists(scales, ignored)) job.build.calibration_cache = scales;
+  if (built.scales == Scales::kCalibration)
+    recipe.build.calibration_cache = formatted("{}/{}", folder, run_files::kCalibration);
   try {
-    candidate->rewrite();
-    workshop.build(*candidate);
+    const std::unique_ptr<Candidate> candidate = maker.build_for(std::move(job), recipe);
     candidate->measure_latency();
+    return {batch, candidate->files().load().latency.gpu.typical()};
   } catch (const StepFailure& failure) {
     return {.batch = batch, .note = failure.outcome.message};
   }
-  return {batch, candidate->files().load_work().latency.gpu.typical()};
 }
 
 }  // namespace layerscope

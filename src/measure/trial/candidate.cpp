@@ -2,75 +2,54 @@
 
 #include <filesystem>
 
-#include "base/statistics.hpp"
-#include "measure/run/ways.hpp"
+#include "base/lists.hpp"
+#include "measure/record/injection.hpp"
+#include "measure/run/layer_times.hpp"
+#include "measure/run/source_model.hpp"
 
 namespace layerscope {
 
-Candidate::Candidate(RunJob job, const std::string& folder)
-    : job_(std::move(job)), folder_(folder, job_.model, job_.inputs()), driver_(job_, folder_) {}
+Candidate::Candidate(RunJob job, const std::string& parent_folder)
+    : job_(std::move(job)), folder_(parent_folder), driver_(job_, folder_) {}
 
-void Candidate::require(RunOutcome outcome) const {
-  if (outcome.done()) return;
-  const bool lacks_bindings = outcome.kind == RunOutcome::Kind::kNoBindings;
-  const std::string log = folder_.work_file(run_files::kLog);
-  if (lacks_bindings) outcome = lack_of_bindings(outcome.message, false, folder_);
-  std::error_code ignored;
-  throw StepFailure(std::move(outcome),
-                    std::filesystem::exists(log, ignored) ? Input::open(log).read_all() : "");
-}
-
-std::unique_ptr<JsonDocument> Candidate::ask(std::string_view step) {
-  require(driver_.run(step));
-  return std::make_unique<JsonDocument>(Input::open(folder_.work_file(".answer.json")).read_all());
-}
-
-std::vector<std::int64_t> Candidate::rewrite() {
-  std::vector<std::int64_t> changes;
-  if (job_.task->rewrites.empty()) return changes;
-  job_.onnx = folder_.work_file(run_files::kModel);
-  job_.source_model.clear();
-  const auto answer = ask("rewrite");
-  for (const Json count : answer->root()["changes"].elements())
-    changes.push_back(count.integer().value_or(0));
-  return changes;
-}
-
-void Candidate::build() { require(driver_.run("build")); }
-
-Race Candidate::race(const Rival& rival, bool needs_cuda_graph) {
-  job_.task->rival = rival.engine;
-  job_.task->rival_cuda_graph = rival.cuda_graph;
-  job_.task->needs_cuda_graph = needs_cuda_graph;
-  const auto answer = ask("race");
-  const std::vector<Json> own = answer->root()["own_ms"].elements(),
-                          other = answer->root()["rival_ms"].elements();
-  Race race;
-  std::vector<double> differences;
-  for (std::size_t turn = 0; turn < own.size(); ++turn) {
-    const double own_ms = own[turn].number().value(), rival_ms = other.at(turn).number().value();
-    race.own_ms += own_ms / static_cast<double>(own.size());
-    race.rival_ms += rival_ms / static_cast<double>(own.size());
-    differences.push_back(rival_ms - own_ms);
+void Candidate::take(const RunOutcome& outcome) {
+  for (const std::string& warning : outcome.warnings) {
+    if (!is_among(warnings_, warning)) warnings_.push_back(warning);
   }
-  race.margin_ms = margin_of_mean(differences);
-  return race;
+  if (outcome.done()) return;
+  RunOutcome ending = outcome.lacks_python() ? lack_of_bindings(outcome, false, folder_) : outcome;
+  throw StepFailure(std::move(ending), folder_.has(run_files::kLog)
+                                           ? Input::open(folder_.file(run_files::kLog)).read_all()
+                                           : "");
 }
 
-void Candidate::measure_latency() { require(driver_.run("latency")); }
+void Candidate::build(const BuildRequest& request, Deadline deadline) {
+  report_ = ask(request, deadline);
+  job_.engine = folder_.file(report_.engine);
+  if (report_.is_rewritten) job_.onnx = folder_.file(run_files::kModel);
+}
+
+void Candidate::adopt(const std::string& folder) {
+  report_ = saved_build_report(folder);
+  folder_.share_files_of(folder);
+  for (const std::string& path : recordings_in(folder_.path())) std::filesystem::remove(path);
+  job_.engine = folder_.file(run_files::kEngine);
+}
+
+void Candidate::measure_latency() { take(driver_.run("latency")); }
 
 void Candidate::profile() {
   measure_latency();
-  require(time_layers(job_, folder_, driver_));
-  if (std::error_code ignored; !std::filesystem::exists(folder_.work_file(run_files::kModel), ignored))
-    link_source_model(job_, folder_);
+  take(time_layers(job_, folder_, driver_));
+  // A model that came packed, or through a pipe, has no file that a link could lead to.
+  if (job_.source_model.empty() && !folder_.has(run_files::kModel))
+    std::filesystem::copy_file(job_.onnx, folder_.file(run_files::kModel));
+  link_source_model(job_, folder_);
 }
 
 void Candidate::drop_engine() const {
-  for (const std::string_view name : {run_files::kEngine, run_files::kModel, run_files::kWeights}) {
-    std::error_code ignored;
-    std::filesystem::remove(folder_.work_file(name), ignored);
-  }
+  for (const std::string_view name : {run_files::kEngine, run_files::kModel, run_files::kWeights})
+    folder_.remove(name);
 }
 
 }  // namespace layerscope

@@ -1,13 +1,12 @@
 #pragma once
 
 #include <exception>
-#include <memory>
 #include <string>
-#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "measure/run/driver.hpp"
-#include "read/json.hpp"
+#include "measure/run/steps.hpp"
 
 namespace layerscope {
 
@@ -18,45 +17,39 @@ struct StepFailure : std::exception {
   std::string log;  // its content, as the folder may go with the exception
 };
 
-// An engine that is saved, and how it is launched.
-struct Rival {
-  std::string engine;
-  bool cuda_graph = false;
-};
-
-struct Race {
-  double own_ms = 0, rival_ms = 0;
-  double margin_ms = 0;  // of their difference, at 99%
-
-  [[nodiscard]] double gain_ms() const { return rival_ms - own_ms; }
-};
-
-// One engine of a model, in a folder of its own. A step that fails throws `StepFailure`.
+// One engine of a model, in a work folder of its own. A step that fails throws `StepFailure`.
 class Candidate {
  public:
-  // `job` has a task. Nothing stays in `folder` unless `files().keep()` is called.
-  Candidate(RunJob job, const std::string& folder);
+  Candidate(RunJob job, const std::string& parent_folder);
 
-  std::unique_ptr<JsonDocument> ask(std::string_view step);
-  // Gives how many places each of the task's rewrites changed.
-  std::vector<std::int64_t> rewrite();
-  void build();
-  Race race(const Rival& rival, bool needs_cuda_graph = false);
+  template <typename Request>
+  typename Request::Answer ask(const Request& request, Deadline deadline = {}) {
+    Reply<typename Request::Answer> reply = driver_.ask(request, deadline);
+    take(reply);
+    return std::move(reply.answer);
+  }
+
+  void build(const BuildRequest& request, Deadline deadline);
+  void adopt(const std::string& folder);  // the engine of an earlier trial, in place of a build
   void measure_latency();
   void profile();  // the latency and the layers, as `run` saves them
   void drop_engine() const;
 
-  [[nodiscard]] RunJob& job() { return job_; }
-  [[nodiscard]] RunFolder& files() { return folder_; }
+  [[nodiscard]] const BuildReport& report() const { return report_; }
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }  // of all its steps
+  [[nodiscard]] const RunJob& job() const { return job_; }
+  [[nodiscard]] const WorkFolder& files() const { return folder_; }
   [[nodiscard]] const std::string& python() const { return driver_.python(); }
-  [[nodiscard]] Rival as_rival() const { return {folder_.work_file(run_files::kEngine), job_.cuda_graph}; }
+  [[nodiscard]] SavedEngine engine() const { return {job_.engine, job_.cuda_graph}; }
 
  private:
-  void require(RunOutcome outcome) const;
+  void take(const RunOutcome& outcome);
 
   RunJob job_;
-  RunFolder folder_;
+  WorkFolder folder_;
   Driver driver_;
+  BuildReport report_;
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace layerscope

@@ -2,20 +2,33 @@
 
 #include "base/format.hpp"
 #include "base/output.hpp"
+#include "measure/run/trtexec_flags.hpp"
 
 namespace layerscope {
 
-void publish(const Workshop& workshop, const std::string& source, const TrialRecord& record,
+void publish(const EngineMaker& maker, const std::string& source, const TrialRecord& record,
              const RecordEncoder& encode) {
-  RunFolder folder(workshop.job().output, workshop.job().model, workshop.job().inputs());
-  if (!source.empty()) folder.share_files_of(source);
-  write_file(folder.work_file(run_files::kRecord), encode(record));
-  if (record.reproduction) {
-    write_file(folder.work_file(run_files::kShellScript),
-               formatted("#!/bin/sh\n{}\n", record.reproduction->trtexec));
-    write_file(folder.work_file(run_files::kPythonScript), record.reproduction->python);
-  }
-  folder.keep();
+  const WorkFolder work(maker.folder().path());
+  work.share_files_of(source);
+  if (saved_build_report(source).scales == Scales::kCache)
+    copy_scales_for_trtexec(maker.job().build.calibration_cache, work.file(run_files::kCalibration));
+  write_file(work.file(run_files::kRecord), encode(record));
+  const Reproduction& scripts = record.reproduction.value();
+  write_file(work.file(run_files::kShellScript), formatted("#!/bin/sh\n{}\n", scripts.trtexec));
+  write_file(work.file(run_files::kPythonScript), scripts.python);
+  maker.folder().keep(work);
+}
+
+void publish_record(const EngineMaker& maker, const TrialRecord& record, const RecordEncoder& encode) {
+  const WorkFolder work(maker.folder().path());
+  write_file(work.file(run_files::kRecord), encode(record));
+  maker.folder().update(work);
+}
+
+std::string publish_failure(const EngineMaker& maker, const WorkFolder& work, const TrialRecord& record,
+                            const RecordEncoder& encode) {
+  write_file(work.file(run_files::kRecord), encode(record));
+  return maker.folder().keep_failure(work);
 }
 
 }  // namespace layerscope

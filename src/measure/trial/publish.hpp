@@ -1,20 +1,23 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
+#include "measure/trial/engine_maker.hpp"
 #include "measure/trial/request.hpp"
-#include "measure/trial/workshop.hpp"
 
+// Saving a result in the user's folder.
 namespace layerscope {
 
-std::vector<ShapeRange> built_shape_ranges(const std::string& folder);
+// What builds again the engine of `report`, when run in its folder.
+Reproduction reproduce(const EngineMaker& maker, const BuildReport& report, bool cuda_graph);
 
-// What builds again the engine that `job` left in `folder`.
-Reproduction reproduce(const RunJob& job, const std::string& folder, const tensorrt::Release& release);
-
-// Makes the workshop's folder hold the record, and the run in `source` if that is not empty.
-void publish(const Workshop& workshop, const std::string& source, const TrialRecord& record,
+// The run in `source`, the record and the scripts take the place of what the folder held.
+void publish(const EngineMaker& maker, const std::string& source, const TrialRecord& record,
              const RecordEncoder& encode);
+// For a record whose engine is published already.
+void publish_record(const EngineMaker& maker, const TrialRecord& record, const RecordEncoder& encode);
+// For a record with no engine to hand back, and the files in `work`. Gives the folder that they are in.
+std::string publish_failure(const EngineMaker& maker, const WorkFolder& work, const TrialRecord& record,
+                            const RecordEncoder& encode);
 
 }  // namespace layerscope

@@ -8,7 +8,6 @@
 #include "base/output.hpp"
 #include "base/strings.hpp"
 #include "measure/trial/smallest_set.hpp"
-#include "read/saved/trial_record.hpp"
 
 namespace layerscope {
 namespace {
@@ -22,13 +21,16 @@ Recipe with_tensors_exposed(Recipe recipe) {
 
 class RepairSearch {
  public:
-  RepairSearch(Workshop& workshop, const Recipe& recipe, Accuracy& accuracy, int most_builds,
-               const std::string& folder)
-      : workshop_(workshop),
+  RepairSearch(EngineMaker& maker, OutputCheck& check, const Recipe& recipe, Accuracy& accuracy,
+               int most_builds)
+      : maker_(maker),
+        check_(check),
         recipe_(recipe),
         accuracy_(accuracy),
-        folder_(folder),
-        last_build_(workshop.builds() + most_builds) {}
+        excerpts_(maker.scratch_file(".excerpts.npz")),
+        last_build_(maker.builds() + most_builds) {}
+
+  [[nodiscard]] bool has_builds_left() const { return maker_.builds() < last_build_; }
 
   std::unique_ptr<Candidate> run() {
     if (!survey()) return nullptr;
@@ -50,18 +52,13 @@ class RepairSearch {
   }
 
  private:
-  [[nodiscard]] bool has_builds_left() const { return workshop_.builds() < last_build_; }
-
   // Only an FP32 engine is marked for this, so no change of fusion can hide the fault.
   bool survey() {
     if (!has_builds_left()) return true;
     write_stderr("Building an FP32 engine that shows every tensor's range\n");
-    Recipe wide = workshop_.reference_recipe();
-    wide.rewrites.insert(wide.rewrites.begin(), recipe_.rewrites.begin(), recipe_.rewrites.end());
     try {
-      const auto candidate = workshop_.make(with_tensors_exposed(wide));
-      candidate->job().task->source = candidate->job().onnx;
-      suspects_ = read_suspects(candidate->ask("survey")->root()["suspects"]);
+      suspects_ =
+          maker_.build_reference(with_tensors_exposed(recipe_).rewrites)->ask(SurveyRequest{excerpts_});
     } catch (const StepFailure& failure) {
       accuracy_.notes.push_back(
           formatted("The tensors' ranges could not be read: {}.", failure.outcome.message));
@@ -78,8 +75,11 @@ class RepairSearch {
     write_stderr("Building an engine that shows every tensor's error\n");
     std::vector<Suspect> drifting;
     try {
-      const auto candidate = workshop_.make(with_tensors_exposed(keeping(suspects_)));
-      if (workshop_.check(*candidate, recipe_, "drift", &drifting).passed()) {
+      const auto candidate = maker_.build(with_tensors_exposed(keeping(suspects_)));
+      drifting = candidate->ask(DriftRequest{excerpts_, maker_.job().onnx});
+      std::vector<std::string> ends;
+      for (const OutputError& output : accuracy_.outputs) ends.push_back(output.name);
+      if (check_.of(*candidate, ends).passed()) {
         accuracy_.notes.emplace_back(
             "The fault goes away when every tensor is an output, so it lies in a fusion, and the errors seen "
             "that way are only hints.");
@@ -104,8 +104,8 @@ class RepairSearch {
     write_stderr(formatted("Building with {} in FP32\n", counted(std::ssize(repair.keep_fp32()), "node")));
     const Recipe recipe = keeping(repair.culprits);
     try {
-      std::unique_ptr<Candidate> candidate = workshop_.make(recipe, folder_);
-      const Accuracy checked = workshop_.check(*candidate, recipe);
+      std::unique_ptr<Candidate> candidate = maker_.build(recipe);
+      const Accuracy checked = check_.of(*candidate);
       if (!checked.passed()) return false;
       repair.outputs = checked.outputs;
       proof_ = std::move(candidate);
@@ -123,10 +123,11 @@ class RepairSearch {
     return found.has_value();
   }
 
-  Workshop& workshop_;
+  EngineMaker& maker_;
+  OutputCheck& check_;
   const Recipe& recipe_;
   Accuracy& accuracy_;
-  const std::string& folder_;
+  std::string excerpts_;  // a file, from the survey to the search for drift
   int last_build_;
   std::vector<Suspect> suspects_;
   std::unique_ptr<Candidate> proof_;
@@ -134,19 +135,21 @@ class RepairSearch {
 
 }  // namespace
 
-std::unique_ptr<Candidate> repair_accuracy(Workshop& workshop, const Recipe& recipe, Accuracy& accuracy,
-                                           int most_builds, const std::string& folder) {
+RepairResult repair_accuracy(EngineMaker& maker, OutputCheck& check, const Recipe& recipe, Accuracy& accuracy,
+                             int most_builds) {
   const bool reference_is_sound = std::ranges::none_of(accuracy.outputs, &OutputError::reference_nonfinite);
-  if (!reference_is_sound) return nullptr;
+  if (!reference_is_sound) return {};
   if (recipe.build.precision.value_or(BuildPrecision::kFp32) == BuildPrecision::kFp32) {
     accuracy.notes.emplace_back(
         "No lower precision was asked for, so the cause is TF32 (try --no-tf32), the model's own types, or "
         "the reference.");
-    return nullptr;
+    return {};
   }
-  std::unique_ptr<Candidate> proof = RepairSearch(workshop, recipe, accuracy, most_builds, folder).run();
-  accuracy.builds = workshop.builds();
-  return proof;
+  RepairSearch search(maker, check, recipe, accuracy, most_builds);
+  RepairResult result{search.run()};
+  result.ran_out_of_builds = !result.proof && !search.has_builds_left();
+  accuracy.builds = maker.builds();
+  return result;
 }
 
 std::optional<std::string> doubt_about(const Repair& repair, const Profile& fixed) {

@@ -10,16 +10,23 @@
 
 namespace layerscope {
 
+inline constexpr int kDefaultMostBuilds = 12;
+
 // The options of docs/tune.md.
 struct TrialRequest {
   RunRequest run;
   std::vector<std::string> references{};
+  std::vector<std::string> random_inputs{};  // each LOW:HIGH or NAME:LOW:HIGH
   std::optional<double> tolerance{}, budget_minutes{};
   std::optional<int> most_builds{};
   std::vector<int> batches{};
   std::vector<std::string> skipped{};  // kinds of trial
+  std::vector<std::string> allowed{};  // kinds of change that need the user's leave
   std::vector<std::string> profile{};  // for a dry run: files that price the plan
   bool dry_run = false;
+
+  // Whether the user has said what to check the engines on.
+  [[nodiscard]] bool has_values() const { return !run.input_files.empty() || !random_inputs.empty(); }
 };
 
 struct TrialResult {

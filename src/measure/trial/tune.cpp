@@ -1,6 +1,5 @@
-// The loop of `tune`. A resumed run goes through it again, and takes each result that is already saved.
+// The loop of `tune`.
 #include <chrono>
-#include <filesystem>
 
 #include "analyze/analyze.hpp"
 #include "base/error.hpp"
@@ -9,180 +8,178 @@
 #include "base/lists.hpp"
 #include "base/output.hpp"
 #include "base/strings.hpp"
-#include "measure/record/injection.hpp"
+#include "measure/trial/batches.hpp"
+#include "measure/trial/budget.hpp"
 #include "measure/trial/plan.hpp"
 #include "measure/trial/publish.hpp"
 #include "measure/trial/repair.hpp"
-#include "measure/trial/tuning_parts.hpp"
+#include "measure/trial/resume.hpp"
+#include "measure/trial/trial_job.hpp"
+#include "measure/trial/verdict.hpp"
 #include "read/formats.hpp"
 
 namespace layerscope {
 namespace {
 
-using Clock = std::chrono::steady_clock;
 using enum Trial::Verdict;
-
-constexpr double kDefaultBudgetMinutes = 10, kLongestBudgetMinutes = 1e6;
-// Twice the most by which two builds of one transformer have differed, through the choice of one kernel.
-constexpr double kMostLuckShare = 0.08;
 
 class Tuner {
  public:
-  Tuner(Workshop& workshop, const TrialRequest& request, const Profile& model, const TuningPlace& place,
+  Tuner(EngineMaker& maker, const TrialRequest& request, const Profile& model, Tuning so_far, Budget budget,
         const RecordEncoder& encode)
-      : workshop_(workshop),
+      : maker_(maker),
         request_(request),
         model_(model),
-        earlier_(place.earlier),
         encode_(encode),
+        budget_(budget),
+        // One tolerance serves every trial, so that no change loosens it.
+        check_(maker, request,
+               std::max(maker.job().build.precision.value_or(BuildPrecision::kFp16), BuildPrecision::kFp16)),
+        places_(maker.job(), maker.folder().path()),
+        tuning_(std::move(so_far)),
+        recipe_(tuning_.recipe.value_or(maker.asked_recipe())),
         profile_(model) {
-    tuning_.fingerprint = formatted("{}; {}", place.fingerprint, workshop.machine());
-    if (!earlier_.trials.empty() && earlier_.fingerprint != tuning_.fingerprint) {
-      throw Error(place.folder, "", formatted("these trials ran with {}", after(earlier_.fingerprint, "; ")),
-                  "Give -o a new folder");
+    tuning_.is_checked = request.has_values();
+    for (int id = 0; id < std::ssize(tuning_.trials); ++id) {
+      const Trial& trial = tuning_.trials[id];
+      // What made a trial fail, such as a full disk, may have passed.
+      if (trial.verdict == kFailed || trial.build_limit.value_or(most_builds()) < most_builds())
+        to_retry_.push_back(id);
+      if (trial.verdict == kKept) budget_.note_build(saved_build_report(folder_of(id)).seconds);
     }
+    if (tuning_.best) read_best();
   }
 
-  TrialRecord run() {
-    const std::chrono::duration<double, std::ratio<60>> budget(
-        std::min(request_.budget_minutes.value_or(kDefaultBudgetMinutes), kLongestBudgetMinutes));
-    const Clock::time_point deadline = Clock::now() + std::chrono::duration_cast<Clock::duration>(budget);
-    find_first_engine();
-    try {
-      workshop_.set_deadline(deadline);
-      for (std::vector<Proposal> left; tuning_.best && !(left = plan()).empty();) try_proposal(left.front());
-    } catch (const OutOfTime&) {
-      write_stderr("The budget is spent\n");
+  TrialResult run() {
+    if (tuning_.trials.empty()) {
+      Proposal baseline(state(), "");
+      baseline.trial = baseline_trial();
+      carry_out(baseline);
     }
-    workshop_.set_deadline({});
+    while (std::optional<Proposal> next = choose_next()) {
+      // With no engine yet the budget does not count, as there would be nothing to hand back.
+      maker_.set_deadline(tuning_.best ? Deadline(budget_.end()) : Deadline());
+      try {
+        carry_out(*next);
+      } catch (const OutOfTime&) {
+        write_stderr("  The budget is spent\n");
+      }
+    }
+    maker_.set_deadline({});
     compare_with_baseline();
     try_batches();
     return save();
   }
 
  private:
-  // The budget does not cut this short, as there would be nothing to hand back.
-  void find_first_engine() {
-    const Recipe asked = workshop_.asked_recipe();
-    settle(baseline_trial(), asked, [&](Trial& trial) { attempt(trial, asked); });
-    if (tuning_.best) return;
-    repair(asked);
-    if (tuning_.best || asked.build.precision.value_or(BuildPrecision::kFp32) == BuildPrecision::kFp32)
-      return;
-    Recipe wide = asked;
-    wide.build.precision.reset();
-    settle({.parent = 0, .change = "fp32", .description = "Go back to FP32"}, wide,
-           [&](Trial& trial) { attempt(trial, wide); });
+  [[nodiscard]] TuningState state() const {
+    return {request_,
+            profile_,
+            recipe_,
+            tuning_,
+            to_retry_,
+            maker_.release(),
+            maker_.machine().takes_types_from_model};
   }
 
-  void try_proposal(Proposal& proposal) {
-    proposal.trial.parent = tuning_.best;
-    const Trial& done =
-        settle(proposal.trial, proposal.recipe, [&](Trial& trial) { attempt(trial, proposal.recipe); });
-    if (done.change == "fp16" && done.verdict == kInaccurate && wins(done)) repair(proposal.recipe);
-  }
-
-  // Follows the last trial, which was inaccurate.
-  void repair(const Recipe& faulty) {
-    Accuracy fault = *tuning_.trials.back().accuracy;
-    const Trial planned{
-        .parent = tuning_.best.value_or(0),
-        .change = "keep-fp32",
-        .description = formatted("As trial {}, with the nodes at fault in FP32", tuning_.trials.size() - 1)};
-    settle(planned, faulty, [&](Trial& trial) {
-      const int most_builds = request_.most_builds.value_or(kDefaultMostBuilds);
-      const std::unique_ptr<Candidate> fixed =
-          repair_accuracy(workshop_, faulty, fault, most_builds, next_folder());
-      trial.accuracy = fault;
-      if (fixed) trial.accuracy->outputs = fault.repair->outputs;
-      trial.verdict = kInaccurate;
-      if (fixed) judge(trial, *fixed);
-      if (trial.verdict == kKept) {
-        if (const auto doubt = doubt_about(*fault.repair, profile_of(tuning_.trials.size())))
-          fault.notes.push_back(*doubt);
-      }
-      if (!trial.note.empty()) fault.notes.push_back(trial.note);
-      trial.note = join(fault.notes, " ");
-      if (trial.note.ends_with('.')) trial.note.pop_back();
-    });
-  }
-
-  // Adds a trial, by `work` unless it is known already.
-  const Trial& settle(Trial trial, Recipe recipe, const std::function<void(Trial&)>& work) {
-    const std::size_t id = tuning_.trials.size();
-    if (id < earlier_.trials.size() && earlier_.trials[id].verdict != kPlanned &&
-        earlier_.trials[id].change == trial.change) {
-      trial = earlier_.trials[id];
-    } else {
-      earlier_ = {};
-      if (trial.verdict == kPlanned) carry_out(trial, work);
+  std::optional<Proposal> choose_next() {
+    for (Proposal& proposal : plan_trials(state(), places_)) {
+      if (proposal.trial.verdict == kPlanned && (!tuning_.best || budget_.has_time_for(proposal.build_share)))
+        return std::move(proposal);
     }
-    if (trial.accuracy && trial.accuracy->repair)
-      extend(recipe.keep_fp32, trial.accuracy->repair->keep_fp32());
-    tuning_.trials.push_back(std::move(trial));
-    if (tuning_.trials.back().verdict == kKept) {
-      tuning_.best = static_cast<int>(id);
-      recipe_ = std::move(recipe);
-      second_build_.reset();
-      profile_ = profile_of(id);
-      if (!profile_.model) profile_.model = model_.model;
-    }
-    if (earlier_.trials.empty()) save();
-    return tuning_.trials.back();
+    return std::nullopt;
   }
 
-  void carry_out(Trial& trial, const std::function<void(Trial&)>& work) {
-    if (workshop_.job().deadline && Clock::now() > *workshop_.job().deadline) throw OutOfTime();
-    workshop_.make_reference();
-    write_stderr(formatted("Trial {}: {}\n", tuning_.trials.size(), printable(trial.description)));
-    const Clock::time_point start = Clock::now();
+  void carry_out(Proposal& proposal) {
+    Trial& trial = proposal.trial;
+    const int id = static_cast<int>(tuning_.trials.size());
+    write_stderr(formatted("Trial {}: {}\n", id, printable(trial.description)));
+    const auto start = std::chrono::steady_clock::now();
     try {
-      work(trial);
+      proposal.repairs ? repair(proposal) : attempt(proposal);
     } catch (const StepFailure& failure) {
-      if (tuning_.trials.empty()) throw;
+      if (id == 0) throw;
       record_failure(trial, failure);
     }
-    trial.seconds = std::chrono::duration<double>(Clock::now() - start).count();
+    trial.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     write_stderr(formatted("  {}{}\n", name_of(trial.verdict),
                            trial.gpu_ms ? formatted(", {} ms", format_ms(*trial.gpu_ms)) : ""));
-  }
-
-  void record_failure(Trial& trial, const StepFailure& failure) {
-    RunFolder folder(next_folder(), "", {});
-    write_file(folder.work_file(run_files::kLog), failure.log);
-    folder.keep();
-    trial.verdict = failure.outcome.kind == RunOutcome::Kind::kRefused ? kNotApplicable : kFailed;
-    trial.note = failure.outcome.message;
-    if (!trial.note.empty()) trial.note.replace(0, 1, to_upper(trial.note.substr(0, 1)));
-    if (trial.verdict == kFailed)
-      trial.note += formatted(" (see {}/{}/{})", run_files::kTrials, tuning_.trials.size(), run_files::kLog);
-  }
-
-  void attempt(Trial& trial, const Recipe& recipe) {
-    const std::unique_ptr<Candidate> candidate = workshop_.open(recipe, next_folder());
-    if (tuning_.best && recipe.build == recipe_.build && recipe.rewrites == recipe_.rewrites) {
-      // Only the launch differs, and a rebuild would add the builder's noise.
-      candidate->files().share_files_of(folder_of(*tuning_.best));
-      for (const std::string& path : recordings_in(candidate->files().work())) std::filesystem::remove(path);
-      trial.accuracy = tuning_.trials[*tuning_.best].accuracy;
-      trial.accuracy->repair.reset();
-    } else {
-      const std::vector<std::int64_t> changes = candidate->rewrite();
-      if (tuning_.best && recipe.rewrites.size() > recipe_.rewrites.size() &&
-          changes.at(recipe.rewrites.size() - 1) == 0) {
-        trial.verdict = kNotApplicable;
-        trial.note = "The model has no place where that can be done";
-        return;
-      }
-      workshop_.build(*candidate);
-      trial.accuracy = workshop_.check(*candidate, recipe);
+    tuning_.trials.push_back(trial);
+    if (trial.verdict == kKept) {
+      tuning_.best = id;
+      tuning_.recipe = recipe_ = proposal.recipe;
+      tuning_.speedup.reset();
+      tuning_.batches.clear();
+      second_build_.reset();
+      read_best();
     }
-    judge(trial, *candidate);
+    save();
   }
 
-  static bool wins(const Trial& trial, double least_share = kLeastGainShare) {
-    return trial.gain_ms && trial.gpu_ms && trial.gain_ms > trial.margin_ms &&
-           *trial.gain_ms >= least_share * (*trial.gpu_ms + *trial.gain_ms);
+  void attempt(Proposal& proposal) {
+    Trial& trial = proposal.trial;
+    if (tuning_.best && proposal.build_share == 0) {
+      // Only the launch differs, and a rebuild would add the builder's noise.
+      const Trial& parent = tuning_.trials[*tuning_.best];
+      trial.warnings = parent.warnings;
+      trial.accuracy = parent.accuracy;
+      if (trial.accuracy) trial.accuracy->repair.reset();
+      judge(trial, *maker_.reopen(folder_of(*tuning_.best), proposal.recipe), true);
+      return;
+    }
+    const std::unique_ptr<Candidate> candidate = maker_.build(proposal.recipe);
+    if (!tuning_.is_checked && !check_.has_reference()) {
+      trial.parent ? check_.compare_with_baseline(*maker_.reopen(folder_of(0), maker_.asked_recipe()))
+                   : check_.compare_with_baseline(*candidate);
+    }
+    trial.accuracy = check_.of(*candidate);
+    if (!tuning_.is_checked && trial.accuracy->passed()) trial.accuracy.reset();  // it proves nothing
+    judge(trial, *candidate, false);
+  }
+
+  void repair(Proposal& proposal) {
+    Trial& trial = proposal.trial;
+    Accuracy fault = tuning_.trials[proposal.repairs.value()].accuracy.value();
+    const std::size_t earlier_notes = fault.notes.size();
+    const RepairResult fixed = repair_accuracy(maker_, check_, proposal.recipe, fault, most_builds());
+    if (fixed.ran_out_of_builds) trial.build_limit = most_builds();
+    trial.accuracy = fault;
+    trial.verdict = kInaccurate;
+    std::vector<std::string> notes(fault.notes.begin() + static_cast<std::ptrdiff_t>(earlier_notes),
+                                   fault.notes.end());
+    if (fixed.proof && fault.repair) {
+      trial.accuracy->outputs = fault.repair->outputs;
+      extend(proposal.recipe.keep_fp32, fault.repair->keep_fp32());
+      judge(trial, *fixed.proof, false);
+      if (const auto doubt =
+              trial.verdict == kKept ? doubt_about(*fault.repair, profile_of(next_id())) : std::nullopt)
+        notes.push_back(*doubt);
+    }
+    if (!trial.note.empty()) notes.push_back(trial.note);
+    trial.note = notes.empty() && !fixed.proof ? why_rejected(trial, "") : join(notes, " ");
+    if (trial.note.ends_with('.')) trial.note.pop_back();
+  }
+
+  // With no accurate engine yet, the first is kept whatever its speed.
+  void judge(Trial& trial, Candidate& candidate, bool only_launches) {
+    const bool is_right = !trial.accuracy || trial.accuracy->passed();
+    std::string_view other = "its parent";
+    if (trial.parent) set_times(trial, candidate.ask(RaceRequest{engine_of(*trial.parent), only_launches}));
+    if (tuning_.best && !only_launches && is_right && wins(trial) && !wins(trial, kMostLuckShare) &&
+        race_second_build(trial, candidate))
+      other = "a second build of its parent";
+    trial.verdict = !is_right ? kInaccurate : !tuning_.best || wins(trial) ? kKept : kNoGain;
+    if (trial.verdict != kKept) trial.note = why_rejected(trial, other);
+    if (trial.verdict == kKept || !trial.parent) {
+      candidate.profile();
+      if (!trial.parent) trial.gpu_ms = candidate.files().load().latency.gpu.typical();
+      budget_.note_build(candidate.report().seconds);
+    } else {
+      candidate.drop_engine();
+    }
+    extend(trial.warnings, candidate.warnings());
+    sort_unique(trial.warnings);
+    keep_trial(candidate.files());
   }
 
   static void set_times(Trial& trial, const Race& race) {
@@ -191,110 +188,126 @@ class Tuner {
     trial.margin_ms = race.margin_ms;
   }
 
-  // The parent may only have been an unlucky build, so the gain over a second one counts if it is less.
-  void rule_out_luck(Trial& trial, Candidate& candidate) {
-    if (!second_build_) {
-      write_stderr("  The gain is small, so its parent is built once more\n");
-      second_build_ = workshop_.make(recipe_);
+  // The parent may only have been an unlucky build, so the gain over a second one counts if it is less. Gives
+  // whether it is.
+  bool race_second_build(Trial& trial, Candidate& candidate) {
+    try {
+      if (!second_build_ && !budget_.has_time_for(1)) throw OutOfTime();
+      if (!second_build_) {
+        write_stderr("  The gain is small, so its parent is built once more\n");
+        second_build_ = maker_.build_afresh(recipe_);
+      }
+    } catch (const OutOfTime&) {
+      trial.note =
+          "This engine is faster, but that may be the builder's luck: there was no time for a second "
+          "build of its parent";
+      return false;
     }
-    const Race race = candidate.race(second_build_->as_rival());
-    if (race.gain_ms() >= trial.gain_ms) return;
+    const Race race = candidate.ask(RaceRequest{second_build_->engine()});
+    if (race.gain_ms() >= trial.gain_ms) return false;
     set_times(trial, race);
-    if (!wins(trial)) trial.note = "It beat its parent, but not a second build of it";
+    return true;
   }
 
-  // With no accurate engine yet, the first is kept whatever its speed.
-  void judge(Trial& trial, Candidate& candidate) {
-    const bool only_launches = trial.change == "cuda-graph";
-    if (trial.parent) set_times(trial, candidate.race(rival(*trial.parent), only_launches));
-    if (tuning_.best && !only_launches && trial.accuracy->passed() && wins(trial) &&
-        !wins(trial, kMostLuckShare))
-      rule_out_luck(trial, candidate);
-    trial.verdict = !trial.accuracy->passed() ? kInaccurate : !tuning_.best || wins(trial) ? kKept : kNoGain;
-    if (trial.verdict == kKept || !trial.parent) {
-      candidate.profile();
-      if (!trial.parent) trial.gpu_ms = candidate.files().load_work().latency.gpu.typical();
-    } else {
-      candidate.drop_engine();
-    }
-    candidate.files().keep();
+  void record_failure(Trial& trial, const StepFailure& failure) {
+    const WorkFolder work(maker_.folder().path());
+    write_file(work.file(run_files::kLog), failure.log);
+    keep_trial(work);
+    trial.verdict = failure.outcome.kind == RunOutcome::Kind::kRefused ? kNotApplicable : kFailed;
+    trial.note = as_sentence(failure.outcome.message);
+    if (trial.verdict == kFailed)
+      trial.note += formatted(" (see {}/{}/{})", run_files::kTrials, next_id(), run_files::kLog);
   }
 
   // Gains that were each measured against a parent need not add up.
   void compare_with_baseline() {
-    if (tuning_.best.value_or(0) == 0) return;
-    if (earlier_.best == tuning_.best && earlier_.speedup) {
-      tuning_.speedup = earlier_.speedup;
-      return;
-    }
-    const std::unique_ptr<Candidate> best = workshop_.open(recipe_);
-    best->files().share_files_of(folder_of(*tuning_.best));
-    const Race race = best->race(rival(0));
-    if (race.own_ms > 0) tuning_.speedup = race.rival_ms / race.own_ms;
+    if (!tuning_.best || *tuning_.best == 0 || tuning_.speedup) return;
+    const Trial& best = tuning_.trials[*tuning_.best];
+    const Race race = best.change == "cuda-graph" && best.parent == 0
+                          ? Race{best.gpu_ms.value_or(0), best.parent_ms().value_or(0)}
+                          : maker_.reopen(folder_of(*tuning_.best), recipe_)->ask(RaceRequest{engine_of(0)});
+    if (race.own_ms > 0) tuning_.speedup = race.other_ms / race.own_ms;
   }
 
   void try_batches() {
     if (!tuning_.best) return;
+    const std::vector<BatchPoint> earlier = std::exchange(tuning_.batches, {});
     for (const int batch : request_.batches) {
-      const auto known = std::ranges::find(earlier_.batches, batch, &BatchPoint::batch);
-      const bool is_known = known != earlier_.batches.end() && earlier_.best == tuning_.best;
+      const auto known = std::ranges::find(earlier, batch, &BatchPoint::batch);
+      const bool is_known = known != earlier.end() && known->gpu_ms;
       tuning_.batches.push_back(
-          is_known ? *known : try_batch(workshop_, *model_.model, recipe_, folder_of(*tuning_.best), batch));
+          is_known ? *known : try_batch(maker_, *model_.model, recipe_, folder_of(*tuning_.best), batch));
       if (!is_known) save();
     }
   }
 
-  [[nodiscard]] std::vector<Proposal> plan() const {
-    return plan_trials({profile_, recipe_, tuning_.trials, workshop_.release(),
-                        workshop_.takes_types_from_model(), !workshop_.job().input_files.empty()},
-                       request_.skipped);
-  }
-
-  TrialRecord save() {
+  // With the trials that are left, which the next command plans anew.
+  TrialResult save() {
     TrialRecord record{.tuning = tuning_};
-    const std::string source = folder_of(tuning_.best.value_or(0));
-    if (tuning_.best) {
-      record.accuracy = tuning_.trials[*tuning_.best].accuracy;
-      record.reproduction = reproduce(workshop_.job_for(recipe_), source, workshop_.release());
-      for (Proposal& left : plan()) {
-        left.trial.parent = tuning_.best;
-        record.tuning->trials.push_back(std::move(left.trial));
-      }
+    for (Proposal& left : plan_trials(state(), places_)) {
+      if (left.trial.verdict == kPlanned && tuning_.best)
+        left.trial.note = budget_.describe_lack(left.build_share);
+      record.tuning->trials.push_back(std::move(left.trial));
     }
-    publish(workshop_, tuning_.best ? source : "", record, encode_);
-    return record;
+    if (!tuning_.best)
+      return {{.folder = publish_failure(maker_, WorkFolder(maker_.folder().path()), record, encode_)},
+              record};
+    const std::string source = folder_of(*tuning_.best);
+    record.accuracy = tuning_.trials[*tuning_.best].accuracy;
+    record.reproduction = reproduce(maker_, saved_build_report(source), recipe_.cuda_graph);
+    published_ == tuning_.best ? publish_record(maker_, record, encode_)
+                               : publish(maker_, source, record, encode_);
+    published_ = tuning_.best;
+    return {{.folder = maker_.folder().path()}, record};
   }
 
-  [[nodiscard]] Rival rival(int id) const {
+  void read_best() {
+    profile_ = profile_of(tuning_.best.value_or(0));
+    if (!profile_.model) profile_.model = model_.model;
+  }
+  void keep_trial(const WorkFolder& work) const { RunFolder(folder_of(next_id()), "", {}).keep(work); }
+
+  [[nodiscard]] int most_builds() const { return request_.most_builds.value_or(kDefaultMostBuilds); }
+  [[nodiscard]] int next_id() const { return static_cast<int>(tuning_.trials.size()); }
+  [[nodiscard]] std::string folder_of(int id) const {
+    return formatted("{}/{}/{}", maker_.folder().path(), run_files::kTrials, id);
+  }
+  [[nodiscard]] SavedEngine engine_of(int id) const {
     return {formatted("{}/{}", folder_of(id), run_files::kEngine),
-            id == tuning_.best ? recipe_.cuda_graph : workshop_.job().cuda_graph};
+            id == tuning_.best ? recipe_.cuda_graph : maker_.job().cuda_graph};
   }
-  [[nodiscard]] std::string folder_of(std::size_t id) const {
-    return formatted("{}/{}/{}", workshop_.job().output, run_files::kTrials, id);
-  }
-  [[nodiscard]] Profile profile_of(std::size_t id) const {
-    return analyze(read_paths({folder_of(id)}, {}), {});
-  }
-  [[nodiscard]] std::string next_folder() const { return folder_of(tuning_.trials.size()); }
+  [[nodiscard]] Profile profile_of(int id) const { return analyze(read_paths({folder_of(id)}, {}), {}); }
 
-  Workshop& workshop_;
+  EngineMaker& maker_;
   const TrialRequest& request_;
   const Profile& model_;
-  Tuning earlier_;  // until a trial has to be run
   const RecordEncoder& encode_;
-  Tuning tuning_;
+  Budget budget_;
+  OutputCheck check_;
+  RewritePlaces places_;
+  Tuning tuning_;  // the trials that were carried out
+  std::vector<int> to_retry_;
   Recipe recipe_;                            // of the best
   Profile profile_;                          // of the best
   std::unique_ptr<Candidate> second_build_;  // of the best, once one is needed
+  std::optional<int> published_;             // the trial whose engine this command has put in the folder
 };
 
-}  // namespace
-
-TrialResult tune_model(const TrialRequest& request, const RecordEncoder& encode) {
+void refuse_unknown_words(const TrialRequest& request) {
   for (const std::string& kind : request.skipped) {
     if (!is_among(trial_kind_names(), kind))
       throw Error(formatted("--skip: {} is none of: {}.", quoted_name(kind), join(trial_kind_names(), ", ")));
   }
+  for (const std::string& change : request.allowed) {
+    if (change != "io") throw Error(formatted("--allow takes only io, and not {}.", quoted_name(change)));
+  }
+}
+
+}  // namespace
+
+TrialResult tune_model(const TrialRequest& request, const RecordEncoder& encode) {
+  const Budget budget(request.budget_minutes);
+  refuse_unknown_words(request);
   if (!request.profile.empty() && !request.dry_run)
     throw Error("--from goes with --dry-run: a real run profiles the model itself.");
   const Input input = Input::open(request.run.model);
@@ -306,18 +319,16 @@ TrialResult tune_model(const TrialRequest& request, const RecordEncoder& encode)
     return {{}, {.tuning = std::move(plan)}};
   }
 
-  const TuningPlace place = find_tuning_place(job, request);
-  Workshop workshop(job, request, *model.model, place.folder);
-  // One tolerance serves every trial, so that no change loosens it.
-  const BuildPrecision asked = job.build.precision.value_or(BuildPrecision::kFp16);
-  workshop.set_tolerance(request.tolerance, std::max(asked, BuildPrecision::kFp16));
+  const std::string fingerprint = fingerprint_of(job, *model.model, request);
+  const RunFolder folder(choose_tuning_folder(job, fingerprint), job.model, job.inputs());
+  EngineMaker maker(job, folder);
   try {
-    workshop.start();
-    // Apart from the braces below: GCC 12 crashes while unwinding from inside them.
-    TrialRecord record = Tuner(workshop, request, model, place, encode).run();
-    return {{.folder = place.folder}, std::move(record)};
+    maker.start();
+    const std::string machine = formatted("TensorRT {} on {}", maker.machine().tensorrt, maker.machine().gpu);
+    return Tuner(maker, request, model, tuning_so_far(folder.path(), fingerprint, machine), budget, encode)
+        .run();
   } catch (const StepFailure& failure) {
-    return {workshop.report(failure)};
+    return {maker.report(failure)};
   }
 }
 

@@ -4,7 +4,7 @@
 #include "base/format.hpp"
 #include "base/strings.hpp"
 #include "model/trace_summary.hpp"
-#include "present/report/report_parts.hpp"
+#include "present/report/page_data.hpp"
 #include "present/shorten.hpp"
 
 namespace layerscope {

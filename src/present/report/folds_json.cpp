@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "base/format.hpp"
-#include "present/report/report_parts.hpp"
+#include "present/report/page_data.hpp"
 
 namespace layerscope {
 namespace {

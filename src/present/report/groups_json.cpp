@@ -3,7 +3,7 @@
 #include <map>
 
 #include "base/lists.hpp"
-#include "present/report/report_parts.hpp"
+#include "present/report/page_data.hpp"
 
 namespace layerscope {
 namespace {
@@ -21,7 +21,7 @@ std::vector<GroupPart> partial_layers(const Profile& profile, const std::vector<
     sums.back().basis = std::max(sums.back().basis, part.basis);
   }
   std::erase_if(sums, [&](const GroupPart& sum) {
-    const Layer& layer = row_of(profile, sum.row);
+    const Layer& layer = profile.row(sum.row);
     return sum.basis == layer.basis && sum.mean_ms >= (1 - kRounding) * layer.mean_ms.value_or(0);
   });
   return sums;
@@ -63,11 +63,6 @@ void write_homes(JsonWriter& json, const Profile& profile, const std::vector<Mod
 }
 
 }  // namespace
-
-const Layer& row_of(const Profile& profile, RowId id) {
-  const Layer& layer = profile.layers[id.layer];
-  return id.step < 0 ? layer : layer.steps[id.step];
-}
 
 std::vector<std::vector<GroupPart>> own_parts(const std::vector<Module>& modules) {
   std::vector<std::map<RowId, GroupPart>> in_children(modules.size());

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "base/strings.hpp"
-#include "present/report/report_parts.hpp"
+#include "present/report/page_data.hpp"
 
 namespace layerscope {
 namespace {
@@ -28,7 +28,7 @@ struct RowSum {
     if (!part.mean_ms) return;
     mean_ms = mean_ms.value_or(0) + *part.mean_ms;
     basis = std::max(basis, part.basis);
-    is_divided = is_divided || *part.mean_ms < (1 - 1e-9) * row_of(profile, part.row).mean_ms.value_or(0);
+    is_divided = is_divided || *part.mean_ms < (1 - 1e-9) * profile.row(part.row).mean_ms.value_or(0);
   }
 };
 
@@ -36,7 +36,7 @@ struct RowSum {
 std::vector<GroupPart> with_regions_opened(const Profile& profile, const std::vector<GroupPart>& parts) {
   std::vector<GroupPart> opened;
   for (const GroupPart& part : parts) {
-    const Layer& row = row_of(profile, part.row);
+    const Layer& row = profile.row(part.row);
     if (row.steps.empty() || part.mean_ms != row.mean_ms) {
       opened.push_back(part);
       continue;
@@ -52,7 +52,7 @@ std::vector<RowSum> sums_by_kernel(const Profile& profile, const std::vector<Gro
   std::vector<RowSum> sums;
   std::map<std::pair<std::string_view, PlacedBy>, std::size_t> places;
   for (const GroupPart& part : with_regions_opened(profile, parts)) {
-    const Layer& row = row_of(profile, part.row);
+    const Layer& row = profile.row(part.row);
     const auto [place, is_new] = places.try_emplace({row.name, row.placed_by}, sums.size());
     if (is_new) sums.push_back({row.name, row.placed_by});
     sums[place->second].add(profile, part);
@@ -63,7 +63,7 @@ std::vector<RowSum> sums_by_kernel(const Profile& profile, const std::vector<Gro
 void write_row_sum(JsonWriter& json, const Profile& profile, const RowSum& sum) {
   json.field("name", sum.name);
   // The tree says where it is.
-  json.field("title", before(row_of(profile, sum.rows.front()).title, " in "));
+  json.field("title", before(profile.row(sum.rows.front()).title, " in "));
   json.field_or_null("placed_by", name_of(sum.placed_by));
   write_timed_share(json, profile, sum.mean_ms, sum.basis);
   json.field("is_divided", sum.is_divided);
@@ -99,7 +99,7 @@ std::vector<RowSum> sums_by_evidence(const Profile& profile, const std::vector<i
   for (const int id : compiled) {
     const Layer& layer = profile.layers[id];
     for (const GroupPart& part : with_regions_opened(profile, {{{id}, layer.mean_ms, layer.basis}})) {
-      const PlacedBy evidence = row_of(profile, part.row).placed_by;
+      const PlacedBy evidence = profile.row(part.row).placed_by;
       sums.try_emplace(evidence, RowSum{name_of(evidence), evidence}).first->second.add(profile, part);
     }
   }

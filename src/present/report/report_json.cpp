@@ -5,7 +5,7 @@
 
 #include "model/trace_summary.hpp"
 #include "present/profile_views.hpp"
-#include "present/report/report_parts.hpp"
+#include "present/report/page_data.hpp"
 
 namespace layerscope {
 namespace {

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "model/trace_summary.hpp"
-#include "present/report/report_parts.hpp"
+#include "present/report/page_data.hpp"
 
 namespace layerscope {
 namespace {

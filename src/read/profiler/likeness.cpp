@@ -74,7 +74,7 @@ void drop_total(const Input& input, std::vector<Layer>& layers) {
 
 }  // namespace
 
-void accept_if_layers(const Input& input, LayerTable table, TableClues clues, Evidence& evidence) {
+void accept_if_layers(const Input& input, LayerTable table, TableClues words, Evidence& evidence) {
   drop_total(input, table.layers);
   const std::size_t count = std::min(table.layers.size(), kNamesJudged);
   const auto share_of = [&](bool (*test)(std::string_view)) {
@@ -92,8 +92,8 @@ void accept_if_layers(const Input& input, LayerTable table, TableClues clues, Ev
   const bool recurs = table.iterations > 1 && table.layers.size() > 2 &&
                       share_of([](std::string_view name) { return !contains(name, " "); }) == 1;
   const bool is_timed_list =
-      clues.has_unit && (operators >= 0.25 || share_of(is_identifier) >= 0.75 || recurs);
-  if (!table.loose || clues.says_layer || operators > 0.5 || is_timed_list) {
+      words.has_unit && (operators >= 0.25 || share_of(is_identifier) >= 0.75 || recurs);
+  if (!table.loose || words.says_layer || operators > 0.5 || is_timed_list) {
     evidence.times = std::move(table);
   } else {
     evidence.file.format = kNamedNumbers;

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/format.hpp"
+#include "base/overloaded.hpp"
 #include "base/strings.hpp"
 #include "read/format.hpp"
 
@@ -17,26 +18,58 @@ int small_count(Json value) {
   return static_cast<int>(std::clamp<std::int64_t>(value.integer().value_or(0), 0, kLargestCount));
 }
 
-std::vector<std::string> saved_texts(Json list) {
-  std::vector<std::string> texts;
-  for (const Json item : list.elements()) texts.push_back(item.text());
-  return texts;
+std::vector<OutputError> saved_outputs(Json list, const Tolerance& common) {
+  // Where an output has no tolerance of its own, integers were allowed this share of the default one.
+  constexpr double kForIntegers = 0.25;
+  std::vector<OutputError> outputs;
+  for (const Json row : list.elements()) {
+    OutputError& output = outputs.emplace_back(read_output_error(row));
+    const double factor = common.cosine && !output.cosine ? kForIntegers : 1;
+    output.tolerance = row["tolerance"].exists()
+                           ? Tolerance{row["tolerance"].number().value_or(0), row["least_cosine"].number()}
+                           : Tolerance{factor * common.error, common.cosine};
+  }
+  return outputs;
+}
+
+std::optional<int> optional_count(Json value) {
+  return value.exists() ? std::optional(small_count(value)) : std::nullopt;
 }
 
 std::optional<Accuracy> saved_accuracy(Json json) {
   if (!json.is_object()) return std::nullopt;
-  Accuracy accuracy{.outputs = read_output_errors(json["outputs"]),
-                    .tolerance = {json["tolerance"].number().value_or(0), json["least_cosine"].number()},
-                    .random_inputs = json["random_inputs"].truth(),
-                    .saved_reference = json["reference"].view() == "saved",
-                    .precision = json["precision"].text(),
-                    .notes = saved_texts(json["notes"]),
-                    .builds = small_count(json["builds"])};
+  const Tolerance tolerance{json["tolerance"].number().value_or(0), json["least_cosine"].number()};
+  Accuracy accuracy{
+      .outputs = saved_outputs(json["outputs"], tolerance),
+      .tolerance = tolerance,
+      .reference =
+          value_named<Accuracy::Reference>(json["reference"].view()).value_or(Accuracy::Reference::kFp32),
+      .random_inputs = json["random_inputs"].truth(),
+      .samples = optional_count(json["samples"]),
+      .precision = json["precision"].text(),
+      .notes = json["notes"].texts(),
+      .builds = small_count(json["builds"])};
   if (const Json fix = json["fix"]; fix.is_object()) {
-    accuracy.repair = {read_suspects(fix["causes"]), read_output_errors(fix["outputs"]),
+    accuracy.repair = {read_suspects(fix["causes"]), saved_outputs(fix["outputs"], tolerance),
                        fix["smallest"].truth(), fix["gpu_ms"].number(), fix["cost_ms"].number()};
   }
   return accuracy;
+}
+
+std::optional<GainRange> saved_range(Json list) {
+  const std::vector<Json> ends = list.elements();
+  if (ends.size() != 2) return std::nullopt;
+  return GainRange{ends[0].number().value_or(0), ends[1].number().value_or(0)};
+}
+
+std::optional<Recipe> saved_recipe(Json json) {
+  if (!json.is_object()) return std::nullopt;
+  Recipe recipe{.build = read_settings(json["settings"]),
+                .keep_fp32 = json["keep_fp32"].texts(),
+                .cuda_graph = json["cuda_graph"].truth()};
+  for (const Json row : json["rewrites"].elements())
+    recipe.rewrites.push_back({row["name"].text(), row["value"].text()});
+  return recipe;
 }
 
 std::optional<int> saved_id(const Input& input, Json id, std::size_t count) {
@@ -48,7 +81,10 @@ std::optional<int> saved_id(const Input& input, Json id, std::size_t count) {
 }
 
 Tuning saved_tuning(const Input& input, Json json) {
-  Tuning tuning{.speedup = json["speedup"].number(), .fingerprint = json["fingerprint"].text()};
+  Tuning tuning{.speedup = json["speedup"].number(),
+                .fingerprint = json["fingerprint"].text(),
+                .recipe = saved_recipe(json["recipe"]),
+                .is_checked = !json["checked"].exists() || json["checked"].truth()};
   for (const Json row : json["trials"].elements()) {
     const auto verdict = value_named<Trial::Verdict>(row["verdict"].view());
     if (!verdict)
@@ -58,6 +94,7 @@ Tuning saved_tuning(const Input& input, Json json) {
                              .description = row["description"].text(),
                              .finding = row["finding"].text(),
                              .predicted_ms = row["predicted_ms"].number(),
+                             .predicted_range = saved_range(row["predicted_range_ms"]),
                              .changes_feeding = row["changes_feeding"].truth(),
                              .verdict = *verdict,
                              .gpu_ms = row["gpu_ms"].number(),
@@ -65,6 +102,8 @@ Tuning saved_tuning(const Input& input, Json json) {
                              .margin_ms = row["margin_ms"].number(),
                              .accuracy = saved_accuracy(row["accuracy"]),
                              .note = row["note"].text(),
+                             .warnings = row["warnings"].texts(),
+                             .build_limit = optional_count(row["build_limit"]),
                              .seconds = row["seconds"].number().value_or(0)});
   }
   if (tuning.trials.empty()) input.fail("tuning", "it has no trials", kTuneAgain);
@@ -94,22 +133,31 @@ void read_trial_record(const Input& input, const Options& /*options*/, Evidence&
 
 }  // namespace
 
-std::vector<OutputError> read_output_errors(Json list) {
-  std::vector<OutputError> outputs;
-  for (const Json row : list.elements()) {
-    outputs.push_back({row["name"].text(), row["max_abs"].number(), row["error"].number(),
-                       row["cosine"].number(), small_count(row["nonfinite"]),
-                       small_count(row["reference_nonfinite"]), row["same_shape"].truth()});
-  }
-  return outputs;
+BuildSettings read_settings(Json json) {
+  BuildSettings settings;
+  for_each_option(settings, [&](BuildOption option, auto& setting) {
+    const Json value = json[option.key()];
+    Overloaded{[&](std::optional<BuildPrecision>& own) { own = value_named<BuildPrecision>(value.view()); },
+               [&](std::optional<int>& own) { own = optional_count(value); },
+               [&](std::vector<std::string>& own) { own = value.texts(); },
+               [&](std::string& own) { own = value.text(); },
+               [&](bool& own) { own = value.truth(); }}(setting);
+  });
+  return settings;
+}
+
+OutputError read_output_error(Json row) {
+  return {row["name"].text(),       row["max_abs"].number(),       row["error"].number(),
+          row["cosine"].number(),   small_count(row["nonfinite"]), small_count(row["reference_nonfinite"]),
+          row["same_shape"].truth()};
 }
 
 std::vector<Suspect> read_suspects(Json list) {
   std::vector<Suspect> suspects;
   for (const Json row : list.elements()) {
-    suspects.push_back(
-        {row["node"].text(), value_named<FaultCause>(row["cause"].view()).value_or(FaultCause::kAccumulation),
-         row["value"].number().value_or(0), saved_texts(row["keep"]), row["shows_as_nan"].truth()});
+    suspects.push_back({row["node"].text(),
+                        value_named<FaultCause>(row["cause"].view()).value_or(FaultCause::kAccumulation),
+                        row["value"].number().value_or(0), row["keep"].texts(), row["shows_as_nan"].truth()});
   }
   return suspects;
 }

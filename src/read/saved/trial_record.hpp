@@ -8,7 +8,8 @@
 // Lists that the driver's answers have in common with trials.json.
 namespace layerscope {
 
-std::vector<OutputError> read_output_errors(Json list);
+BuildSettings read_settings(Json json);
+OutputError read_output_error(Json row);
 std::vector<Suspect> read_suspects(Json list);
 
 }  // namespace layerscope

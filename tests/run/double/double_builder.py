@@ -78,7 +78,7 @@ class OnnxParser(Bound):
         if SCENARIO.get("computing"):
             import double_computing
 
-            double_computing.parse(model, self._network, ITensor, ILayer)
+            double_computing.parse(model, self._network, ITensor, ILayer, LayerType)
         return True
 
 
@@ -124,6 +124,7 @@ class IBuilderConfig(Bound):
     builder_optimization_level = max_aux_streams = int8_calibrator = None
     profiling_verbosity = default_device_type = DLA_core = progress_monitor = None
     max_workspace_size = 0
+    _has_cache = False
 
     def __init__(self):
         self._flags, self._profiles, self._cleared, self._workspace = set(), [], set(), None
@@ -147,6 +148,7 @@ class IBuilderConfig(Bound):
         return ITimingCache(serialized_timing_cache)
 
     def set_timing_cache(self, cache, ignore_mismatch):
+        self._has_cache = True
         return not cache._content.replace(b"timed;", b"")
 
 

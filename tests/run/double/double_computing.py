@@ -5,12 +5,15 @@ a made-up price list. So it shows what is decided from given errors and times, a
 """
 
 import ctypes
+import errno
+import hashlib
 import json
 import os
 import pickle
 import random
 import signal
 import time
+from pathlib import Path
 
 import double_runtime as runtime
 import numpy as np
@@ -18,7 +21,7 @@ import onnx
 from double_base import SCENARIO, note
 from onnx.reference import ReferenceEvaluator
 
-_NAMES = {1: "FLOAT", 10: "HALF", 6: "INT32", 7: "INT64"}
+_NAMES = {1: "FLOAT", 10: "HALF", 3: "INT8", 6: "INT32", 7: "INT64"}
 _NUMPY = {"FLOAT": "f4", "HALF": "f2", "INT32": "i4", "INT64": "i8"}
 _MAGIC = b"ptrt" + bytes(28)
 _CONVOLUTION_MS = {"fp32": 0.4, "fp16": 0.2, "int8": 0.1}
@@ -29,8 +32,22 @@ def _label(node):
     return node.name or "node_of_" + node.output[0]
 
 
-def parse(path, network, tensor_class, layer_class):
-    model = network._model = onnx.shape_inference.infer_shapes(onnx.load(path))
+def _load(path):
+    """Like TensorRT's parser, it follows links to weights and takes no notice of recorded shapes."""
+    model = onnx.load(os.fsdecode(path), load_external_data=False)
+    for tensor in model.graph.initializer:
+        if tensor.data_location == onnx.TensorProto.EXTERNAL:
+            place = onnx.external_data_helper.ExternalDataInfo(tensor)
+            content = (Path(os.fsdecode(path)).parent / place.location).read_bytes()
+            tensor.raw_data = content[place.offset or 0 :][: place.length]
+            tensor.ClearField("data_location")
+            tensor.ClearField("external_data")
+    del model.graph.value_info[:]
+    return onnx.shape_inference.infer_shapes(model, data_prop=True)
+
+
+def parse(path, network, tensor_class, layer_class, layer_types):
+    model = network._model = _load(path)
     graph = model.graph
     tensors = {}
     for value in (*graph.input, *graph.value_info, *graph.output):
@@ -44,6 +61,9 @@ def parse(path, network, tensor_class, layer_class):
         return [tensors[name] for name in names if name in tensors]
 
     layers = [layer_class(_label(node), known(node.input), known(node.output)) for node in graph.node]
+    for layer, node in zip(layers, graph.node):
+        if node.op_type == "QuantizeLinear":
+            layer.type = layer_types.QUANTIZE
     network._fill(known(one.name for one in graph.input), known(one.name for one in graph.output), layers)
 
 
@@ -59,6 +79,15 @@ def _calibrate(network, config):
     note(calibrated_on=seen)
 
 
+def _luck(plan, level, has_cache):
+    """A timing cache hands one build's bad choice of kernels on to the next build of the same."""
+    notes = Path(SCENARIO["notes"])
+    mark = notes.with_name(".unlucky-" + hashlib.sha1(repr((plan, level)).encode()).hexdigest())
+    if notes.read_text().count('"built"') == SCENARIO.get("unlucky build"):
+        mark.touch()
+    return 1.05 if has_cache and mark.exists() else 1
+
+
 def build(network, config):
     level = getattr(config, "builder_optimization_level", None)
     if level == 5 and SCENARIO.get("level 5") == "crash":
@@ -66,13 +95,18 @@ def build(network, config):
     if level == 5 and SCENARIO.get("level 5") == "slow":
         note(hanging=os.getpid())
         time.sleep(600)
+    if level == 5 and SCENARIO.get("level 5") == "full disk":
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+    time.sleep(SCENARIO.get("build_s", 0))
+    is_quantized = any(node.op_type == "QuantizeLinear" for node in network._model.graph.node)
+    flags = config._flags - {"INT8"} if is_quantized else config._flags
     if getattr(config, "int8_calibrator", None):
         _calibrate(network, config)
     obeys = "OBEY_PRECISION_CONSTRAINTS" in config._flags
     ends = [(tensor, tensor in network._inputs) for tensor in network._inputs + network._outputs]
     plan = {
         "model": network._model.SerializeToString(),
-        "precision": "int8" if "INT8" in config._flags else "fp16" if "FP16" in config._flags else "fp32",
+        "precision": "int8" if "INT8" in flags else "fp16" if "FP16" in flags else "fp32",
         "kept": [layer.name for layer in network._layers if obeys and layer._output_types],
         "profile": config._profiles[0],
         "tensors": [
@@ -86,8 +120,7 @@ def build(network, config):
             for tensor, is_input in ends
         ],
     }
-    with open(SCENARIO["notes"]) as notes:
-        plan["luck"] = 1.05 if notes.read().count('"built"') == SCENARIO.get("unlucky build") else 1
+    plan["luck"] = _luck(plan, level, config._has_cache)
     note(built=plan["precision"])
     return ICudaEngine(plan)
 
@@ -123,7 +156,7 @@ class ICudaEngine(runtime.ICudaEngine):
     def _price(self, node):
         if node.op_type != "Conv":
             return 0 if node.op_type == "Cast" else 0.01
-        weights = self._weights[node.input[1]]
+        weights = self._weights.get(node.input[1], np.zeros(8))
         precision = "fp16" if weights.dtype == np.float16 else self._precision(node)
         return _CONVOLUTION_MS[precision] * (1.5 if weights.shape[0] % 8 else 1)
 
@@ -222,6 +255,8 @@ class IExecutionContext(runtime.IExecutionContext):
             for name in views.keys() - feeds.keys():
                 with np.errstate(all="ignore"):
                     views[name][...] = values[name]
+                if engine._plan["precision"] != "fp32" and len(views[name]) == SCENARIO.get("wrong at batch"):
+                    views[name][...] = 0
         capturing = runtime.device.capturing(stream)
         self._timers_captured = self._timers_captured or (capturing and self.profiler is not None)
         self._timers_set = not capturing and self.profiler is not None

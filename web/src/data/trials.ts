@@ -46,6 +46,7 @@ export interface Trial {
   description: string;
   finding: string | null;
   predicted_ms: number | null;
+  predicted_range_ms: number[] | null;
   changes_feeding: boolean;
   gpu_ms: number | null;
   interval_ms: number[] | null;
@@ -54,6 +55,7 @@ export interface Trial {
   accuracy: Accuracy | null;
   verdict: string;
   note: string | null;
+  warnings: string[];
 }
 
 export interface BatchPoint {
@@ -67,6 +69,7 @@ export interface Tuning {
   baseline: number;
   best: number | null;
   speedup: number | null;
+  checked: boolean;
   trials: Trial[];
   batches: BatchPoint[];
 }

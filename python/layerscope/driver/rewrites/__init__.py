@@ -1,15 +1,15 @@
-"""Changes to an ONNX model, a file each. They need `onnx` and NumPy.
+"""Changes to an ONNX model, a file each. They need `onnx` and NumPy, and folding needs ONNX Runtime.
 
-Each alters the model in place and gives the number of places that it changed. src/measure/trial/ names them.
+Each alters the model in place, and gives the nodes that it changed. Nothing else decides where one applies.
 """
 
-from typing import Any, Callable, Dict
+from typing import Callable, Dict, List, NamedTuple, Tuple
 
 import onnx
 
 from .casts import narrow, narrow_io, widen
 from .expose import expose
-from .fold_constants import fold_constants
+from .fold_constants import fold_shapes
 from .join_layer_norms import join_layer_norms
 from .pad_channels import pad_channels
 from .patch_matmul import patch_matmul
@@ -17,18 +17,34 @@ from .quantize_residuals import quantize_residuals
 from .select_early import select_early
 from .split_qkv import split_qkv
 
-Options = Dict[str, Any]
 
-REWRITES: Dict[str, Callable[[onnx.ModelProto, Options], int]] = {
-    "expose": lambda model, _: expose(model),
-    "fold-constants": lambda model, _: fold_constants(model),
-    "fp16-io": lambda model, _: narrow_io(model),
-    "join-layer-norms": lambda model, _: join_layer_norms(model),
-    "narrow": lambda model, options: narrow(model, options["value"], options["keep"]),
-    "pad-channels": lambda model, options: pad_channels(model, int(options["value"])),
-    "patch-matmul": lambda model, _: patch_matmul(model),
-    "quantize-residuals": lambda model, _: quantize_residuals(model),
-    "select-early": lambda model, _: select_early(model),
-    "split-qkv": lambda model, _: split_qkv(model),
-    "widen": lambda model, _: widen(model),
+class Rewrite(NamedTuple):
+    """As in src/model/recipe.hpp."""
+
+    name: str
+    value: str
+    keep: Tuple[str, ...] = ()  # the nodes that `narrow` leaves in FP32
+
+
+class Kind(NamedTuple):
+    apply: Callable[[onnx.ModelProto, Rewrite], List[str]]
+    keeps_function: bool  # so the result can be held against the original on the CPU
+
+
+KINDS: Dict[str, Kind] = {
+    "fold-constants": Kind(lambda model, _: fold_shapes(model), True),
+    "join-layer-norms": Kind(lambda model, _: join_layer_norms(model), True),
+    "pad-channels": Kind(lambda model, rewrite: pad_channels(model, int(rewrite.value)), True),
+    "patch-matmul": Kind(lambda model, _: patch_matmul(model), True),
+    "select-early": Kind(lambda model, _: select_early(model), True),
+    "split-qkv": Kind(lambda model, _: split_qkv(model), True),
+    "expose": Kind(lambda model, _: expose(model), False),
+    "fp16-io": Kind(lambda model, _: narrow_io(model), False),
+    "narrow": Kind(lambda model, rewrite: narrow(model, rewrite.value, list(rewrite.keep)), False),
+    "quantize-residuals": Kind(lambda model, _: quantize_residuals(model), False),
+    "widen": Kind(lambda model, _: widen(model), False),
 }
+
+
+def precision_rewrite(precision: str, keep_fp32: List[str]) -> Rewrite:
+    return Rewrite("widen" if precision == "fp32" else "narrow", precision, tuple(keep_fp32))

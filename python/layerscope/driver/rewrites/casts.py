@@ -6,10 +6,14 @@ import numpy
 import onnx
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-from .graph import Graph, bodies, label, operator_of, opset
+from .graph import Graph, bodies, graphs_in, label, operator_of, opset, schema_of
 
 _TYPES = {"fp16": TensorProto.FLOAT16, "bf16": TensorProto.BFLOAT16}
 _LARGEST_FP16 = 65504
+_TYPE_ATTRIBUTES = {
+    *("to", "dtype", "output_dtype", "output_datatype"),
+    *("precision", "softmax_precision", "stash_type"),
+}
 # Their floats are scales, counts or bits, or are given a type by something other than their inputs.
 _LEFT_WIDE = {
     "BitCast",
@@ -28,10 +32,10 @@ def _cast(source: str, target: str, kind: int) -> NodeProto:
 
 def _narrowable(graph: Graph, node: NodeProto) -> Tuple[List[int], List[int]]:
     """The FP32 inputs that the operator's schema lets be narrower, and the outputs that follow them."""
-    name, version = operator_of(node), opset(graph.model)
-    if not onnx.defs.has(name) or name in _LEFT_WIDE or bodies(node):
+    name = operator_of(node)
+    schema = schema_of(name, opset(graph.model))
+    if schema is None or name in _LEFT_WIDE or bodies(node):
         return [], []
-    schema = onnx.defs.get_schema(name, version, "")
     free = {
         one.type_param_str for one in schema.type_constraints if "tensor(float16)" in one.allowed_type_strs
     }
@@ -47,7 +51,7 @@ def _narrowable(graph: Graph, node: NodeProto) -> Tuple[List[int], List[int]]:
     )
 
 
-def narrow(model: onnx.ModelProto, precision: str, keep: List[str]) -> int:
+def narrow(model: onnx.ModelProto, precision: str, keep: List[str]) -> List[str]:
     """Every node but those in `keep` computes in `precision`. Inputs and outputs keep their types."""
     graph, kind, kept = Graph(model), _TYPES[precision], set(keep)
     data = graph.data()  # arithmetic on shapes must stay exact
@@ -67,13 +71,13 @@ def narrow(model: onnx.ModelProto, precision: str, keep: List[str]) -> int:
                 graph.store(twins[name], limited.astype(numpy.float16))
         return twins[name]
 
-    changed = 0
+    changed = []
     for node in graph.nodes:
         is_wanted = label(node) not in kept and data.intersection(node.input)
         inputs, outputs = _narrowable(graph, node) if is_wanted else ([], [])
         if inputs:
-            changed += 1
             node.name = label(node)  # a nameless node would take its new output's name
+            changed.append(node.name)
         for at in inputs:
             node.input[at] = twin_of(node.input[at])
         nodes.append(node)
@@ -85,7 +89,7 @@ def narrow(model: onnx.ModelProto, precision: str, keep: List[str]) -> int:
     return changed
 
 
-def narrow_io(model: onnx.ModelProto) -> int:
+def narrow_io(model: onnx.ModelProto) -> List[str]:
     """The FP32 inputs and outputs become FP16, under the same names."""
     graph = Graph(model)
     inputs = {one.name for one in graph.inputs}
@@ -109,33 +113,32 @@ def narrow_io(model: onnx.ModelProto) -> int:
         for names in (node.input, node.output):
             names[:] = [inner.get(name, name) for name in names]
     graph.finish([*first, *graph.nodes, *last])
-    return len(inner)
+    return [label(node) for node in (*first, *last)]
 
 
-def widen(model: onnx.ModelProto) -> int:
-    """All that is FP16 or BF16 becomes FP32, for a reference."""
-    return _widen_graph(model.graph)
-
-
-def _widen_graph(graph: onnx.GraphProto) -> int:
-    changed = sum(map(_widen_tensor, graph.initializer))
-    for value in (*graph.input, *graph.value_info, *graph.output):
-        if value.type.tensor_type.elem_type in _TYPES.values():
-            value.type.tensor_type.elem_type = TensorProto.FLOAT
-            changed += 1
-    for node in graph.node:
-        changed += sum(map(_widen_graph, bodies(node)))
-        for one in node.attribute:
-            if one.HasField("t"):
-                changed += _widen_tensor(one.t)
-            elif one.name in ("to", "dtype") and one.i in _TYPES.values():
-                one.i = TensorProto.FLOAT
-                changed += 1
+def widen(model: onnx.ModelProto) -> List[str]:
+    """All that is FP16 or BF16 becomes FP32, for a reference. Gives the tensors and nodes that were."""
+    changed = []
+    for graph in graphs_in(model.graph):
+        changed += [tensor.name for tensor in graph.initializer if _widen_tensor(tensor)]
+        for value in (*graph.input, *graph.value_info, *graph.output):
+            if value.type.tensor_type.elem_type in _TYPES.values():
+                value.type.tensor_type.elem_type = TensorProto.FLOAT
+                changed.append(value.name)
+        for node in graph.node:
+            changed += [label(node) for one in node.attribute if _widen_attribute(one)]
     return changed
 
 
-def _widen_tensor(tensor: TensorProto) -> int:
+def _widen_attribute(attribute: onnx.AttributeProto) -> bool:
+    if attribute.name in _TYPE_ATTRIBUTES and attribute.i in _TYPES.values():
+        attribute.i = TensorProto.FLOAT
+        return True
+    return attribute.HasField("t") and _widen_tensor(attribute.t)
+
+
+def _widen_tensor(tensor: TensorProto) -> bool:
     if tensor.data_type not in _TYPES.values():
-        return 0
+        return False
     tensor.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(tensor).astype(numpy.float32), tensor.name))
-    return 1
+    return True

@@ -1,12 +1,14 @@
 """Makes every float tensor that depends on the inputs an output, so that its values can be read."""
 
+from typing import List
+
 import onnx
 from onnx import TensorProto, helper
 
 from .graph import Graph
 
 
-def expose(model: onnx.ModelProto) -> int:
+def expose(model: onnx.ModelProto) -> List[str]:
     graph = Graph(model)
     # TensorRT computes shapes apart, and refuses to give out what a shape is made from.
     hidden = graph.data() - {output.name for output in model.graph.output}
@@ -15,4 +17,4 @@ def expose(model: onnx.ModelProto) -> int:
     model.graph.output.extend(
         helper.make_tensor_value_info(name, graph.type_of(name), None) for name in floats
     )
-    return len(floats)
+    return floats

@@ -1,32 +1,97 @@
-"""Reads a model whole, and writes one that was rewritten."""
+"""Applies rewrites to the user's model: to find where they fit, or to write the copy that is built."""
 
-import os
-from typing import Any, Dict, List
+from typing import List, NamedTuple, Optional
 
 import onnx
 
-from ..job import Events, RefusedError
-from . import REWRITES
+from .. import packages
+from ..errors import RefusedError
+from ..events import Events
+from ..job import Job
+from ..shape_profile import ShapeProfile
+from . import KINDS, Rewrite
+from .graph import without_weights
+from .storage import has_functions, load_model, save_model
 
-_LARGEST_PROTOBUF = (2 << 30) - (64 << 20)  # with room for the graph beside the weights
+
+class Places(NamedTuple):
+    nodes: List[str]
+    obstacle: str = ""  # why the rewrite failed, if it did
 
 
-def load_model(path: str) -> onnx.ModelProto:
+class Rewritten(NamedTuple):
+    path: str
+    # The model before and after the rewrites that keep its function, if there were any.
+    before: Optional[str]
+    after: str
+
+    def check(self, job: Job, profile: ShapeProfile, events: Events) -> None:
+        if self.before:
+            from . import equivalence
+
+            equivalence.check(self.before, self.after, job, profile, events)
+
+
+def _apply(model: onnx.ModelProto, rewrite: Rewrite) -> List[str]:
     try:
-        return onnx.load(path, format="protobuf")
-    except onnx.checker.ValidationError as error:
-        raise RefusedError(f"the weights of {path} cannot be read: {error}") from error
+        return KINDS[rewrite.name].apply(model, rewrite)
+    except (RuntimeError, onnx.shape_inference.InferenceError, onnx.checker.ValidationError) as error:
+        raise RefusedError(f"onnx cannot apply {rewrite.name}: {error}".splitlines()[0]) from error
 
 
-def write_rewritten(source: str, rewrites: List[Dict[str, Any]], path: str, events: Events) -> List[int]:
-    """Gives the number of places that each rewrite changed."""
-    model, changes = load_model(source), []
-    for rewrite in rewrites:
+def _type_fault(model: onnx.ModelProto) -> str:
+    try:
+        onnx.shape_inference.infer_shapes(without_weights(model), check_type=True, strict_mode=True)
+    except (onnx.shape_inference.InferenceError, onnx.checker.ValidationError) as error:
+        return str(error).splitlines()[0]
+    return ""
+
+
+def find_places(source: str, done: List[Rewrite], wanted: List[Rewrite], events: Events) -> List[Places]:
+    model = load_model(source, with_weights=False)
+    for rewrite in done:
+        _apply(model, rewrite)
+    found = []
+    for rewrite in wanted:
+        copy = onnx.ModelProto()
+        copy.CopyFrom(model)
         try:
-            changes.append(REWRITES[rewrite["name"]](model, rewrite))
-        except (RuntimeError, onnx.shape_inference.InferenceError) as error:  # how onnx's C++ declines
-            raise RefusedError("onnx cannot apply {}: {}".format(rewrite["name"], error)) from error
+            found.append(Places(_apply(copy, rewrite)))
+        except RefusedError as refusal:
+            found.append(Places([], str(refusal)))
         events.alive()
-    is_large = sum(len(tensor.raw_data) for tensor in model.graph.initializer) > _LARGEST_PROTOBUF
-    onnx.save(model, path, save_as_external_data=is_large, location=os.path.basename(path) + ".data")
-    return changes
+    return found
+
+
+def write_rewritten(
+    job: Job, rewrites: List[Rewrite], events: Events, names_nodes: bool = False
+) -> Optional[Rewritten]:
+    """Writes the folder's model.onnx, unless the user's own file will do.
+
+    With `names_nodes`, the build will name nodes as they are called once local functions are inlined.
+    """
+    events.stage("Rewriting the model")
+    source, path = str(job.onnx), job.path("model.onnx")
+    exact = [rewrite for rewrite in rewrites if KINDS[rewrite.name].keeps_function]
+    lossy = [rewrite for rewrite in rewrites if rewrite not in exact]
+    before, after = None, path
+    if exact:
+        packages.require(["onnxruntime"])
+        before, after = job.path(".before.onnx"), job.path(".after.onnx") if lossy else path
+        save_model(load_model(source), before)
+    model = load_model(source)
+    was_sound = not _type_fault(model)
+    changes = sum(len(_apply(model, rewrite)) for rewrite in exact)
+    if exact and lossy:
+        save_model(model, after)
+        model = load_model(after)
+    for rewrite in lossy:
+        events.alive()
+        changes += len(_apply(model, rewrite))
+    if not changes and not (names_nodes and has_functions(source)):
+        return None
+    fault = _type_fault(model) if was_sound else ""
+    if fault:
+        raise RefusedError(f"the rewritten model is not valid, so it was not built ({fault})")
+    save_model(model, path)
+    return Rewritten(path, before, after)

@@ -4,10 +4,10 @@ from typing import List, Optional
 
 import numpy
 import onnx
-import onnx.reference
-from onnx import NodeProto
+from onnx import NodeProto, helper, numpy_helper
 
-from .graph import Array, Graph, attribute, bodies, operator_of, opset
+from .cpu import CannotRunError, Program
+from .graph import Array, Graph, attribute, bodies, label, operator_of, opset
 
 # TensorRT reads precision from Q/DQ on weights, and random values are no constants.
 _NEVER = ("Quantize", "Dequantize", "Random", "Bernoulli", "Multinomial", "Dropout")
@@ -41,34 +41,49 @@ def _results(graph: Graph, node: NodeProto) -> Optional[List[Array]]:
     ):
         return None
     feeds = {one: numpy.asarray(graph.constant(one)) for one in inputs}
+    ends = [helper.make_empty_tensor_value_info(one) for one in node.output]
+    stored = [numpy_helper.from_array(values, one) for one, values in feeds.items()]
+    alone = helper.make_graph([node], "alone", [], ends, stored)
     try:
-        evaluator = onnx.reference.ReferenceEvaluator(node, opsets={"": opset(graph.model)})
-        results = [numpy.asarray(one) for one in evaluator.run(None, feeds)]
-    except (RuntimeError, TypeError, ValueError):  # an operator that the evaluator lacks is left to TensorRT
+        results = Program(
+            helper.make_model(alone, opset_imports=[helper.make_opsetid("", opset(graph.model))])
+        ).run({})
+    except CannotRunError:  # so it is left to TensorRT
+        return None
+    if not all(isinstance(one, numpy.ndarray) for one in results):  # a sequence cannot be stored
         return None
     growth = sum(one.nbytes for one in results) - sum(one.nbytes for one in feeds.values())
     return results if growth <= _MOST_GROWTH_BYTES else None
 
 
-def _fold_once(model: onnx.ModelProto) -> int:
+def _fold_once(model: onnx.ModelProto) -> List[str]:
     graph = Graph(model)
-    left = []
+    left, folded = [], []
     for node in graph.nodes:
         is_open = not graph.fixed.intersection(node.output) and not graph.is_constant(node.output[0])
         results = _results(graph, node) if is_open else None
         if results is None:
             left.append(node)
-        for name, values in zip(node.output, results or []):
+            continue
+        folded.append(label(node))
+        for name, values in zip(node.output, results):
             graph.store(name, values)
     graph.finish(left)
-    return len(graph.nodes) - len(left)
+    return folded
 
 
-def fold_constants(model: onnx.ModelProto) -> int:
-    total = 0
+def fold_constants(model: onnx.ModelProto) -> List[str]:
+    total = []
     for _ in range(_MOST_ROUNDS):
         folded = _fold_once(model)
         total += folded
         if not folded:
             break
     return total
+
+
+def fold_shapes(model: onnx.ModelProto) -> List[str]:
+    """Folds constants, and gives nodes only if shapes were among them. TensorRT folds the rest itself."""
+    computed = {label(node) for node in model.graph.node if operator_of(node) == "Shape"}
+    folded = fold_constants(model) if computed else []
+    return folded if computed - {label(node) for node in model.graph.node} else []

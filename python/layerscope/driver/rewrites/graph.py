@@ -5,12 +5,14 @@ import functools
 import operator
 from typing import Any, Dict, Iterable, Iterator, List, Optional, Set
 
+import numpy
 import onnx
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 Array = Any  # NumPy's own annotations need a newer Python than the driver's
 
 _SMALL_ELEMENTS = 1024  # shape inference reads only constants such as shapes, axes and scales
+_NEWER_DOMAIN = "layerscope.newer"
 _PLAIN_CONSTANTS = {
     "value_float": TensorProto.FLOAT,
     "value_floats": TensorProto.FLOAT,
@@ -43,6 +45,80 @@ def opset(model: onnx.ModelProto) -> int:
 
 def bodies(node: NodeProto) -> List[onnx.GraphProto]:
     return [one.g for one in node.attribute if one.HasField("g")]
+
+
+def graphs_in(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:
+    """It, and the bodies of its loops and branches at any depth."""
+    yield graph
+    for node in graph.node:
+        for body in bodies(node):
+            yield from graphs_in(body)
+
+
+def true_inputs(graph: onnx.GraphProto) -> List[onnx.ValueInfoProto]:
+    stored = {tensor.name for tensor in graph.initializer}
+    return [one for one in graph.input if one.name not in stored]
+
+
+def is_large(tensor: TensorProto) -> bool:
+    return bool(functools.reduce(operator.mul, tensor.dims, 1) > _SMALL_ELEMENTS)
+
+
+def forget_sizes(graph: onnx.GraphProto) -> None:
+    """Of all but the inputs. A file's recorded sizes are stale once someone has freed its batch by hand."""
+    for own in graphs_in(graph):
+        for value in (*own.value_info, *own.output, *(own.input if own is not graph else [])):
+            for size in value.type.tensor_type.shape.dim:
+                size.Clear()
+
+
+def without_weights(model: onnx.ModelProto) -> onnx.ModelProto:
+    """A copy for onnx's own passes, which cannot be given more than 2 GB. Large weights become inputs."""
+    graph = model.graph
+    inputs, small = true_inputs(graph), []
+    for tensor in graph.initializer:
+        if is_large(tensor) or tensor.data_location == TensorProto.EXTERNAL:
+            inputs.append(helper.make_tensor_value_info(tensor.name, tensor.data_type, tensor.dims))
+        else:
+            small.append(tensor)
+    bare = helper.make_model(
+        helper.make_graph(graph.node, "bare", inputs, graph.output, small, value_info=graph.value_info),
+        opset_imports=model.opset_import,
+        ir_version=max(model.ir_version, 8),
+        functions=model.functions,
+    )
+    forget_sizes(bare.graph)
+    return bare
+
+
+@functools.lru_cache(maxsize=None)
+def schema_of(name: str, version: int) -> Optional[onnx.defs.OpSchema]:
+    """TensorRT also takes an operator that is newer than the model's opset, which then has its first form."""
+    forms = [one for one in onnx.defs.get_all_schemas_with_history() if one.name == name and not one.domain]
+    forms.sort(key=lambda form: form.since_version)
+    return next(
+        (form for form in reversed(forms) if form.since_version <= version), forms[0] if forms else None
+    )
+
+
+def _wrap_newer_operators(model: onnx.ModelProto) -> None:
+    """Shape inference stops at such a node, but not at a function that holds it and has a later opset."""
+    version = opset(model)
+    model.opset_import.append(helper.make_opsetid(_NEWER_DOMAIN, 1))
+    for node in model.graph.node:
+        schema = schema_of(operator_of(node), version)
+        if schema is None or schema.since_version <= version:
+            continue
+        inputs = [f"input{at}" for at in range(len(node.input))]
+        outputs = [f"output{at}" for at in range(len(node.output))]
+        inner = helper.make_node(node.op_type, [one and own for one, own in zip(node.input, inputs)], outputs)
+        inner.attribute.extend(node.attribute)
+        node.domain, node.op_type = _NEWER_DOMAIN, f"{node.op_type}{len(model.functions)}"
+        del node.attribute[:]
+        opsets = [helper.make_opsetid("", schema.since_version)]
+        model.functions.append(
+            helper.make_function(node.domain, node.op_type, inputs, outputs, [inner], opsets)
+        )
 
 
 def read_inside(node: NodeProto) -> Iterator[str]:
@@ -82,7 +158,8 @@ class Graph:
                 value = self._stored.get(node.input[0]) if operator_of(node) == "Identity" else None
             if value is not None:
                 self._stored[node.output[0]] = value
-        self.inputs = [one for one in model.graph.input if one.name not in self._stored]
+        self.inputs = true_inputs(model.graph)
+        self._lacks_weights = any(one.data_location == TensorProto.EXTERNAL for one in self._stored.values())
         self._types = self._infer()
         self._names = {*self.producer, *self.readers, *self._stored, *self.fixed}
 
@@ -90,7 +167,11 @@ class Graph:
         return name in self._stored
 
     def constant(self, name: str) -> Optional[Array]:
-        return numpy_helper.to_array(self._stored[name]) if name in self._stored else None
+        """Zeros, if the model was loaded without this tensor's values."""
+        tensor = self._stored.get(name)
+        if tensor is not None and tensor.data_location == TensorProto.EXTERNAL:
+            return numpy.zeros(tuple(tensor.dims), helper.tensor_dtype_to_np_dtype(tensor.data_type))
+        return None if tensor is None else numpy_helper.to_array(tensor)
 
     def type_of(self, name: str) -> int:
         """0 if unknown."""
@@ -131,8 +212,15 @@ class Graph:
         return wanted
 
     def store(self, name: str, values: Array) -> str:
-        self._stored[name] = numpy_helper.from_array(values, name)
-        self.model.graph.initializer.append(self._stored[name])
+        if self._lacks_weights and values.size > _SMALL_ELEMENTS:
+            kind = helper.np_dtype_to_tensor_dtype(values.dtype)
+            tensor = TensorProto(
+                name=name, dims=values.shape, data_type=kind, data_location=TensorProto.EXTERNAL
+            )
+        else:
+            tensor = numpy_helper.from_array(values, name)
+        self.model.graph.initializer.append(tensor)
+        self._stored[name] = self.model.graph.initializer[-1]
         return name
 
     def new_constant(self, origin: NodeProto, values: Array) -> str:
@@ -141,7 +229,10 @@ class Graph:
     def new_node(self, op_type: str, origin: NodeProto, *inputs: str, **attributes: Any) -> NodeProto:
         """Named after `origin`, so that its time stays under that module. `finish` must be given it."""
         name = self.new_name(f"{label(origin)}_{op_type}")
-        return helper.make_node(op_type, inputs, [name], name, **attributes)
+        node = helper.make_node(op_type, inputs, [name], name, **attributes)
+        if hasattr(origin, "metadata_props"):  # where the dynamo exporter records the module, from onnx 1.16
+            node.metadata_props.extend(origin.metadata_props)
+        return node
 
     def finish(self, nodes: Optional[Iterable[NodeProto]] = None) -> None:
         """Drops what no output needs, and the recorded shapes, which may no longer hold."""
@@ -158,28 +249,20 @@ class Graph:
             for index in reversed(range(len(field))):
                 if field[index].name not in keeps:
                     del field[index]
-        del graph.value_info[:]
+        # The types of what a plugin writes are known from nowhere else.
+        plugged = {name for node in kept if not operator_of(node) for name in node.output}
+        for index in reversed(range(len(graph.value_info))):
+            if graph.value_info[index].name not in plugged:
+                del graph.value_info[index]
         # Before version 4, every initializer had to be an input too.
         self.model.ir_version = max(self.model.ir_version, 4)
 
     def _infer(self) -> Dict[str, Any]:
-        """On a copy with no weights, as protobuf cannot pass on more than 2 GB."""
-        graph = self.model.graph
-        inputs, small = list(self.inputs), []
-        for tensor in graph.initializer:
-            if functools.reduce(operator.mul, tensor.dims, 1) <= _SMALL_ELEMENTS:
-                small.append(tensor)
-            else:
-                inputs.append(helper.make_tensor_value_info(tensor.name, tensor.data_type, tensor.dims))
-        bare = helper.make_model(
-            helper.make_graph(graph.node, "bare", inputs, graph.output, small, value_info=graph.value_info),
-            opset_imports=self.model.opset_import,
-            ir_version=max(self.model.ir_version, 4),
-        )
-        bare.functions.extend(self.model.functions)
+        bare = without_weights(self.model)
         for one in bare.opset_import:
             # Reshape's inference follows a computed shape only from opset 14, which reads 13's nodes alike.
             if not one.domain and one.version == 13:
                 one.version = 14
+        _wrap_newer_operators(bare)
         known = onnx.shape_inference.infer_shapes(bare, data_prop=True).graph
         return {one.name: one.type.tensor_type for one in (*known.input, *known.value_info, *known.output)}

@@ -7,7 +7,7 @@ import onnx
 import onnx.version_converter
 from onnx import NodeProto, helper
 
-from .graph import Array, Graph, attribute, from_last, label, operator_of, opset
+from .graph import Array, Graph, attribute, from_last, label, operator_of, opset, without_weights
 
 _FIRST_OPSET = 17
 
@@ -88,11 +88,21 @@ def _find(graph: Graph) -> List[_Norm]:
     return [norm for norm in (_match(graph, node) for node in graph.nodes) if norm]
 
 
-def join_layer_norms(model: onnx.ModelProto) -> int:
+def _raise_opset(model: onnx.ModelProto) -> None:
+    converted = onnx.version_converter.convert_version(without_weights(model), _FIRST_OPSET)
+    stored = {tensor.name for tensor in model.graph.initializer}
+    model.graph.initializer.extend(one for one in converted.graph.initializer if one.name not in stored)
+    del model.graph.node[:], model.opset_import[:]
+    model.graph.node.extend(converted.graph.node)
+    model.opset_import.extend(converted.opset_import)
+
+
+def join_layer_norms(model: onnx.ModelProto) -> List[str]:
     if opset(model) < _FIRST_OPSET and _find(Graph(model)):
-        model.CopyFrom(onnx.version_converter.convert_version(model, _FIRST_OPSET))
+        _raise_opset(model)
     graph = Graph(model)
     norms = _find(graph)
+    changed = [label(node) for norm in norms for node in norm.nodes]
     for norm in norms:
         x, last = norm.nodes[0].input[0], norm.nodes[-1]
         # The module's path, so that its time stays under it.
@@ -103,8 +113,8 @@ def join_layer_norms(model: onnx.ModelProto) -> int:
         bias = numpy.zeros(norm.sizes, dtype) if norm.bias is None else norm.bias
         weights = [graph.store(graph.new_name(name + end), one) for end, one in (("_w", scale), ("_b", bias))]
         options: Dict[str, Any] = {"axis": -len(norm.sizes), "epsilon": norm.epsilon}
-        last.CopyFrom(
-            helper.make_node("LayerNormalization", [x, *weights], list(last.output), name, **options)
-        )
+        joined = graph.new_node("LayerNormalization", norm.nodes[0], x, *weights, **options)
+        joined.name, joined.output[0] = name, last.output[0]
+        last.CopyFrom(joined)
     graph.finish()
-    return len(norms)
+    return changed

@@ -11,7 +11,7 @@ import numpy
 import onnx
 from onnx import NodeProto
 
-from .graph import Graph, attribute, operator_of
+from .graph import Graph, attribute, label, operator_of
 
 # For each channel of a padded tensor, the channel that it was, or -1.
 Order = List[int]
@@ -169,11 +169,11 @@ class _Orders:
         return name
 
 
-def pad_channels(model: onnx.ModelProto, multiple: int) -> int:
+def pad_channels(model: onnx.ModelProto, multiple: int) -> List[str]:
     graph = Graph(model)
     roles = [_role(graph, node) for node in graph.nodes]
     orders = _Orders(graph, roles, multiple)
-    changed = 0
+    changed = []
     for node, role in zip(graph.nodes, roles):
         weights = [weight for weight in role.weights if -1 in orders.of(weight.tensor)] if role else []
         for weight in weights:
@@ -186,6 +186,6 @@ def pad_channels(model: onnx.ModelProto, multiple: int) -> int:
         for one in node.attribute:
             if weights and one.name == "group" and one.i > 1:
                 one.i = len(orders.of(node.output[0]))
-        changed += bool(weights)
+        changed += [label(node)] if weights else []
     graph.finish()
     return changed

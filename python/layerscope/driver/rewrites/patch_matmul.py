@@ -7,9 +7,9 @@ import numpy
 import onnx
 from onnx import NodeProto
 
-from .graph import Array, Graph, attribute, operator_of
+from .graph import Array, Graph, attribute, label, operator_of
 
-# As in `is_patch_embedding`, which proposes the trial and says why.
+# A convolution over this many channels fills the Tensor Cores, and smaller patches gain nothing.
 _ENOUGH_CHANNELS = _SMALLEST_PATCH = 8
 
 
@@ -48,13 +48,13 @@ def _as_matmul(graph: Graph, node: NodeProto, weights: Array) -> List[NodeProto]
     return nodes
 
 
-def patch_matmul(model: onnx.ModelProto) -> int:
+def patch_matmul(model: onnx.ModelProto) -> List[str]:
     graph = Graph(model)
     nodes: List[NodeProto] = []
-    changed = 0
+    changed = []
     for node in graph.nodes:
         weights = _patch_weights(graph, node)
         nodes += [node] if weights is None else _as_matmul(graph, node, weights)
-        changed += weights is not None
+        changed += [] if weights is None else [label(node)]
     graph.finish(nodes)
     return changed

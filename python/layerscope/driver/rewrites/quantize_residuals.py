@@ -5,7 +5,7 @@ from typing import List, Optional
 import onnx
 from onnx import NodeProto, helper
 
-from .graph import Graph, operator_of
+from .graph import Graph, label, operator_of
 
 
 def _is_dequantized(graph: Graph, name: str) -> bool:
@@ -22,7 +22,9 @@ def _is_from_int8_convolution(graph: Graph, name: str) -> bool:
 def _quantizer_of(graph: Graph, name: str) -> Optional[NodeProto]:
     """One with a single, constant scale."""
     for node in graph.readers[name]:
-        if operator_of(node) == "QuantizeLinear" and all(map(graph.is_constant, node.input[1:])):
+        if operator_of(node) == "QuantizeLinear" and all(
+            graph.is_constant(one) for one in node.input[1:] if one
+        ):
             return node if graph.shape_of(node.input[1]) in ([], [1]) else None
     return None
 
@@ -33,10 +35,10 @@ def _scale_giver(graph: Graph, residual: str, add: NodeProto) -> Optional[NodePr
     return _quantizer_of(graph, residual) or _quantizer_of(graph, (activation or add).output[0])
 
 
-def quantize_residuals(model: onnx.ModelProto) -> int:
+def quantize_residuals(model: onnx.ModelProto) -> List[str]:
     graph = Graph(model)
     nodes: List[NodeProto] = []
-    changed = 0
+    changed = []
     for node in graph.nodes:
         fused = [_is_from_int8_convolution(graph, name) for name in node.input]
         at = 1 - fused.index(True) if operator_of(node) == "Add" and any(fused) else None
@@ -45,13 +47,17 @@ def quantize_residuals(model: onnx.ModelProto) -> int:
         giver = _scale_giver(graph, name, node) if is_bare else None
         if at is not None and giver is not None:
             # Copies, as the giver's own may be made by nodes that come later.
-            scale = [graph.store(graph.new_name(one), graph.constant(one)) for one in giver.input[1:]]
+            scale = [graph.store(graph.new_name(one), graph.constant(one)) for one in giver.input[1:] if one]
             narrow, node.input[at] = graph.new_name(name + "_int8"), graph.new_name(name + "_dequantized")
-            nodes.append(helper.make_node("QuantizeLinear", [name, *scale], [narrow], narrow))
-            nodes.append(
-                helper.make_node("DequantizeLinear", [narrow, *scale], [node.input[at]], node.input[at])
+            quantize = helper.make_node("QuantizeLinear", [name, *scale], [narrow], narrow)
+            quantize.attribute.extend(giver.attribute)  # with no zero point, these give the type
+            dequantize = helper.make_node(
+                "DequantizeLinear", [narrow, *scale], [node.input[at]], node.input[at]
             )
-            changed += 1
+            takers = [one for one in graph.readers[giver.output[0]] if operator_of(one) == "DequantizeLinear"]
+            dequantize.attribute.extend(takers[0].attribute if takers else [])
+            nodes += [quantize, dequantize]
+            changed.append(label(node))
         nodes.append(node)
     graph.finish(nodes)
     return changed

@@ -10,7 +10,7 @@ import onnx
 from onnx import NodeProto
 
 from .fold_constants import fold_constants
-from .graph import Graph, attribute, from_last, operator_of, opset
+from .graph import Graph, attribute, from_last, label, operator_of, opset
 
 _ELEMENTWISE = (
     "Abs Add Cast Clip Div Erf Exp Gelu HardSigmoid HardSwish Identity LeakyRelu Log Max Min Mul Neg Pow"
@@ -106,15 +106,15 @@ def _is_narrow(graph: Graph, name: str, place: Place) -> bool:
     return bool(shape and shape[place[0]] == 1) or (is_selected and graph.producer[name].op_type == "Slice")
 
 
-def select_early(model: onnx.ModelProto) -> int:
-    if opset(model) < _FIRST_OPSET:
-        return 0
+def select_early(model: onnx.ModelProto) -> List[str]:
+    if opset(model) < _FIRST_OPSET or all(operator_of(node) != "MatMul" for node in model.graph.node):
+        return []
     fold_constants(model)  # a computed reshape hides the rank of all that follows
     graph = Graph(model)
     data = graph.data()
     order = {node.output[0]: at for at, node in enumerate(graph.nodes)}
     slices: Dict[str, List[NodeProto]] = {}  # by the output of the node that they go before
-    changed = 0
+    changed = []
     for selection in graph.nodes:
         place = _selection(graph, selection)
         region = _region(graph, selection, place[0], data) if place and selection.input[0] in data else {}
@@ -132,6 +132,6 @@ def select_early(model: onnx.ModelProto) -> int:
                     slices.setdefault(node.output[0], []).append(added)
                     narrowed[name] = added.output[0]
                 node.input[index] = narrowed[name]
-        changed += bool(narrowed)
+        changed += [label(node) for node in nodes] if narrowed else []
     graph.finish(one for node in graph.nodes for one in [*slices.get(node.output[0], []), node])
     return changed

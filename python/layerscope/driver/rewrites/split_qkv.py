@@ -4,36 +4,49 @@ TensorRT merges the three again, in the layout that its attention kernel reads, 
 """
 
 import functools
-from typing import Dict, List, Optional
+from typing import Dict, Iterable, List, Optional
 
 import numpy
 import onnx
 from onnx import NodeProto
 
 from .fold_constants import fold_constants
-from .graph import Graph, attribute, operator_of
+from .graph import Graph, attribute, label, operator_of
 
 # From (batch, token, part, head, channel) to (part, batch, head, token, channel).
 _PARTS_FIRST = [2, 0, 3, 1, 4]
+
+
+def _sliced_part(graph: Graph, node: NodeProto, count: int) -> Optional[int]:
+    """The one part that a Slice takes, as the dynamo exporter writes `unbind`."""
+    given = [graph.constant(name) for name in node.input[1:] if name]
+    numbers = [int(one.item()) for one in given if one is not None and one.size == 1]
+    if len(numbers) < max(len(given), 3):
+        return None
+    start, end, axis, *step = numbers
+    taken = range(count)[start:end]
+    return taken[0] if len(taken) == 1 and axis in (0, -len(_PARTS_FIRST)) and step in ([], [1]) else None
 
 
 def _parts(graph: Graph, transpose: NodeProto, count: int) -> Dict[str, int]:
     """By output, the nodes that give one part each. Empty if anything else reads the transpose."""
     parts = {}
     for node in graph.readers[transpose.output[0]]:
-        index = graph.constant(node.input[1]) if operator_of(node) == "Gather" else None
+        name = operator_of(node)
+        index = graph.constant(node.input[1]) if name == "Gather" else None
+        sliced = _sliced_part(graph, node, count) if name == "Slice" else None
         if attribute(node, "axis", 0) != 0:
             return {}
         if index is not None and index.ndim == 0:
             parts[node.output[0]] = int(index) % count
-        elif operator_of(node) == "Split" and len(node.output) == count:
-            for part, name in enumerate(node.output):
-                squeeze = graph.sole_reader(name, "Squeeze")
-                if squeeze is None or graph.axes_of(squeeze) != [0]:
-                    return {}
-                parts[squeeze.output[0]] = part
-        else:
+            continue
+        if sliced is None and not (name == "Split" and len(node.output) == count):
             return {}
+        for part, output in enumerate(node.output, sliced or 0):
+            squeeze = graph.sole_reader(output, "Squeeze")
+            if squeeze is None or graph.axes_of(squeeze) != [0]:
+                return {}
+            parts[squeeze.output[0]] = part
     return parts
 
 
@@ -53,7 +66,11 @@ def _replacements(graph: Graph, transpose: NodeProto) -> Dict[str, List[NodeProt
     matmul = _feeder(graph, product, "MatMul", add or reshape)
     weights = graph.constant(matmul.input[1]) if matmul else None
     sizes = (graph.shape_of(reshape.output[0]) or [-1] * 5)[2:]
-    if matmul is None or weights is None or min(sizes) < 1 or weights.shape[1:] != (numpy.prod(sizes),):
+    if matmul is None or weights is None or weights.ndim != 2:
+        return {}
+    if sizes[-1] < 0 < min(sizes[:-1]):  # it was left to the reshape to work out, and the batch is free
+        sizes[-1] = weights.shape[1] // (sizes[0] * sizes[1])
+    if min(sizes) < 1 or weights.shape[1] != numpy.prod(sizes):
         return {}
     if bias and not (graph.is_constant(bias[0]) and graph.shape_of(bias[0]) == [weights.shape[1]]):
         return {}
@@ -74,15 +91,22 @@ def _replacements(graph: Graph, transpose: NodeProto) -> Dict[str, List[NodeProt
     return replacements
 
 
-def split_qkv(model: onnx.ModelProto) -> int:
+def _transposes(nodes: Iterable[NodeProto]) -> List[NodeProto]:
+    return [
+        one for one in nodes if operator_of(one) == "Transpose" and attribute(one, "perm") == _PARTS_FIRST
+    ]
+
+
+def split_qkv(model: onnx.ModelProto) -> List[str]:
+    if not _transposes(model.graph.node):
+        return []
     fold_constants(model)  # computed shapes hide the heads' sizes
     graph = Graph(model)
-    transposes = [
-        node
-        for node in graph.nodes
-        if operator_of(node) == "Transpose" and attribute(node, "perm") == _PARTS_FIRST
-    ]
-    found = [one for one in (_replacements(graph, node) for node in transposes) if one]
-    replacements = {output: nodes for one in found for output, nodes in one.items()}
+    replacements: Dict[str, List[NodeProto]] = {}
+    changed = []
+    for transpose in _transposes(graph.nodes):
+        own = _replacements(graph, transpose)
+        replacements.update(own)
+        changed += [label(transpose)] if own else []
     graph.finish(one for node in graph.nodes for one in replacements.get(node.output[0], [node]))
-    return len(found)
+    return changed

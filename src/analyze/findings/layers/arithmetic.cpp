@@ -232,8 +232,8 @@ std::optional<Finding> find_unaligned_channels(Survey& survey) {
     finding->message += formatted(" Because of them, {}.", survey.summary(reformats, "reformat"));
   finding->fix =
       "Make the channel counts multiples of 8 for FP16 and of 16, better 32, for INT8. Round down when "
-      "pruning; rounding up costs no time, as the padding is computed anyway. `layerscope tune` pads them "
-      "with zeros, which needs no training.";
+      "pruning; rounding up costs no time, as the padding is computed anyway. Padding them with zeros "
+      "needs no training, and `layerscope tune --dry-run` says if it can be done.";
   return finding;
 }
 
@@ -253,7 +253,7 @@ std::optional<Finding> find_patch_convolution(Survey& survey) {
                 survey.summary(ids, "layer"));
   finding->fix =
       "Make it a reshape, a transpose and a matrix multiplication by the same weights. "
-      "`layerscope tune` rewrites the model so.";
+      "`layerscope tune --dry-run` says if it can be rewritten so.";
   return finding;
 }
 
@@ -334,7 +334,8 @@ std::optional<Finding> find_precision_fallback(Survey& survey) {
         "]]Supply any missing scales.");
   } else {
     finding->fix = survey.setup().advise(
-        "Drop any precision constraint on these layers.[[ The builder also keeps FP32 to save a reformat: "
+        "Drop any precision constraint on these layers that accuracy does not need.[[ The builder also keeps "
+        "FP32 to save a reformat: "
         "feed and take FP16, with <input-format fp16:chw> and <output-format fp16:chw>.]] If it stays, the "
         "builder found FP32 faster.");
   }

@@ -14,7 +14,7 @@
 namespace layerscope::onnx {
 namespace {
 
-using align::Clue;
+using align::KernelWord;
 using align::Lowered;
 using align::NodeBounds;
 using align::Span;
@@ -52,7 +52,7 @@ class Aligner {
     link_nodes();
     if (!narrow_spans()) return "the rows are not in the order in which they ran";
     const Lowered landmarks = align::lower_landmarks(flow_, bounds_, attention);
-    std::vector<Clue> found = find_landmarks(landmarks);
+    std::vector<KernelWord> found = find_landmarks(landmarks);
     if (std::string objection = object_to_fit(landmarks, found); !objection.empty()) return objection;
     host_ = named_in_;
     find_the_rest(landmarks, found);
@@ -135,11 +135,11 @@ class Aligner {
     }
   }
 
-  std::vector<Clue> find_landmarks(const Lowered& lowered) {
-    std::vector<Clue> clues;
+  std::vector<KernelWord> find_landmarks(const Lowered& lowered) {
+    std::vector<KernelWord> kernel_words;
     for_each_word([&](int row, Word word) {
       if (is_landmark(word))
-        clues.push_back({row, word, multiplies(word) ? kStrayProduct : kStrayLandmark, {}});
+        kernel_words.push_back({row, word, multiplies(word) ? kStrayProduct : kStrayLandmark, {}});
     });
     // A product takes a launch, and then time in proportion to its work.
     std::vector<double> work(lowered.pieces.size());
@@ -148,38 +148,41 @@ class Aligner {
       const int node = lowered.origins[piece].node;
       if (is_product(node)) all_work += work[piece] = lone_cost(flow_, node);
     }
-    for (const Clue& clue : clues) {
-      if (!multiplies(clue.word)) continue;
-      all_ms += ms_of(clue);
-      launch_ms = std::min(launch_ms, kLaunchOfQuickest * ms_of(clue));
+    for (const KernelWord& kernel_word : kernel_words) {
+      if (!multiplies(kernel_word.word)) continue;
+      all_ms += ms_of(kernel_word);
+      launch_ms = std::min(launch_ms, kLaunchOfQuickest * ms_of(kernel_word));
       ++products;
     }
     const double ms_per_work = (all_ms - (products * launch_ms)) / all_work;
-    const auto misfit = [&](const Clue& clue, const align::Reading& reading) {
-      if (clue.word != Word::kProduct && clue.word != Word::kConvolution) return 0.0;
+    const auto misfit = [&](const KernelWord& kernel_word, const align::Reading& reading) {
+      if (kernel_word.word != Word::kProduct && kernel_word.word != Word::kConvolution) return 0.0;
       double own = 0;
       for (const int piece : reading.pieces) own += work[piece];
-      const double distance = std::abs(std::log(ms_of(clue) / (launch_ms + (ms_per_work * own))));
+      const double distance = std::abs(std::log(ms_of(kernel_word) / (launch_ms + (ms_per_work * own))));
       return std::isfinite(distance) ? std::min(kCostOfMisfit * distance, kMostForMisfit) : 0;
     };
-    align::search(lowered.pieces, clues,
+    align::search(lowered.pieces, kernel_words,
                   {.width = 48,
                    .most_unseen = 7,
                    .cost_per_place = 0.02,
                    .most_for_jump = 0.3,
                    .whole = whole_,
                    .extra_cost = misfit});
-    return clues;
+    return kernel_words;
   }
 
-  [[nodiscard]] double ms_of(const Clue& clue) const { return rows_[clue.row]->mean_ms.value_or(0); }
+  [[nodiscard]] double ms_of(const KernelWord& kernel_word) const {
+    return rows_[kernel_word.row]->mean_ms.value_or(0);
+  }
 
-  [[nodiscard]] std::string object_to_fit(const Lowered& lowered, const std::vector<Clue>& clues) const {
+  [[nodiscard]] std::string object_to_fit(const Lowered& lowered,
+                                          const std::vector<KernelWord>& kernel_words) const {
     std::vector<bool> seen(lowered.pieces.size());
     std::int64_t strays = 0, unseen = 0, expected = 0;
-    for (const Clue& clue : clues) {
-      strays += clue.pieces.empty() ? 1 : 0;
-      for (const int piece : clue.pieces) seen[piece] = true;
+    for (const KernelWord& kernel_word : kernel_words) {
+      strays += kernel_word.pieces.empty() ? 1 : 0;
+      for (const int piece : kernel_word.pieces) seen[piece] = true;
     }
     for (std::size_t piece = 0; piece < seen.size(); ++piece) {
       const int node = lowered.origins[piece].node;
@@ -190,42 +193,42 @@ class Aligner {
     const auto too_many = [](std::int64_t part, std::int64_t all) {
       return part > 1 && static_cast<double>(part) > kMostUnexplained * static_cast<double>(all);
     };
-    if (too_many(strays, std::ssize(clues)))
+    if (too_many(strays, std::ssize(kernel_words)))
       return formatted("{} of the {} matrix multiplications and reductions in the kernels have no node",
-                       strays, clues.size());
+                       strays, kernel_words.size());
     if (too_many(unseen, expected))
       return formatted("{} of its {} matrix multiplications and reductions have no kernel", unseen, expected);
     return "";
   }
 
-  void find_the_rest(const Lowered& landmarks, const std::vector<Clue>& found) {
+  void find_the_rest(const Lowered& landmarks, const std::vector<KernelWord>& found) {
     Lowered all = align::lower_all(flow_, bounds_);
-    std::vector<Clue> clues;
+    std::vector<KernelWord> kernel_words;
     auto next = found.begin();
     for_each_word([&](int row, Word word) {
-      Clue clue{row, word, only_moves(word) ? kStrayMove : kStrayArithmetic, {}};
+      KernelWord kernel_word{row, word, only_moves(word) ? kStrayMove : kStrayArithmetic, {}};
       if (is_landmark(word)) {
         for (const int landmark : (next++)->pieces) {
           const auto [node, place] = landmarks.origins[landmark];
-          clue.pieces.push_back(all.starts[node] + place);
-          all.pieces[clue.pieces.back()].span = {row, row};
+          kernel_word.pieces.push_back(all.starts[node] + place);
+          all.pieces[kernel_word.pieces.back()].span = {row, row};
         }
-        if (clue.pieces.empty()) return;
+        if (kernel_word.pieces.empty()) return;
       }
-      clues.push_back(std::move(clue));
+      kernel_words.push_back(std::move(kernel_word));
     });
     align::tighten_spans(all.pieces);
-    align::search(all.pieces, clues,
+    align::search(all.pieces, kernel_words,
                   {.width = 8,
                    .most_unseen = 1.5,
                    .cost_per_place = 0.02,
                    .most_for_jump = 0.2,
                    .whole = whole_,
                    .extra_cost = {}});
-    for (const Clue& clue : clues) {
-      for (const int piece : clue.pieces) {
+    for (const KernelWord& kernel_word : kernel_words) {
+      for (const int piece : kernel_word.pieces) {
         const int node = all.origins[piece].node;
-        if (named_in_[node] == kAbsent) put(node, clue.row);
+        if (named_in_[node] == kAbsent) put(node, kernel_word.row);
       }
     }
     for (LayerMentions& row : mentions_) drop_stray_biases(row.aligned);

@@ -11,7 +11,7 @@
 namespace layerscope::align {
 namespace {
 
-// Bounds on the work for one clue and one state.
+// Bounds on the work for one word and one state.
 constexpr std::ptrdiff_t kReadyBehind = 12, kReadyAhead = 24;
 constexpr std::size_t kMostVisits = 96, kMostPassed = 256;
 // A state that costs this much more than the best has never been seen to win.
@@ -62,7 +62,7 @@ struct State {
 
 struct Choice {
   int earlier = -1;
-  int clue = 0;
+  int kernel_word = 0;
   const Reading* reading = nullptr;
 };
 
@@ -71,14 +71,19 @@ struct Option {
   double cost = 0;
   std::uint64_t hash = 0;
   std::size_t state = 0;
-  const Reading* reading = nullptr;  // null leaves the clue unexplained
+  const Reading* reading = nullptr;  // null leaves the word unexplained
   std::size_t from = 0, to = 0;      // the pieces that it completes, in `completed_`
 };
 
 class Search {
  public:
-  Search(const std::vector<Piece>& pieces, std::vector<Clue>& clues, const SearchOptions& options)
-      : pieces_(pieces), clues_(clues), options_(options), visited_(pieces.size()), passed_(pieces.size()) {
+  Search(const std::vector<Piece>& pieces, std::vector<KernelWord>& kernel_words,
+         const SearchOptions& options)
+      : pieces_(pieces),
+        kernel_words_(kernel_words),
+        options_(options),
+        visited_(pieces.size()),
+        passed_(pieces.size()) {
     State& start = states_.emplace_back();
     for (int piece = static_cast<int>(pieces.size()) - 1; piece >= 0; --piece) {
       if (pieces[piece].before.empty()) start.ready.push_back(piece);
@@ -88,12 +93,12 @@ class Search {
   }
 
   void run() {
-    for (int clue = 0; clue < std::ssize(clues_); ++clue) {
-      pass_overdue(clues_[clue].row);
-      if (clues_[clue].pieces.empty()) {
-        explain(clue);
+    for (int kernel_word = 0; kernel_word < std::ssize(kernel_words_); ++kernel_word) {
+      pass_overdue(kernel_words_[kernel_word].row);
+      if (kernel_words_[kernel_word].pieces.empty()) {
+        explain(kernel_word);
       } else {
-        settle(clues_[clue].pieces);
+        settle(kernel_words_[kernel_word].pieces);
       }
     }
     for (State& state : states_) {
@@ -103,7 +108,7 @@ class Search {
     }
     const State& best = *std::ranges::min_element(states_, {}, &State::cost);
     for (int at = best.history; at >= 0; at = choices_[at].earlier)
-      clues_[choices_[at].clue].pieces = choices_[at].reading->pieces;
+      kernel_words_[choices_[at].kernel_word].pieces = choices_[at].reading->pieces;
   }
 
  private:
@@ -170,12 +175,13 @@ class Search {
     }
   }
 
-  void consider(std::size_t id, const Clue& clue, const Reading& reading) {
+  void consider(std::size_t id, const KernelWord& kernel_word, const Reading& reading) {
     const State& state = states_[id];
     const auto is_open = [&](int piece) {
-      return !state.done.has(piece) && pieces_[piece].span.first <= clue.row;
+      return !state.done.has(piece) && pieces_[piece].span.first <= kernel_word.row;
     };
-    if ((reading.words & set_of(clue.word)) == 0 || !std::ranges::all_of(reading.pieces, is_open)) return;
+    if ((reading.words & set_of(kernel_word.word)) == 0 || !std::ranges::all_of(reading.pieces, is_open))
+      return;
     Option option{state.cost + reading.cost, state.hash, id, &reading, completed_.size()};
     option.cost += collect(state, reading.pieces, options_.most_unseen, kMostPassed);
     if (std::isinf(option.cost)) {
@@ -187,14 +193,14 @@ class Search {
     for (std::size_t at = option.from; at < option.to; ++at) option.hash ^= scrambled(completed_[at]);
     option.cost += std::min(options_.most_for_jump,
                             options_.cost_per_place * std::abs(reading.pieces.front() - state.last - 1));
-    if (options_.extra_cost) option.cost += options_.extra_cost(clue, reading);
+    if (options_.extra_cost) option.cost += options_.extra_cost(kernel_word, reading);
     found_.push_back(option);
   }
 
   // Looks at the ready pieces nearest to the last one, and at those a little further on.
-  void find_options(std::size_t id, const Clue& clue) {
+  void find_options(std::size_t id, const KernelWord& kernel_word) {
     const State& state = states_[id];
-    found_.push_back({state.cost + clue.unexplained_cost, state.hash, id});
+    found_.push_back({state.cost + kernel_word.unexplained_cost, state.hash, id});
     const auto middle = std::ranges::lower_bound(state.ready, state.last, std::greater{});
     queue_.clear();
     for (auto at = middle + std::min(kReadyBehind, state.ready.end() - middle);
@@ -204,8 +210,8 @@ class Search {
     ++visit_;
     for (std::size_t at = 0; at < queue_.size(); ++at) {
       const auto [piece, passed] = queue_[at];
-      if (pieces_[piece].span.first > clue.row) continue;
-      for (const Reading& reading : pieces_[piece].readings) consider(id, clue, reading);
+      if (pieces_[piece].span.first > kernel_word.row) continue;
+      for (const Reading& reading : pieces_[piece].readings) consider(id, kernel_word, reading);
       const double further = passed + pieces_[piece].unseen_cost;
       for (const int next : pieces_[piece].after) {
         if (further > options_.most_unseen || queue_.size() >= kMostVisits) break;
@@ -214,10 +220,10 @@ class Search {
     }
   }
 
-  void explain(int clue) {
+  void explain(int kernel_word) {
     found_.clear();
     completed_.clear();
-    for (std::size_t id = 0; id < states_.size(); ++id) find_options(id, clues_[clue]);
+    for (std::size_t id = 0; id < states_.size(); ++id) find_options(id, kernel_words_[kernel_word]);
     std::ranges::stable_sort(found_, {}, &Option::cost);
     std::size_t kept = 0;
     for (const Option& option : found_) {
@@ -231,7 +237,7 @@ class Search {
       if (option.reading == nullptr) continue;
       complete(state, std::span(completed_).subspan(option.from, option.to - option.from));
       state.last = option.reading->pieces.back();
-      choices_.push_back({state.history, clue, option.reading});
+      choices_.push_back({state.history, kernel_word, option.reading});
       state.history = static_cast<int>(choices_.size()) - 1;
     }
     next_.resize(kept);
@@ -239,12 +245,12 @@ class Search {
   }
 
   const std::vector<Piece>& pieces_;
-  std::vector<Clue>& clues_;
+  std::vector<KernelWord>& kernel_words_;
   const SearchOptions& options_;
   std::vector<State> states_, next_;
   std::vector<Choice> choices_;
   std::vector<int> due_;  // pieces, the one that must run soonest last
-  // Room that each clue uses again.
+  // Room that each word uses again.
   std::vector<Option> found_;
   std::vector<int> completed_;
   std::vector<std::pair<int, double>> queue_;
@@ -254,8 +260,9 @@ class Search {
 
 }  // namespace
 
-void search(const std::vector<Piece>& pieces, std::vector<Clue>& clues, const SearchOptions& options) {
-  Search(pieces, clues, options).run();
+void search(const std::vector<Piece>& pieces, std::vector<KernelWord>& kernel_words,
+            const SearchOptions& options) {
+  Search(pieces, kernel_words, options).run();
 }
 
 }  // namespace layerscope::align

@@ -34,8 +34,8 @@ struct Piece {
   std::vector<Reading> readings;  // those in which it comes first
 };
 
-// One word of one row.
-struct Clue {
+// One of the operations that a kernel's name lists, and the row of that kernel.
+struct KernelWord {
   int row = 0;
   Word word = Word::kOther;
   double unexplained_cost = 0;
@@ -48,11 +48,12 @@ struct SearchOptions {
   double cost_per_place = 0;  // of a jump in the graph's order
   double most_for_jump = 0;
   bool whole = true;  // every piece ran
-  std::function<double(const Clue&, const Reading&)> extra_cost;
+  std::function<double(const KernelWord&, const Reading&)> extra_cost;
 };
 
-// Fills in each clue's pieces. Pieces come after those that they read from, and clues go by row. The work
-// for each clue is bounded.
-void search(const std::vector<Piece>& pieces, std::vector<Clue>& clues, const SearchOptions& options);
+// Fills in each word's pieces. Pieces come after those that they read from, and words go by row. The work
+// for each word is bounded.
+void search(const std::vector<Piece>& pieces, std::vector<KernelWord>& kernel_words,
+            const SearchOptions& options);
 
 }  // namespace layerscope::align

@@ -25,12 +25,11 @@ bool has_parallel_products(const SourceGraph& model) {
 
 }  // namespace
 
-std::optional<Proposal> propose_aux_streams(const Situation& situation) {
-  if (situation.recipe.build.aux_streams || !has_parallel_products(*situation.profile.model))
-    return std::nullopt;
-  Proposal proposal(situation, "Let branches run side by side on auxiliary streams");
+std::optional<Proposal> propose_aux_streams(const TuningState& state) {
+  if (state.recipe.build.aux_streams || !has_parallel_products(*state.profile.model)) return std::nullopt;
+  Proposal proposal(state, "Let branches run side by side on auxiliary streams");
   proposal.recipe.build.aux_streams = kAuxStreams;
-  return proposal.inapplicable_if(situation.release.lacks(tensorrt::Feature::kAuxStreams),
+  return proposal.inapplicable_if(state.release.lacks(tensorrt::Feature::kAuxStreams),
                                   "This TensorRT has no auxiliary streams");
 }
 

@@ -6,34 +6,48 @@
 #include "base/format.hpp"
 #include "base/lists.hpp"
 #include "base/strings.hpp"
+#include "measure/trial/verdict.hpp"
 #include "tensorrt/quantization.hpp"
 
 namespace layerscope {
 
-bool Situation::has_node(std::string_view operators) const {
+bool TuningState::has_node(std::string_view operators) const {
   return std::ranges::any_of(profile.model->nodes,
                              [&](const SourceNode& node) { return is_one_of(node.op, operators); });
 }
 
-bool Situation::has_rewrite(std::string_view name) const {
+bool TuningState::has_rewrite(std::string_view name) const {
   return std::ranges::count(recipe.rewrites, name, &Rewrite::name) > 0;
 }
 
-bool Situation::has_verdict(std::string_view change, Trial::Verdict verdict) const {
-  return std::ranges::any_of(
-      tried, [&](const Trial& trial) { return trial.change == change && trial.verdict == verdict; });
+bool TuningState::has_tried(std::string_view change) const {
+  return std::ranges::any_of(tuning.trials, [&](const Trial& trial) {
+    // A graph needs no build, and gains more as the kernels get shorter.
+    const bool is_outdated =
+        change == "cuda-graph" && trial.verdict == Trial::Verdict::kNoGain && trial.parent != tuning.best;
+    return trial.change == change && !is_outdated && !is_among(to_retry, &trial - tuning.trials.data());
+  });
 }
 
-bool Situation::is_fp32() const {
+std::optional<int> TuningState::faulty_trial() const {
+  for (int id = 0; id < std::ssize(tuning.trials); ++id) {
+    const Trial& trial = tuning.trials[id];
+    if (trial.verdict == Trial::Verdict::kInaccurate && (id == 0 || (trial.change == "fp16" && wins(trial))))
+      return id;
+  }
+  return std::nullopt;
+}
+
+bool TuningState::is_fp32() const {
   return recipe.build.precision.value_or(BuildPrecision::kFp32) == BuildPrecision::kFp32;
 }
 
-bool Situation::is_quantized_to(std::string_view types) const {
+bool TuningState::is_quantized_to(std::string_view types) const {
   return std::ranges::any_of(onnx::quantized_types(*profile.model),
                              [&](const std::string& type) { return is_one_of(type, types); });
 }
 
-bool Situation::computes_in(BuildPrecision precision) const {
+bool TuningState::computes_in(BuildPrecision precision) const {
   if (recipe.build.precision == precision) return true;
   if (recipe.build.precision == BuildPrecision::kBest && precision != BuildPrecision::kBf16) return true;
   if (precision == BuildPrecision::kInt8) return is_quantized_to("int8");
@@ -42,36 +56,40 @@ bool Situation::computes_in(BuildPrecision precision) const {
          });
 }
 
-const Finding* Situation::finding(std::string_view id) const {
+const Finding* TuningState::finding(std::string_view id) const {
   const auto found = std::ranges::find(profile.findings, id, &Finding::id);
   return found == profile.findings.end() ? nullptr : &*found;
 }
 
-Proposal::Proposal(const Situation& situation, std::string description)
-    : trial{.description = std::move(description)}, recipe(situation.recipe) {}
+Proposal::Proposal(const TuningState& state, std::string description)
+    : trial{.description = std::move(description)}, recipe(state.recipe) {}
 
-Proposal& Proposal::priced_by(const Situation& situation, std::initializer_list<std::string_view> ids) {
-  double dearest_ms = 0;
-  for (const std::string_view id : ids) {
-    const Finding* const finding = situation.finding(id);
-    if (finding == nullptr || !finding->at_stake_ms) continue;
-    trial.predicted_ms = trial.predicted_ms.value_or(0) + *finding->at_stake_ms;
-    if (*finding->at_stake_ms > dearest_ms) trial.finding = id;
-    dearest_ms = std::max(dearest_ms, *finding->at_stake_ms);
-  }
+Proposal& Proposal::rewriting(Rewrite change) {
+  recipe.rewrites.push_back(change);
+  rewrite = std::move(change);
   return *this;
 }
 
+Proposal& Proposal::priced_by(std::initializer_list<std::string_view> findings) {
+  pricing = findings;
+  return *this;
+}
+
+Proposal& Proposal::priced_by_its_part_of(std::string_view finding) {
+  gains_only_where_it_changes = true;
+  return priced_by({finding});
+}
+
 Proposal& Proposal::inapplicable_if(bool is_so, std::string_view reason) {
-  if (is_so && trial.note.empty()) {
+  if (is_so && trial.verdict == Trial::Verdict::kPlanned) {
     trial.verdict = Trial::Verdict::kNotApplicable;
     trial.note = reason;
   }
   return *this;
 }
 
-Proposal& Proposal::unless_ends_are_cheap(const Situation& situation, bool outputs_too) {
-  const Profile& profile = situation.profile;
+Proposal& Proposal::unless_ends_are_cheap(const TuningState& state, bool outputs_too) {
+  const Profile& profile = state.profile;
   if (!profile.total_ms || !profile.roofline) return *this;
   const Survey survey(profile);
   double most_ms = survey.sum_ms(survey.select(

@@ -6,28 +6,30 @@
 #include <string_view>
 #include <vector>
 
+#include "measure/trial/request.hpp"
 #include "model/profile.hpp"
 #include "model/recipe.hpp"
 #include "model/source_graph.hpp"
 #include "tensorrt/release.hpp"
 
-// The kinds of trial: a file each, and a row in plan.cpp.
+// The kinds of trial: a function each, and a row in plan.cpp.
 namespace layerscope {
 
-// The builder picks kernels by timings that are noisy, so two builds of one recipe often differ by this much.
-inline constexpr double kLeastGainShare = 0.02;
-
 // What is known of the best engine so far. In a dry run that may be only the model.
-struct Situation {
+struct TuningState {
+  const TrialRequest& request;
   const Profile& profile;
   const Recipe& recipe;
-  const std::vector<Trial>& tried;
+  const Tuning& tuning;
+  std::vector<int> to_retry;  // trials of an earlier command that may go better now
   tensorrt::Release release;
-  bool types_from_model = false, has_inputs = false;
+  bool types_from_model = false;
 
+  [[nodiscard]] bool has_tried(std::string_view change) const;
+  // The trial that lowered the precision and was wrong, if it is worth a repair.
+  [[nodiscard]] std::optional<int> faulty_trial() const;
   [[nodiscard]] bool has_node(std::string_view operators) const;  // parted by blanks
   [[nodiscard]] bool has_rewrite(std::string_view name) const;
-  [[nodiscard]] bool has_verdict(std::string_view change, Trial::Verdict verdict) const;
   [[nodiscard]] bool is_fp32() const;
   [[nodiscard]] bool is_quantized_to(std::string_view types) const;  // any of them, by Q/DQ nodes
   [[nodiscard]] bool computes_in(BuildPrecision precision) const;
@@ -37,31 +39,41 @@ struct Situation {
 struct Proposal {
   Trial trial;  // its description, prediction and any reason why it does not apply
   Recipe recipe;
+  std::optional<Rewrite> rewrite;  // that it adds. It is planned only if that finds a place in the model
+  std::vector<std::string> changed_nodes;
+  std::vector<std::string_view> pricing;  // the findings that it answers
+  bool gains_only_where_it_changes = false;
+  std::optional<int> repairs;  // the trial whose faulty nodes it looks for
+  double build_share = 0;      // of the longest build so far, that its own is expected to take
 
-  Proposal(const Situation& situation, std::string description);
-  // The prediction is the sum of these findings' prices, which never overlap. The dearest is named.
-  Proposal& priced_by(const Situation& situation, std::initializer_list<std::string_view> ids);
+  Proposal(const TuningState& state, std::string description);
+  Proposal& rewriting(Rewrite change);
+  Proposal& priced_by(std::initializer_list<std::string_view> findings);
+  // By as much of the finding as lies in the layers that hold the changed nodes.
+  Proposal& priced_by_its_part_of(std::string_view finding);
   Proposal& inapplicable_if(bool is_so, std::string_view reason);
   // Spares the build of a change to the inputs' or outputs' form, if even all that they cost is too little.
-  Proposal& unless_ends_are_cheap(const Situation& situation, bool outputs_too);
+  Proposal& unless_ends_are_cheap(const TuningState& state, bool outputs_too);
 };
 
 // Each gives null if there is no cause to try it.
-std::optional<Proposal> propose_fp16(const Situation& situation);
-std::optional<Proposal> propose_bf16(const Situation& situation);
-std::optional<Proposal> propose_int8(const Situation& situation);
-std::optional<Proposal> propose_cuda_graph(const Situation& situation);
-std::optional<Proposal> propose_aux_streams(const Situation& situation);
-std::optional<Proposal> propose_optimization_level(const Situation& situation);
-std::optional<Proposal> propose_workspace(const Situation& situation);
-std::optional<Proposal> propose_fp16_io(const Situation& situation);
-std::optional<Proposal> propose_input_layout(const Situation& situation);
-std::optional<Proposal> propose_pad_channels(const Situation& situation);
-std::optional<Proposal> propose_patch_matmul(const Situation& situation);
-std::optional<Proposal> propose_select_early(const Situation& situation);
-std::optional<Proposal> propose_split_qkv(const Situation& situation);
-std::optional<Proposal> propose_join_layer_norms(const Situation& situation);
-std::optional<Proposal> propose_fold_constants(const Situation& situation);
-std::optional<Proposal> propose_quantize_residuals(const Situation& situation);
+std::optional<Proposal> propose_fp16(const TuningState& state);
+std::optional<Proposal> propose_keep_fp32(const TuningState& state);
+std::optional<Proposal> propose_fp32(const TuningState& state);
+std::optional<Proposal> propose_bf16(const TuningState& state);
+std::optional<Proposal> propose_int8(const TuningState& state);
+std::optional<Proposal> propose_cuda_graph(const TuningState& state);
+std::optional<Proposal> propose_aux_streams(const TuningState& state);
+std::optional<Proposal> propose_optimization_level(const TuningState& state);
+std::optional<Proposal> propose_workspace(const TuningState& state);
+std::optional<Proposal> propose_fp16_io(const TuningState& state);
+std::optional<Proposal> propose_input_layout(const TuningState& state);
+std::optional<Proposal> propose_pad_channels(const TuningState& state);
+std::optional<Proposal> propose_patch_matmul(const TuningState& state);
+std::optional<Proposal> propose_select_early(const TuningState& state);
+std::optional<Proposal> propose_split_qkv(const TuningState& state);
+std::optional<Proposal> propose_join_layer_norms(const TuningState& state);
+std::optional<Proposal> propose_fold_constants(const TuningState& state);
+std::optional<Proposal> propose_quantize_residuals(const TuningState& state);
 
 }  // namespace layerscope

@@ -6,11 +6,17 @@ import {Count, Figure, Ms} from "../../ui/figures";
 import {Link} from "../../ui/parts";
 import {FaultInWords} from "./faults";
 
+const REFERENCES: Record<string, string | undefined> = {
+  fp32: "FP32 with TF32 off",
+  saved: "your saved outputs",
+  baseline: "the baseline",
+};
+
 export function CheckInWords({accuracy}: {accuracy: Accuracy}) {
   return (
     <>
       {accuracy.precision?.toUpperCase() ?? "The engine"} against{" "}
-      {accuracy.reference === "saved" ? "your saved outputs" : "FP32 with TF32 off"}, on{" "}
+      {REFERENCES[accuracy.reference] ?? accuracy.reference}, on{" "}
       {accuracy.random_inputs ? "random inputs" : "your inputs"}, with a tolerance of{" "}
       <Figure of={accuracy} field="tolerance" as={format.figure} />
       {accuracy.least_cosine != null && (

@@ -40,6 +40,17 @@ function WorstError({accuracy}: {accuracy: Accuracy | null}) {
   return <Figure of={worst} field="error" as={format.figure} />;
 }
 
+function Prediction({trial}: {trial: Trial}) {
+  const range = trial.predicted_range_ms;
+  if (!range)
+    return trial.predicted_ms == null ? null : <Ms of={trial} field="predicted_ms" basis="estimated" />;
+  return (
+    <>
+      <Figure of={range} field={0} as={format.ms} /> to <Ms of={range} field={1} basis="estimated" />
+    </>
+  );
+}
+
 function LatencyBar({trial, mostMs}: {trial: Trial; mostMs: number}) {
   const place = (ms: number) => `${Math.max(0, (100 * ms) / mostMs)}%`;
   const [low, high] = trial.interval_ms ?? [];
@@ -65,6 +76,11 @@ function TrialDetail({page, trial}: {page: Page; trial: Trial}) {
         <Prose text={[trial.description, trial.note].filter(Boolean).join(". ") + "."} />
         {trial.changes_feeding && <b> This changes how your program must feed the engine or read it.</b>}
       </p>
+      {trial.warnings.map((warning) => (
+        <p>
+          <Prose text={warning} />
+        </p>
+      ))}
       {interval_ms && (
         <p>
           Beside its parent, its latency is between <Ms of={interval_ms} field={0} basis="derived" /> and{" "}
@@ -134,7 +150,7 @@ export function TrialTree({page, tuning}: {page: Page; tuning: Tuning}) {
                 )}
               </span>
               <span class="number muted" data-label="Predicted">
-                {trial.predicted_ms != null && <Ms of={trial} field="predicted_ms" basis="estimated" />}
+                <Prediction trial={trial} />
               </span>
               <span class="number" data-label="Error">
                 <WorstError accuracy={trial.accuracy} />

@@ -51,6 +51,11 @@ function Outcome({tuning}: {tuning: Tuning}) {
       </Headline>
       <p>
         <Prose text={story} />
+        {best && !tuning.checked && (
+          <b>
+            <Prose text=" Its outputs were not checked, and no lower precision was tried: give `--inputs`." />
+          </b>
+        )}
         {!isPlan &&
           trials.some(({verdict}) => verdict === "planned") &&
           " Trials are left: the same command goes on with them."}

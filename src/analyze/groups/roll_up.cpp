@@ -1,4 +1,4 @@
-#include "analyze/groups/layer_parts.hpp"
+#include "analyze/groups/roll_up.hpp"
 
 #include <algorithm>
 #include <unordered_map>

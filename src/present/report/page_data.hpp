@@ -27,7 +27,6 @@ void write_timeline(JsonWriter& json, const TraceSummary& trace, const std::vect
 // No two are alike, even of one model on two GPUs.
 std::vector<std::string> engine_titles(const Profile& profile);
 
-const Layer& row_of(const Profile& profile, RowId id);
 // For each module, what rows give to it and to none of its children.
 std::vector<std::vector<GroupPart>> own_parts(const std::vector<Module>& modules);
 

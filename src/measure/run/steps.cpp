@@ -1,0 +1,124 @@
+#include "measure/run/steps.hpp"
+
+#include "base/error.hpp"
+#include "base/format.hpp"
+#include "base/statistics.hpp"
+#include "measure/run/work_folder.hpp"
+#include "read/saved/trial_record.hpp"
+
+namespace layerscope {
+namespace {
+
+std::vector<std::int64_t> sizes_in(Json list) {
+  std::vector<std::int64_t> sizes;
+  for (const Json size : list.elements()) sizes.push_back(size.integer().value_or(0));
+  return sizes;
+}
+
+std::vector<OutputError> errors_in(Json list) {
+  std::vector<OutputError> outputs;
+  for (const Json row : list.elements()) outputs.push_back(read_output_error(row));
+  return outputs;
+}
+
+}  // namespace
+
+void BuildRequest::write(JsonWriter& json) const {
+  write_rewrites(json, "rewrites", rewrites);
+  json.field("keep_fp32", keep_fp32);
+  json.field("is_judged", is_judged);
+  json.field("has_own_timings", has_own_timings);
+}
+
+BuildReport BuildRequest::read(Json answer) {
+  BuildReport report{.engine = answer["engine"].text(),
+                     .is_rewritten = answer["is_rewritten"].truth(),
+                     .precision = value_named<BuildPrecision>(answer["precision"].view()),
+                     .types = answer["types"].texts(),
+                     .scales = value_named<Scales>(answer["scales"].view()).value_or(Scales::kPlaceholders),
+                     .settings = read_settings(answer["settings"]),
+                     .script = answer["script"].text(),
+                     .seconds = answer["seconds"].number().value_or(0)};
+  for (const Json range : answer["ranges"].elements()) {
+    report.low.emplace_back(range["name"].text(), sizes_in(range["low"]));
+    report.best.emplace_back(range["name"].text(), sizes_in(range["best"]));
+    report.high.emplace_back(range["name"].text(), sizes_in(range["high"]));
+  }
+  return report;
+}
+
+BuildReport saved_build_report(const std::string& folder) {
+  const JsonDocument facts(Input::open(formatted("{}/{}", folder, run_files::kFacts)));
+  if (!facts.root()["build"].is_object())
+    throw Error(folder, "", "it does not say how its engine was built", "Give -o a new folder");
+  return BuildRequest::read(facts.root()["build"]);
+}
+
+void PlacesRequest::write(JsonWriter& json) const {
+  write_rewrites(json, "done", done);
+  write_rewrites(json, "wanted", wanted);
+}
+
+PlacesRequest::Answer PlacesRequest::read(Json answer) {
+  Answer found;
+  for (const Json row : answer.elements()) found.push_back({row["nodes"].texts(), row["obstacle"].text()});
+  return found;
+}
+
+MachineRequest::Answer MachineRequest::read(Json answer) {
+  return {answer["tensorrt"].text(), answer["gpu"].text(), answer["takes_types_from_model"].truth()};
+}
+
+void ReferenceRequest::write(JsonWriter& json) const {
+  json.field("path", path);
+  json.field("measures_rounding", measures_rounding);
+}
+
+ReferenceRequest::Answer ReferenceRequest::read(Json answer) { return errors_in(answer); }
+
+void CompareRequest::write(JsonWriter& json) const {
+  json.field_or_null("reference", reference);
+  json.field("saved_outputs", saved_outputs);
+  json.field("names", names);
+  json.field("was_calibrated", was_calibrated);
+}
+
+CompareRequest::Answer CompareRequest::read(Json answer) {
+  const auto count = [&](std::string_view key) {
+    return static_cast<int>(answer[key].integer().value_or(0));
+  };
+  return {errors_in(answer["outputs"]), count("samples"), count("range_ends"), answer["unsaved"].texts()};
+}
+
+void SurveyRequest::write(JsonWriter& json) const { json.field("excerpts", excerpts); }
+
+SurveyRequest::Answer SurveyRequest::read(Json answer) { return read_suspects(answer); }
+
+void DriftRequest::write(JsonWriter& json) const {
+  json.field("excerpts", excerpts);
+  json.field("model", model);
+}
+
+DriftRequest::Answer DriftRequest::read(Json answer) { return read_suspects(answer); }
+
+void RaceRequest::write(JsonWriter& json) const {
+  json.field("engine", other.path);
+  json.field("cuda_graph", other.cuda_graph);
+  json.field("needs_cuda_graph", needs_cuda_graph);
+}
+
+Race RaceRequest::read(Json answer) {
+  const std::vector<Json> own = answer["own_ms"].elements(), other = answer["other_ms"].elements();
+  Race race;
+  std::vector<double> differences;
+  for (std::size_t turn = 0; turn < own.size(); ++turn) {
+    const double own_ms = own[turn].number().value(), other_ms = other.at(turn).number().value();
+    race.own_ms += own_ms / static_cast<double>(own.size());
+    race.other_ms += other_ms / static_cast<double>(own.size());
+    differences.push_back(other_ms - own_ms);
+  }
+  race.margin_ms = margin_of_mean(differences);
+  return race;
+}
+
+}  // namespace layerscope

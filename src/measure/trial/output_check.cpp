@@ -1,0 +1,100 @@
+#include "measure/trial/output_check.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "base/escape.hpp"
+#include "base/format.hpp"
+#include "base/output.hpp"
+
+namespace layerscope {
+namespace {
+
+// TF32 has FP16's 11 digits, but only in its products. BF16 has 8 and INT8 about 7.
+constexpr Tolerance kInt8Tolerance{0.5, 0.99};
+constexpr auto kTolerances =
+    std::to_array<Tolerance>({{0.02, 0.99999}, {0.2, 0.9999}, {0.5, 0.998}, kInt8Tolerance, kInt8Tolerance});
+// A label is right or wrong. This leaves room only for near ties, as at the edges of a mask.
+constexpr double kChangedLabels = 0.001;
+// An engine rounds in every layer, and the measure of rounding only at the inputs.
+constexpr double kRoundingFactor = 4;
+
+std::vector<std::string> notes_on(const CompareRequest::Answer& compared, const Candidate& candidate,
+                                  Accuracy::Reference reference) {
+  std::vector<std::string> notes = candidate.warnings();
+  for (const OutputError& output : compared.outputs) {
+    if (output.reference_nonfinite == 0 || reference == Accuracy::Reference::kBaseline) continue;
+    notes.push_back(
+        formatted("The reference itself has NaN or Inf in {}, so the fault is in the model or in the inputs.",
+                  quoted_name(output.name)));
+  }
+  for (const std::string& name : compared.unsaved)
+    notes.push_back(formatted("--reference lacks {}, so that was held against FP32.", quoted_name(name)));
+  if (candidate.report().scales == Scales::kCalibration)
+    notes.emplace_back("The first half of the samples calibrated it, and the others judged it.");
+  if (compared.range_ends > 0)
+    notes.emplace_back(
+        "The last sample also ran at the ends of the range of shapes, cut or repeated to fit.");
+  return notes;
+}
+
+}  // namespace
+
+OutputCheck::OutputCheck(EngineMaker& maker, const TrialRequest& request, BuildPrecision precision)
+    : maker_(maker),
+      request_(request),
+      tolerance_(request.tolerance ? Tolerance{*request.tolerance}
+                                   : kTolerances.at(static_cast<std::size_t>(precision))),
+      kind_(request.references.empty() ? Accuracy::Reference::kFp32 : Accuracy::Reference::kSaved) {}
+
+void OutputCheck::take_reference(Candidate& source) {
+  const std::string path = maker_.scratch_file(".reference.npz");
+  rounding_ = source.ask(ReferenceRequest{path, source.report().scales == Scales::kModel});
+  reference_ = path;
+}
+
+void OutputCheck::compare_with_baseline(Candidate& baseline) {
+  kind_ = Accuracy::Reference::kBaseline;
+  take_reference(baseline);
+}
+
+void OutputCheck::build_reference() {
+  write_stderr("Building the reference: FP32 with TF32 off\n");
+  take_reference(*maker_.build_reference());
+}
+
+// Before a Q/DQ, the least difference can round a value to the next step. An output is allowed what that was
+// measured to do to it, up to INT8's tolerance.
+Tolerance OutputCheck::tolerance_of(const OutputError& output) const {
+  if (!tolerance_.cosine) return tolerance_;
+  if (output.error && !output.cosine) return {kChangedLabels};
+  const auto moved = std::ranges::find(rounding_, output.name, &OutputError::name);
+  if (moved == rounding_.end() || !moved->error || !moved->cosine) return tolerance_;
+  return {std::clamp(kRoundingFactor * *moved->error, tolerance_.error, kInt8Tolerance.error),
+          std::clamp(1 - (kRoundingFactor * (1 - *moved->cosine)), kInt8Tolerance.cosine.value_or(0),
+                     *tolerance_.cosine)};
+}
+
+Accuracy OutputCheck::of(Candidate& candidate, const std::vector<std::string>& names) {
+  const auto compare = [&] {
+    return candidate.ask(CompareRequest{reference_, request_.references, names,
+                                        candidate.report().scales == Scales::kCalibration});
+  };
+  if (!has_reference() && request_.references.empty()) build_reference();
+  CompareRequest::Answer compared = compare();
+  if (compared.outputs.empty() && !has_reference()) {
+    build_reference();
+    compared = compare();
+  }
+  for (OutputError& output : compared.outputs) output.tolerance = tolerance_of(output);
+  return {.outputs = compared.outputs,
+          .tolerance = tolerance_,
+          .reference = kind_,
+          .random_inputs = request_.run.input_files.empty(),
+          .samples = compared.samples,
+          .precision = std::string(name_of(candidate.report().precision)),
+          .notes = notes_on(compared, candidate, kind_),
+          .builds = maker_.builds()};
+}
+
+}  // namespace layerscope
