@@ -178,11 +178,56 @@ def vit_small32() -> Family:
     return Family(model, {"input": torch.randn(16, 3, 384, 384)}, opset=18, dynamo=True)
 
 
+def fsrcnn() -> Family:
+    """Super-resolution, with the paper's 56 and 12 channels."""
+    layers: list[nn.Module] = []
+    for before, after, size in ((3, 56, 5), (56, 12, 1), (12, 12, 3), (12, 12, 3), (12, 56, 1)):
+        layers += [nn.Conv2d(before, after, size, padding=size // 2), nn.PReLU(after)]
+    model = nn.Sequential(*layers, nn.Conv2d(56, 12, 3, padding=1), nn.PixelShuffle(2))
+    return Family(model, {"input": torch.randn(1, 3, 540, 960)})
+
+
+def matting() -> Family:
+    """One level down and up with a skip connection, from the dynamo exporter."""
+    shapes = ((3, 20, 3), (20, 36, 3), (56, 20, 3), (20, 1, 1))
+    convolutions = nn.ModuleList(nn.Conv2d(a, b, size, padding=size // 2) for a, b, size in shapes)
+
+    def forward(layers: Any, image: torch.Tensor) -> Any:
+        fine = layers[0](image).relu()
+        coarse = nn.functional.interpolate(
+            layers[1](nn.functional.max_pool2d(fine, 2)).relu(), scale_factor=2
+        )
+        return layers[3](layers[2](torch.cat([fine, coarse], 1)).relu()).sigmoid()
+
+    return Family(
+        calling(convolutions, forward), {"input": torch.randn(4, 3, 512, 512)}, opset=18, dynamo=True
+    )
+
+
+def gmlp() -> Family:
+    block = timm.models.mlp_mixer.SpatialGatingBlock
+    model = timm.models.MlpMixer(
+        patch_size=16,
+        num_blocks=1,
+        embed_dim=256,
+        mlp_ratio=6,
+        block_layer=block,
+        mlp_layer=timm.layers.GatedMlp,
+    )
+    return Family(model, {"input": torch.randn(32, 3, 224, 224)})
+
+
+def vit_patch14() -> Family:
+    """One block of DINOv2's small model, at 224 pixels."""
+    model = timm.create_model("vit_small_patch14_dinov2", depth=1, img_size=224)
+    return Family(model, {"input": torch.randn(16, 3, 224, 224)})
+
+
 FAMILIES = {
     make.__name__: make
     for make in (
         *(vit, bert, llama, gpt2, swin, detr, whisper, torch_encoder, deit, convnext, segformer),
-        *(denoiser, pruned_vgg, mixer, vit_small32),
+        *(denoiser, pruned_vgg, mixer, vit_small32, fsrcnn, matting, gmlp, vit_patch14),
     )
 }
 

@@ -58,12 +58,15 @@ def test_real_builds_that_are_refused(run_rtx, make_onnx, flags, message):
     assert message in run_rtx(make_onnx(("n", 3, "h", "w")), "--build-only", *flags, check=2).stderr
 
 
-def test_a_real_build_gets_fp16_by_casts(run_rtx, make_onnx, show, tmp_path):
+@pytest.mark.parametrize("precision", ["fp16", "bf16"])
+def test_a_real_build_gets_its_precision_by_casts(run_rtx, make_onnx, show, tmp_path, precision):
     model = make_onnx()
     given = model.read_bytes()
-    run_rtx(model, "--build-only", "--precision", "fp16")
+    run_rtx(model, "--build-only", "--precision", precision)
     profile = show(tmp_path / "out")
-    assert [layer["precision"] for layer in profile["layers"] if layer["type"] == "Convolution"] == ["fp16"]
+    assert [layer["precision"] for layer in profile["layers"] if layer["type"] == "Convolution"] == [
+        precision
+    ]
     assert (profile["warnings"], model.read_bytes()) == ([], given)
     assert not (tmp_path / "out" / "model.onnx").is_symlink()
 

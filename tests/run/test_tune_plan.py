@@ -57,3 +57,10 @@ def test_a_rejected_trial_says_why_with_its_gain_and_its_parents_time(trials, ma
         "It was 0.7% faster than its parent, which took 0.4130 ms in the same turns"
     )
     assert (graph["parent_ms"], graph["gain_share"]) == pytest.approx((0.413, 0.003 / 0.413), rel=1e-2)
+
+
+def test_padding_is_sure_only_of_the_reformats_that_it_removes(shared):
+    folder = shared / "recorded/tensorrt"
+    plan = planned(folder / "unet.onnx", profile=[folder / "unet.lsrec.gz", folder / "unet.graph.json"])
+    (least, most), price = plan["pad-channels"]["predicted_range_ms"], plan["pad-channels"]["predicted_ms"]
+    assert (0 < least < 0.39 * price, most) == (True, pytest.approx(1.15 * price))

@@ -25,16 +25,16 @@ struct TrialKind {
 constexpr double kGoesFirst = 100;  // precision changes every kernel, so earlier trials would be wasted
 
 constexpr auto kTrialKinds = std::to_array<TrialKind>({
-    {"cuda-graph", propose_cuda_graph, 0.08, 0, {0.6, 1.3}},
-    {"fp16", propose_fp16, kGoesFirst, 1.5, {0.5, 1.5}, true},
+    {"cuda-graph", propose_cuda_graph, 0.08, 0, {0.4, 1.35}},
+    {"fp16", propose_fp16, kGoesFirst, 2.5, {0.4, 1.35}, true},
     {"keep-fp32", propose_keep_fp32, kGoesFirst, 1.5, {0, 1}, true},
     {"fp32", propose_fp32, 1, 1, {0, 1}, true},
     {"quantize-residuals", propose_quantize_residuals, 0.15, 0.8, {0.5, 1.4}, true},
-    {"pad-channels", propose_pad_channels, 0.10, 0.8, {0.25, 1.15}},
+    {"pad-channels", propose_pad_channels, 0.10, 1, {0.4, 1.15}},
     {"join-layer-norms", propose_join_layer_norms, 0.01, 0.5},
-    {"patch-matmul", propose_patch_matmul, 0.05, 0.5, {0.3, 1.4}},
+    {"patch-matmul", propose_patch_matmul, 0.05, 0.5, {0.35, 1.8}},
     {"select-early", propose_select_early, 0.04, 0.5},
-    {"split-qkv", propose_split_qkv, 0.04, 0.5, {0.25, 1.25}},
+    {"split-qkv", propose_split_qkv, 0.04, 0.5, {0.1, 1.1}},
     {"bf16", propose_bf16, 0.04, 1, {0, 1}, true},
     {"int8", propose_int8, 0.03, 1.5, {0, 1}, true},  // it gains more, but is seldom within the tolerance
     {"fp16-io", propose_fp16_io, 0.025, 0.5, {0, 1}, true},

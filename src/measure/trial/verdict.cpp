@@ -34,10 +34,11 @@ bool wins(const Trial& trial, double least_share) {
 }
 
 std::string why_rejected(const Trial& trial, std::string_view other) {
-  const double share = trial.gain_share().value_or(0);
+  // It is cut to the digits that are shown, so that a gain just under the limit does not read as the limit.
+  const double share = std::trunc(1000 * trial.gain_share().value_or(0)) / 1000;
   const std::string speed =
       formatted("It was {} {} than {}, which took {} ms in the same turns", format_percent(std::abs(share)),
-                share < 0 ? "slower" : "faster", other, format_ms(trial.parent_ms().value_or(0)));
+                trial.gain_ms < 0.0 ? "slower" : "faster", other, format_ms(trial.parent_ms().value_or(0)));
   if (trial.accuracy && !trial.accuracy->passed()) {
     const std::vector<OutputError>& outputs = trial.accuracy->outputs;
     const auto faulty = std::ranges::find_if_not(outputs, &OutputError::passed);
@@ -46,7 +47,7 @@ std::string why_rejected(const Trial& trial, std::string_view other) {
     return trial.gain_ms ? formatted("{}. {}", fault, speed) : fault;
   }
   if (std::abs(trial.gain_ms.value_or(0)) <= trial.margin_ms) return speed + ". That is within the noise";
-  if (share < 0) return speed;
+  if (trial.gain_ms < 0.0) return speed;
   return formatted("{}. Two builds of one model can differ by {}, so less does not count", speed,
                    format_percent(kLeastGainShare));
 }

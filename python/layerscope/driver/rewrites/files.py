@@ -80,7 +80,8 @@ def write_rewritten(
         before, after = job.path(".before.onnx"), job.path(".after.onnx") if lossy else path
         save_model(load_model(source), before)
     model = load_model(source)
-    was_sound = not _type_fault(model)
+    # TensorRT has BF16 for operators whose schemas lack it.
+    is_checkable = all(rewrite.value != "bf16" for rewrite in lossy) and not _type_fault(model)
     changes = sum(len(_apply(model, rewrite)) for rewrite in exact)
     if exact and lossy:
         save_model(model, after)
@@ -90,7 +91,7 @@ def write_rewritten(
         changes += len(_apply(model, rewrite))
     if not changes and not (names_nodes and has_functions(source)):
         return None
-    fault = _type_fault(model) if was_sound else ""
+    fault = _type_fault(model) if is_checkable else ""
     if fault:
         raise RefusedError(f"the rewritten model is not valid, so it was not built ({fault})")
     save_model(model, path)

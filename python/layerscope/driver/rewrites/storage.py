@@ -71,6 +71,7 @@ def load_model(path: str, with_weights: bool = True) -> onnx.ModelProto:
     model = onnx.load(path, format="protobuf", load_external_data=False)
     model = _inline(model) if model.functions else model
     _hoist_large_constants(model.graph)
+    model.ir_version = max(model.ir_version, 4)  # before it, every initializer had to be an input too
     for tensor in _tensors(model):
         if not with_weights and is_large(tensor):
             stub = TensorProto(name=tensor.name, dims=tensor.dims, data_type=tensor.data_type)

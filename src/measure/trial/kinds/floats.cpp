@@ -11,7 +11,12 @@ std::optional<Proposal> propose_fp16(const TuningState& state) {
   Proposal proposal(state,
                     state.types_from_model ? "Cast the model's nodes to FP16" : "Let the builder use FP16");
   proposal.recipe.build.precision = state.is_fp32() ? kFp16 : kBest;
-  return proposal.priced_by({"fp32-engine", "precision-fallback"});
+  if (state.finding("fp32-engine") == nullptr || !state.profile.total_ms)
+    return proposal.priced_by({"precision-fallback"});
+  // That finding's own price leaves out the layers that other findings hold, and FP16 changes those too.
+  proposal.trial.finding = "fp32-engine";
+  proposal.trial.predicted_ms = *state.profile.total_ms / 2;
+  return proposal;
 }
 
 std::optional<Proposal> propose_keep_fp32(const TuningState& state) {

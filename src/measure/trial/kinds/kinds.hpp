@@ -43,8 +43,9 @@ struct Proposal {
   std::vector<std::string> changed_nodes;
   std::vector<std::string_view> pricing;  // the findings that it answers
   bool gains_only_where_it_changes = false;
-  std::optional<int> repairs;  // the trial whose faulty nodes it looks for
-  double build_share = 0;      // of the longest build so far, that its own is expected to take
+  bool is_sure_only_of_reformats = false;  // so the rest of its price may come to nothing
+  std::optional<int> repairs;              // the trial whose faulty nodes it looks for
+  double build_share = 0;                  // of the longest build so far, that its own is expected to take
 
   Proposal(const TuningState& state, std::string description);
   Proposal& rewriting(Rewrite change);

@@ -21,9 +21,10 @@ std::optional<Proposal> propose_pad_channels(const TuningState& state) {
   const int multiple = state.is_quantized_to("fp4")                                               ? 32
                        : state.computes_in(BuildPrecision::kInt8) || state.is_quantized_to("fp8") ? 16
                                                                                                   : 8;
-  return Proposal(state,
-                  formatted("Pad the channels between convolutions with zeros to multiples of {}", multiple))
-      .rewriting({"pad-channels", std::to_string(multiple)})
+  Proposal proposal(
+      state, formatted("Pad the channels between convolutions with zeros to multiples of {}", multiple));
+  proposal.is_sure_only_of_reformats = true;  // TensorRT mostly pads the arithmetic itself
+  return proposal.rewriting({"pad-channels", std::to_string(multiple)})
       .priced_by_its_part_of("unaligned-channels");
 }
 

@@ -25,7 +25,7 @@ function Outcome({tuning}: {tuning: Tuning}) {
   const story = best
     ? changes.length
       ? `The best engine has ${changes.map((change) => `\`${change}\``).join(", then ")}.`
-      : "No change was faster than the baseline and within the tolerance."
+      : `No change was faster than the baseline${tuning.checked ? " and within the tolerance" : ""}.`
     : isPlan
       ? "These trials are only planned."
       : "No engine was within the tolerance.";
