@@ -18,7 +18,7 @@ struct TrialKind {
   double likely_share;  // of the latency, where no finding prices it. It only orders the trials
   // Of the longest build so far. It is low where most kernels' timings are in the builder's cache already.
   double build_share;
-  GainRange gain_over_price{0, 1};  // docs/tune.md says where these are from
+  GainRange gain_over_price{0, 1};  // docs/benchmarks.md says where these are from
   bool changes_values = false;      // so that it must be checked on the user's own
 };
 
