@@ -23,11 +23,11 @@ TEST(Repair, IsDoubtedIfTheCompilerWidenedOtherProducts) {
   EXPECT_NE(doubt_about(repair, fixed).value_or("").find("1 other matrix multiplication"), std::string::npos);
 }
 
-TEST(Tolerance, ADefaultIsStricterWithIntegers) {
-  const OutputError labels{.error = 0.1}, floats{.error = 0.1, .cosine = 1};
-  EXPECT_FALSE(labels.within({0.2, 0.9999}));
-  EXPECT_TRUE(floats.within({0.2, 0.9999}));
-  EXPECT_TRUE(labels.within({0.2}));
+TEST(Tolerance, TheCosineCountsOnlyWhereAnOutputHasOneAndALimit) {
+  EXPECT_FALSE((OutputError{.error = 0.1, .cosine = 0.999, .tolerance = {0.2, 0.9999}}.passed()));
+  EXPECT_TRUE((OutputError{.error = 0.1, .cosine = 0.999, .tolerance = {0.2}}.passed()));
+  EXPECT_TRUE((OutputError{.error = 0.1, .tolerance = {0.2, 0.9999}}.passed()));
+  EXPECT_FALSE((OutputError{.tolerance = {0.2}}.passed()));
 }
 
 }  // namespace

@@ -46,13 +46,13 @@ struct BuildRequest {
 // The driver also saves its report with the run, for a command that resumes.
 BuildReport saved_build_report(const std::string& folder);
 
-struct Places {
+struct PlacesFound {
   std::vector<std::string> nodes;
   std::string obstacle{};  // why the rewrite failed, if it did
 };
 
 struct PlacesRequest {
-  using Answer = std::vector<Places>;  // for each that is wanted
+  using Answer = std::vector<PlacesFound>;  // for each that is wanted
   static constexpr std::string_view kStep = "places";
   std::vector<Rewrite> done, wanted;
 

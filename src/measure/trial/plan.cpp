@@ -57,7 +57,7 @@ void ask_rewrites(const TuningState& state, RewritePlaces& places, std::vector<P
   for (const Planned& one : plan) {
     if (one.proposal.rewrite) wanted.push_back(*one.proposal.rewrite);
   }
-  const std::vector<Places> found = places.find(state.recipe.rewrites, wanted);
+  const std::vector<PlacesFound> found = places.find(state.recipe.rewrites, wanted);
   std::vector<Planned> kept;
   std::size_t next = 0;
   for (Planned& one : plan) {
@@ -70,7 +70,7 @@ void ask_rewrites(const TuningState& state, RewritePlaces& places, std::vector<P
       proposal.trial.warnings.push_back(
           formatted("The rewrites could not be tried: {}.", places.why_unknown()));
     } else if (proposal.rewrite) {
-      const Places& own = found[next++];
+      const PlacesFound& own = found[next++];
       if (own.nodes.empty() && own.obstacle.empty()) continue;
       proposal.changed_nodes = own.nodes;
       proposal.inapplicable_if(!own.obstacle.empty(), as_sentence(own.obstacle));

@@ -7,8 +7,8 @@
 
 namespace layerscope {
 
-std::vector<Places> RewritePlaces::find(const std::vector<Rewrite>& done,
-                                        const std::vector<Rewrite>& wanted) {
+std::vector<PlacesFound> RewritePlaces::find(const std::vector<Rewrite>& done,
+                                             const std::vector<Rewrite>& wanted) {
   if (!why_unknown_.empty()) return {};
   if (done != done_) {
     done_ = done;
@@ -19,7 +19,7 @@ std::vector<Places> RewritePlaces::find(const std::vector<Rewrite>& done,
   std::erase_if(unknown, [&](const Rewrite& rewrite) { return is_among(asked_, rewrite); });
   if (!unknown.empty()) {
     const WorkFolder folder(parent_);
-    const Reply<std::vector<Places>> reply = Driver(job_, folder).ask(PlacesRequest{done, unknown});
+    const Reply<std::vector<PlacesFound>> reply = Driver(job_, folder).ask(PlacesRequest{done, unknown});
     if (!reply.done()) {
       why_unknown_ = reply.message;
       return {};
@@ -27,7 +27,7 @@ std::vector<Places> RewritePlaces::find(const std::vector<Rewrite>& done,
     extend(asked_, unknown);
     extend(answers_, reply.answer);
   }
-  std::vector<Places> found;
+  std::vector<PlacesFound> found;
   found.reserve(wanted.size());
   for (const Rewrite& rewrite : wanted)
     found.push_back(answers_.at(std::ranges::find(asked_, rewrite) - asked_.begin()));

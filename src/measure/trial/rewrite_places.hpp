@@ -15,14 +15,14 @@ class RewritePlaces {
       : job_(job), parent_(std::move(parent_folder)) {}
 
   // For each that is `wanted`, after those that are `done`. Empty if they cannot be asked.
-  std::vector<Places> find(const std::vector<Rewrite>& done, const std::vector<Rewrite>& wanted);
+  std::vector<PlacesFound> find(const std::vector<Rewrite>& done, const std::vector<Rewrite>& wanted);
   [[nodiscard]] const std::string& why_unknown() const { return why_unknown_; }
 
  private:
   const RunJob& job_;
   std::string parent_, why_unknown_;
   std::vector<Rewrite> done_, asked_;
-  std::vector<Places> answers_;  // for each that was asked, after `done_`
+  std::vector<PlacesFound> answers_;  // for each that was asked, after `done_`
 };
 
 }  // namespace layerscope
