@@ -1,8 +1,10 @@
 import importlib.util
 import json
 import os
+import shlex
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -137,8 +139,23 @@ def make_onnx(tmp_path):
     return make
 
 
+@pytest.fixture(scope="session")
+def warm_python(cuda_double):
+    with tempfile.TemporaryDirectory() as folder:  # a socket's path must be short
+        program, script, place = Path(folder, "python"), DOUBLE.parent / "warm_python.py", f"{folder}/socket"
+        words = shlex.join([sys.executable, "-SE", str(script), "ask", place])
+        program.write_text(f'#!/bin/sh\nexec {words} "$@"\n')
+        program.chmod(0o755)
+        command = [sys.executable, "-u", script, "serve", place]
+        environment = {**os.environ, "LD_LIBRARY_PATH": str(cuda_double.parent)}
+        with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as server:
+            assert server.stdout.readline()
+            yield program
+            server.kill()
+
+
 @pytest.fixture
-def trials(machine, cli):
+def trials(machine, cli, warm_python):
     """Runs `accuracy`, `tune` or `run` on a model, with the double computing. Gives the JSON if asked for.
 
     With no --inputs it checks on values from -1 to 1, unless `values` is None.
@@ -151,7 +168,7 @@ def trials(machine, cli):
         if not isinstance(model, Path):
             onnx.save(model, machine.folder / "net.onnx")
             model = machine.folder / "net.onnx"
-        arguments = [verb, *machine.arguments(*args, model=model, python=sys.executable)[1:]]
+        arguments = [verb, *machine.arguments(*args, model=model, python=warm_python)[1:]]
         done = cli(
             *arguments, env=machine.environment(computing=True, **scenario), check=check, cwd=machine.folder
         )

@@ -159,7 +159,7 @@ def test_ctrl_c_keeps_what_is_done_and_the_command_resumes(trials, machine, comm
     assert not list(machine.out.rglob(".partial-*"))
     # A budget that ends inside the build leaves it planned too.
     cut = trials(
-        "tune", machine.folder / "net.onnx", "--json", "--budget", 0.1, *flags, **{"level 5": "slow"}
+        "tune", machine.folder / "net.onnx", "--json", "--budget", 0.05, *flags, **{"level 5": "slow"}
     )
     assert verdicts(cut) == verdicts(saved)
     result = trials("tune", machine.folder / "net.onnx", "--json", *flags)

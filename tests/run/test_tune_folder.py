@@ -25,10 +25,10 @@ def frames(tmp_path):
 
 
 @pytest.fixture
-def start_tune(machine, command):
+def start_tune(machine, command, warm_python):
     def start(*flags, env=(), **scenario):
         onnx.save(models.plain(), machine.folder / "net.onnx")
-        arguments = machine.arguments(*flags, model=machine.folder / "net.onnx", python=sys.executable)[1:]
+        arguments = machine.arguments(*flags, model=machine.folder / "net.onnx", python=warm_python)[1:]
         environment = {**os.environ, **machine.environment(computing=True, **scenario), **dict(env)}
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         return subprocess.Popen([command, "tune", *arguments], env=environment, cwd=machine.folder, **quiet)

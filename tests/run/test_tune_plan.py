@@ -40,8 +40,8 @@ def test_with_no_onnx_package_a_plan_says_what_it_cannot_know(cli, data, tmp_pat
 def test_the_graph_needs_no_budget_and_no_build_starts_that_cannot_end(trials, machine):
     """The baseline leaves some of the budget, but less than it took."""
     np.save(machine.folder / "in.npy", np.ones((1, 3, 16, 16), "f4"))
-    flags = ["--inputs", "in.npy", "--budget", 0.2, "--skip", "pad-channels,int8"]
-    result = trials("tune", models.unet(), "--json", *flags, build_s=5)
+    flags = ["--inputs", "in.npy", "--budget", 0.1, "--skip", "pad-channels,int8"]
+    result = trials("tune", models.unet(), "--json", *flags, build_s=2)
     assert verdicts(result)[:3] == [("baseline", "kept"), ("cuda-graph", "kept"), ("fp16", "planned")]
     assert result["tuning"]["speedup"] > 1
     assert "Its build would take an estimated" in result["tuning"]["trials"][2]["note"]
