@@ -11,9 +11,6 @@ from layerscope import _core
 from layerscope.measuring import encoded_list, run_keywords
 from layerscope.profile import FilePath, Profile, load, require_at_least
 
-Range = Sequence[float]
-"""The lowest and the highest value."""
-
 
 class Trials:
     """The engines that were built and checked."""
@@ -60,7 +57,7 @@ class Trials:
         return f"<layerscope.Trials: {verdict}, in {self.folder}>"
 
 
-def _ranges(given: Range | Mapping[str, Range] | None) -> list[bytes]:
+def _ranges(given: Sequence[float] | Mapping[str, Sequence[float]] | None) -> list[bytes]:
     if isinstance(given, Mapping):
         return encoded_list({name: f"{low}:{high}" for name, (low, high) in given.items()})
     return [] if given is None else encoded_list("{}:{}".format(*given))
@@ -72,7 +69,7 @@ def _try(
     /,
     *,
     reference: Sequence[FilePath] | Mapping[str, FilePath] | FilePath = (),
-    random_inputs: Range | Mapping[str, Range] | None = None,
+    random_inputs: Sequence[float] | Mapping[str, Sequence[float]] | None = None,
     tolerance: float | None = None,
     max_builds: int | None = None,
     **options: Any,

@@ -373,7 +373,8 @@ def test_softmax_before_opset_13_is_folded_over_all_later_axes():
 def test_a_sequence_of_constants_is_left_as_it_is():
     net = Net((2, 4))
     pieces = net("SplitToSequence", net.random.normal(size=(2, 4)), axis=0)
-    model = with_a_shape(net.model(net("Add", "x", net("SequenceAt", pieces, net.constant(1, np.int64)))))
+    joined = net("ConcatFromSequence", net("SequenceInsert", pieces, "x"), axis=0)
+    model = with_a_shape(net.model(net("Reshape", joined, net.constant([4, 4], np.int64))))
     assert_same(model, rewritten(model, "fold-constants")[0])
 
 

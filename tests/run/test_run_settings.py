@@ -8,7 +8,7 @@ import random
 import numpy as np
 import pytest
 import trial_models as models
-from layerscope.driver import array_files, arrays
+from layerscope.driver import array_files, arrays, samples
 from layerscope.driver.errors import RefusedError
 from layerscope.driver.tensors import Layout
 
@@ -122,3 +122,15 @@ def test_damaged_files_are_read_or_refused(tmp_path):
         except RefusedError:
             refused += 1
     assert refused > 500
+
+
+def test_every_item_is_in_a_batch_however_the_files_divide_them():
+    pick = np.random.default_rng(0)
+    for _ in range(200):
+        batch = int(pick.integers(1, 6))
+        items = np.arange(pick.integers(batch, 20), dtype="f4")[:, None]
+        ends = sorted(set(pick.integers(1, len(items) + 1, 3)) - {len(items)})
+        batches = samples.cut("x", np.split(items, ends), [batch, 1])
+        assert {one.shape for one in batches} == {(batch, 1)}
+        fed = np.concatenate(batches).ravel().tolist()
+        assert fed == [*range(len(items)), *[len(items) - 1] * (-len(items) % batch)]

@@ -98,7 +98,7 @@ int rename(const char* from, const char* to) {
 
 
 @pytest.mark.parametrize(
-    ("ending", "time"), [("out/model.engine", 1), ("out/model.engine", 2), ("1/run.json", 1)]
+    ("ending", "time"), [("out/model.engine", 1), ("out/model.engine", 2), ("trials/1/run.json", 1)]
 )
 def test_a_command_that_is_killed_while_saving_resumes(
     trials, machine, start_tune, compile_library, ending, time

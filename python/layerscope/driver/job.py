@@ -43,10 +43,16 @@ class Job(NamedTuple):
         return os.path.join(self.folder, name)
 
 
+def as_path(text: str) -> str:
+    """The request is UTF-8, and paths are in the locale's encoding, which Python 3.6 may take for ASCII."""
+    return os.fsdecode(text.encode())
+
+
 def read_job(fields: Dict[str, Any]) -> Job:
-    # Paths are in the locale's encoding, which Python 3.6 may take for ASCII; names are UTF-8.
-    for field in ("shapes", "min_shapes", "max_shapes"):
-        fields[field] = {os.fsencode(name).decode(): sizes for name, sizes in fields[field].items()}
+    for field in ("folder", "engine", "onnx", "timing_cache"):
+        fields[field] = fields[field] and as_path(fields[field])
+    for field in ("plugins", "input_files"):
+        fields[field] = list(map(as_path, fields[field]))
     fields["settings"] = BuildSettings(**fields["settings"])
     fields["random_inputs"] = [ValueRange(**one) for one in fields["random_inputs"]]
     return Job(**fields)

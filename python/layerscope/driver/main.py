@@ -39,8 +39,8 @@ def main(step: str, request_file: str, descriptor: str) -> int:
     warnings.simplefilter("ignore", DeprecationWarning)
     os.set_inheritable(int(descriptor), False)
     events = Events(int(descriptor))
-    with open(request_file, "rb") as file:
-        document = json.loads(os.fsdecode(file.read()))
+    with open(request_file, encoding="utf-8") as file:
+        document = json.load(file)
     try:
         answer = _answer(step, read_job(document["job"]), document["request"], events)
     except BrokenBindingsError as fault:

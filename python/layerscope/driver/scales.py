@@ -6,7 +6,7 @@ from typing import Dict, Optional
 from .cuda import Cuda
 from .errors import RefusedError
 from .events import Events
-from .job import Job
+from .job import Job, as_path
 from .script import Recorded
 from .shape_profile import ShapeProfile
 
@@ -30,7 +30,7 @@ def supply(
 ) -> str:
     """Gives where they are from."""
     if job.settings.calibration_cache:
-        _set_ranges(network, _read_calibration_cache(job.settings.calibration_cache))
+        _set_ranges(network, _read_calibration_cache(as_path(job.settings.calibration_cache)))
         return "cache"
     if profile.samples and cuda:
         from . import calibration, samples

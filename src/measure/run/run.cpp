@@ -59,7 +59,7 @@ void note_lack(std::string_view what, const std::string& reason, RunJob& job) {
 // Builds if there is a model, then measures latency; for --build-only, lists the layers instead.
 RunOutcome prepare_engine(RunJob& job, const WorkFolder& folder, Driver& driver) {
   if (!job.onnx.empty()) {
-    const Reply<BuildReport> built = driver.ask(BuildRequest{});
+    Reply<BuildReport> built = driver.ask(BuildRequest{});
     if (!built.done()) return built;
     job.engine = folder.file(built.answer.engine);
   }

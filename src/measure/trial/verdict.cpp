@@ -36,7 +36,7 @@ bool wins(const Trial& trial, double least_share) {
 std::string why_rejected(const Trial& trial, std::string_view other) {
   // It is cut to the digits that are shown, so that a gain just under the limit does not read as the limit.
   const double share = std::trunc(1000 * trial.gain_share().value_or(0)) / 1000;
-  const std::string speed =
+  std::string speed =
       formatted("It was {} {} than {}, which took {} ms in the same turns", format_percent(std::abs(share)),
                 trial.gain_ms < 0.0 ? "slower" : "faster", other, format_ms(trial.parent_ms().value_or(0)));
   if (trial.accuracy && !trial.accuracy->passed()) {

@@ -46,7 +46,7 @@ function Prediction({trial}: {trial: Trial}) {
     return trial.predicted_ms == null ? null : <Ms of={trial} field="predicted_ms" basis="estimated" />;
   return (
     <>
-      <Figure of={range} field={0} as={format.ms} /> to <Ms of={range} field={1} basis="estimated" />
+      <Ms of={range} field={0} basis="estimated" /> to <Ms of={range} field={1} basis="estimated" />
     </>
   );
 }
