@@ -35,6 +35,8 @@ struct Finding {
   // The layers or steps that its message counts, priced here or elsewhere. If empty, they are `layers`.
   std::vector<RowId> counted{};
   Purpose purpose = Purpose::kAnswer;
+
+  [[nodiscard]] std::vector<RowId> rows() const { return counted.empty() ? as_rows(layers) : counted; }
 };
 
 bool has_error(const std::vector<Finding>& findings);

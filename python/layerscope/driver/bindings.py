@@ -68,12 +68,13 @@ class Bindings:
         self.logger = self._new_logger()
         self.script = Script()
         self.recorded = self.script.refer(trt, "trt")
+        self.recorded_logger = self.script.refer(self.logger, "logger")
         if job.plugins:
             self.script.write("import ctypes\nimport os\n")
         self.script.write(f"import {trt.__name__} as trt\n\nlogger = trt.Logger()")
         log("I", f"TensorRT version: {trt.__version__}")
         if hasattr(trt, "init_libnvinfer_plugins"):
-            self.recorded.init_libnvinfer_plugins(self.script.refer(self.logger, "logger"), "")
+            self.recorded.init_libnvinfer_plugins(self.recorded_logger, "")
         for path in job.plugins:
             events.stage("Loading " + os.path.basename(path))
             self._load_plugins(path)

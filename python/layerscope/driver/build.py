@@ -54,7 +54,7 @@ def build(
     events.stage("Reading the ONNX model")
     builder = _new_builder(bindings, gpu)
     network = script.assign("network", builder.create_network, _network_flags(trt, job))
-    parser = script.assign("parser", trt.OnnxParser, network, script.refer(bindings.logger, "logger"))
+    parser = script.assign("parser", trt.OnnxParser, network, bindings.recorded_logger)
     _parse(parser, rewritten.path if rewritten else str(job.onnx))  # it owns the weights until the end
     config = script.assign("config", builder.create_builder_config)
     _choose_device(trt, builder, config, job, gpu)
@@ -63,8 +63,8 @@ def build(
     if rewritten:
         rewritten.check(job, profile, events)
 
-    chosen, types = precision.allow(trt, network, config, job, events)
     quantized = precision.quantized_types(trt.plain, network.plain)
+    chosen, types = precision.allow(trt, config, quantized, job, events)
     source = "model" if quantized else "none"
     if "int8" in types and not quantized:
         source = scales.supply(trt, network, config, profile, job, request.is_judged, cuda, events)
@@ -113,9 +113,8 @@ def _rewrite(job: Job, request: BuildRequest, cast: Optional[str], events: Event
 
 
 def _new_builder(bindings: Bindings, gpu: Dict[str, Any]) -> Recorded:
-    script = bindings.script
     try:
-        return script.assign("builder", bindings.recorded.Builder, script.refer(bindings.logger, "logger"))
+        return bindings.script.assign("builder", bindings.recorded.Builder, bindings.recorded_logger)
     except TypeError as error:  # how the bindings say that the library gave them no builder
         if gpu:
             raise FailedError("Engine creation failed") from error

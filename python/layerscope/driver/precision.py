@@ -23,7 +23,7 @@ def by_casts(job: Job) -> Optional[str]:
 
 
 def allow(
-    trt: Recorded, network: Recorded, config: Recorded, job: Job, events: Events
+    trt: Recorded, config: Recorded, quantized: List[str], job: Job, events: Events
 ) -> Tuple[Optional[str], List[str]]:
     """Gives the precision, or None if the model's types decide, and the types whose flags were set."""
     precision, version = job.settings.precision, trt.plain.__version__
@@ -42,7 +42,6 @@ def allow(
     if job.dla_core is not None and precision in (None, "fp32"):
         events.warn("The DLA has no FP32, so the engine was built with FP16.")
         precision = "fp16"
-    quantized = quantized_types(trt.plain, network.plain)
     if quantized and "int8" in _TYPES[precision or "fp32"] and "int8" not in quantized:
         if precision == "int8":
             raise RefusedError(

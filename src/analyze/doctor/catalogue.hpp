@@ -3,9 +3,9 @@
 #include <span>
 #include <string_view>
 
-// What each failure means, in words. The messages that reveal them are in read/doctor/signs.cpp.
 #include "model/finding.hpp"
 
+// What each failure means, in words. The messages that reveal them are in read/doctor/signs.cpp.
 namespace layerscope {
 
 struct Failure {

@@ -61,7 +61,7 @@ void find_layer_problems(const Assessment& profile, std::vector<Finding>& findin
         rule.needs_times && !survey.is_timed() ? std::nullopt : rule.find(survey);
     if (!finding) continue;
     if (opened) {
-      if (finding->counted.empty()) finding->counted = as_rows(finding->layers);
+      finding->counted = finding->rows();
       for (RowId& row : finding->counted) {
         const int layer = layer_of(row.layer);
         const auto first = std::ranges::lower_bound(opened->layer_ids, layer) - opened->layer_ids.begin();

@@ -18,7 +18,7 @@ bool asks_for_fp16(const Finding& finding, const Assessment& profile) {
   const auto is_wide = [&](RowId id) { return is_one_of(profile.row(id).precision, "fp32 tf32"); };
   return is_one_of(finding.id, "fp32-engine precision-fallback") ||
          (is_one_of(finding.id, "tensor-core-miss weight-bound") &&
-          std::ranges::any_of(finding.counted.empty() ? as_rows(finding.layers) : finding.counted, is_wide));
+          std::ranges::any_of(finding.rows(), is_wide));
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "analyze/layers/layer_kinds.hpp"
+#include "base/format.hpp"
 #include "base/lists.hpp"
 #include "base/strings.hpp"
 #include "model/source_graph.hpp"
@@ -47,7 +48,7 @@ std::string usual_spelling(std::string_view op) {
   for (const auto& [start, usual] : kUsualSpellings) {
     if (starts_with_nocase(op, start)) return std::string(usual);
   }
-  return to_upper(op.substr(0, 1)).append(op.substr(op.empty() ? 0 : 1));
+  return as_sentence(op);
 }
 
 const OwnNode* node_with(const OwnNodes& nodes, std::string_view op) {

@@ -53,11 +53,6 @@ std::string why_ncu_failed(std::string_view said, const ProcessEnd& end) {
                    run_files::kFailed);
 }
 
-std::string text_of_file(const std::string& path) {
-  std::error_code ignored;
-  return std::filesystem::exists(path, ignored) ? Input::open(path).read_all() : "";
-}
-
 bool holds_counters(const std::string& path) {
   try {
     return read_input(Input::open(path), {}).counted.has_value();
@@ -73,7 +68,8 @@ std::string read_counters(const RunJob& job, const WorkFolder& folder, Driver& d
   if (ncu.empty()) return "that needs Nsight Compute, which comes with the CUDA toolkit. Put its ncu on PATH";
   write_stderr("Reading the counters with Nsight Compute\n");
   const std::string csv = folder.file(run_files::kCounters);
-  const std::string log = folder.file(formatted("{}/counters.log", run_files::kFailed));
+  const std::string log_name = formatted("{}/counters.log", run_files::kFailed);
+  const std::string log = folder.file(log_name);
   const std::string capability =
       read_input(Input::open(folder.file(run_files::kFacts)), {}).run.gpu.compute_capability;
   for (std::string_view dram = dram_metrics(capability);; dram = "") {
@@ -96,7 +92,7 @@ std::string read_counters(const RunJob& job, const WorkFolder& folder, Driver& d
       std::filesystem::remove(log, ignored);
       return "";
     }
-    const std::string said = text_of_file(csv) + text_of_file(log);
+    const std::string said = folder.text_of(run_files::kCounters) + folder.text_of(log_name);
     std::filesystem::remove(csv, ignored);
     write_file(log, said);
     if (dram.empty() || !contains(said, "Failed to find metric")) return why_ncu_failed(said, end);

@@ -76,13 +76,14 @@ void take_model_file(const Input& model, RunJob& job) {
   if (job.onnx == absolute_path(model.name())) job.source_model = job.onnx;
 }
 
-}  // namespace
-
+// Of a flag that takes NAME:1x3x224x224.
 InputShapes parse_shapes(std::string_view flag, const std::vector<std::string>& texts) {
   InputShapes shapes;
   for (const std::string& text : texts) add_shapes(flag, text, shapes);
   return shapes;
 }
+
+}  // namespace
 
 std::vector<std::string> array_paths(const std::vector<std::string>& texts) {
   std::vector<std::string> paths;

@@ -38,8 +38,6 @@ struct RunJob : RunRequest {
   [[nodiscard]] int silence_limit_s(bool building) const { return timeout_s.value_or(building ? 3600 : 300); }
 };
 
-// Of a flag that takes NAME:1x3x224x224.
-InputShapes parse_shapes(std::string_view flag, const std::vector<std::string>& texts);
 // Each of `texts` is FILE or NAME:FILE.
 std::vector<std::string> array_paths(const std::vector<std::string>& texts);
 

@@ -91,6 +91,10 @@ bool WorkFolder::has(std::string_view name) const {
   return fs::exists(file(name), ignored);
 }
 
+std::string WorkFolder::text_of(std::string_view name) const {
+  return has(name) ? Input::open(file(name)).read_all() : "";
+}
+
 std::vector<fs::path> WorkFolder::results() const { return own_files(path_); }
 
 Profile WorkFolder::load() const {

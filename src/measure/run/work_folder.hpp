@@ -42,6 +42,7 @@ class WorkFolder {
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] std::string file(std::string_view name) const;
   [[nodiscard]] bool has(std::string_view name) const;
+  [[nodiscard]] std::string text_of(std::string_view name) const;    // empty if there is no such file
   [[nodiscard]] std::vector<std::filesystem::path> results() const;  // without what a crash left half written
   [[nodiscard]] Profile load() const;
   // For a message about its files, which will have moved by the time that it is read.

@@ -18,9 +18,7 @@ void Candidate::take(const RunOutcome& outcome) {
   }
   if (outcome.done()) return;
   RunOutcome ending = outcome.lacks_python() ? lack_of_bindings(outcome, false, folder_) : outcome;
-  throw StepFailure(std::move(ending), folder_.has(run_files::kLog)
-                                           ? Input::open(folder_.file(run_files::kLog)).read_all()
-                                           : "");
+  throw StepFailure(std::move(ending), folder_.text_of(run_files::kLog));
 }
 
 void Candidate::build(const BuildRequest& request, Deadline deadline) {

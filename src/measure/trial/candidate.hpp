@@ -37,7 +37,6 @@ class Candidate {
 
   [[nodiscard]] const BuildReport& report() const { return report_; }
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }  // of all its steps
-  [[nodiscard]] const RunJob& job() const { return job_; }
   [[nodiscard]] const WorkFolder& files() const { return folder_; }
   [[nodiscard]] const std::string& python() const { return driver_.python(); }
   [[nodiscard]] SavedEngine engine() const { return {job_.engine, job_.cuda_graph}; }

@@ -14,7 +14,7 @@ struct FindingTimes {
 FindingTimes times_of(const Finding& finding, const Profile& profile, const std::vector<std::string>& nodes) {
   const std::unordered_set<std::string_view> changed(nodes.begin(), nodes.end());
   FindingTimes times;
-  for (const RowId id : finding.counted.empty() ? as_rows(finding.layers) : finding.counted) {
+  for (const RowId id : finding.rows()) {
     const Layer& row = profile.row(id);
     const double ms = row.mean_ms.value_or(0);
     const bool is_reformat = row.role == Role::kReformat;

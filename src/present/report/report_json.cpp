@@ -28,7 +28,7 @@ void write_report_summary(JsonWriter& json, const Profile& profile, const Report
   json.field("total_basis", name_of(basis));
   json.field("engine_titles", engine_titles(profile));
   json.objects("findings", profile.findings, [&](const Finding& finding) {
-    const std::vector<RowId> rows = finding.counted.empty() ? as_rows(finding.layers) : finding.counted;
+    const std::vector<RowId> rows = finding.rows();
     // Copies and idle time are no part of the layers' sum.
     json.field("share", rows.empty() ? std::nullopt : part_of(finding.at_stake_ms, profile.total_ms));
     json.field("count", rows.size());

@@ -183,7 +183,7 @@ void read_saved_profile(const Input& input, const Options& options, Evidence& ev
   }
   evidence.run = saved_facts(root["run"]);
   add_saved_resources(root, evidence.run);
-  for (const Json warning : root["warnings"].elements()) evidence.warnings.push_back(warning.text());
+  extend(evidence.warnings, root["warnings"].texts());
   if (root["latency"].exists()) evidence.latency = saved_latency(input, root["latency"]);
   if (root["layers"].exists()) evidence.times = saved_layers(input, root);
   if (root["layer_information"].is_string()) {

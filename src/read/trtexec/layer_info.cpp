@@ -84,7 +84,7 @@ void read_layer_info(const Input& input, const Options& options, Evidence& evide
                  "Export the file again with --exportLayerInfo");
     }
   }
-  for (const Json binding : root["Bindings"].elements()) table.bindings.push_back(binding.text());
+  table.bindings = root["Bindings"].texts();
   for (const Json tensor : root["I/O Tensors"].elements()) table.bindings.push_back(tensor["Name"].text());
   finish_layer_list(table);
 }

@@ -15,6 +15,7 @@ from ..job import Job
 from ..shape_profile import ShapeProfile
 from .cpu import CannotRunError, Program
 from .graph import forget_sizes, graphs_in, true_inputs
+from .storage import read_model
 
 # The order of a sum moves an FP32 result by far less than this. Where a model rounds to few digits, as in
 # FP16 or at a Q/DQ, it can move single values by much, so only the cosine counts there.
@@ -22,7 +23,7 @@ _LARGEST_ERROR, _LEAST_COSINE_WITH_ROUNDING = 0.01, 0.99
 
 
 def _load(path: str) -> onnx.ModelProto:
-    model = onnx.load(path, format="protobuf", load_external_data=False)
+    model = read_model(path)
     forget_sizes(model.graph)
     return model
 

@@ -3,7 +3,7 @@
 import collections
 import functools
 import operator
-from typing import Any, Dict, Iterable, Iterator, List, Optional, Set
+from typing import Any, Dict, Iterable, Iterator, List, Optional, Sequence, Set
 
 import numpy
 import onnx
@@ -58,6 +58,11 @@ def graphs_in(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:
 def true_inputs(graph: onnx.GraphProto) -> List[onnx.ValueInfoProto]:
     stored = {tensor.name for tensor in graph.initializer}
     return [one for one in graph.input if one.name not in stored]
+
+
+def absent_tensor(name: str, shape: Sequence[int], kind: int) -> TensorProto:
+    """Stands for weights that were not loaded."""
+    return TensorProto(name=name, dims=shape, data_type=kind, data_location=TensorProto.EXTERNAL)
 
 
 def is_large(tensor: TensorProto) -> bool:
@@ -213,10 +218,7 @@ class Graph:
 
     def store(self, name: str, values: Array) -> str:
         if self._lacks_weights and values.size > _SMALL_ELEMENTS:
-            kind = helper.np_dtype_to_tensor_dtype(values.dtype)
-            tensor = TensorProto(
-                name=name, dims=values.shape, data_type=kind, data_location=TensorProto.EXTERNAL
-            )
+            tensor = absent_tensor(name, values.shape, helper.np_dtype_to_tensor_dtype(values.dtype))
         else:
             tensor = numpy_helper.from_array(values, name)
         self.model.graph.initializer.append(tensor)

@@ -7,7 +7,7 @@ import onnx
 from onnx import TensorProto, external_data_helper
 
 from ..errors import RefusedError
-from .graph import graphs_in, is_large, operator_of
+from .graph import absent_tensor, graphs_in, is_large, operator_of
 
 _LARGEST_PROTOBUF = (2 << 30) - (64 << 20)  # with room for the graph beside the weights
 
@@ -63,20 +63,23 @@ def _read_weights(path: str, tensor: TensorProto) -> None:
     tensor.ClearField("data_location")
 
 
+def read_model(path: str) -> onnx.ModelProto:
+    """As the file has it, whatever its ending. External weights stay where they are."""
+    return onnx.load(path, format="protobuf", load_external_data=False)
+
+
 def load_model(path: str, with_weights: bool = True) -> onnx.ModelProto:
     """Local functions are inlined, so that their nodes are like any other.
 
     Without weights, large tensors and those whose file is absent stay external, and read as zeros.
     """
-    model = onnx.load(path, format="protobuf", load_external_data=False)
+    model = read_model(path)
     model = _inline(model) if model.functions else model
     _hoist_large_constants(model.graph)
     model.ir_version = max(model.ir_version, 4)  # before it, every initializer had to be an input too
     for tensor in _tensors(model):
         if not with_weights and is_large(tensor):
-            stub = TensorProto(name=tensor.name, dims=tensor.dims, data_type=tensor.data_type)
-            stub.data_location = TensorProto.EXTERNAL
-            tensor.CopyFrom(stub)
+            tensor.CopyFrom(absent_tensor(tensor.name, tensor.dims, tensor.data_type))
         elif tensor.data_location == TensorProto.EXTERNAL:
             file = _weights_file(path, tensor)
             if with_weights or os.path.exists(file):
@@ -85,7 +88,7 @@ def load_model(path: str, with_weights: bool = True) -> onnx.ModelProto:
 
 
 def has_functions(path: str) -> bool:
-    return bool(onnx.load(path, format="protobuf", load_external_data=False).functions)
+    return bool(read_model(path).functions)
 
 
 def save_model(model: onnx.ModelProto, path: str) -> None:

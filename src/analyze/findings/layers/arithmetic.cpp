@@ -335,9 +335,8 @@ std::optional<Finding> find_precision_fallback(Survey& survey) {
   } else {
     finding->fix = survey.setup().advise(
         "Drop any precision constraint on these layers that accuracy does not need.[[ The builder also keeps "
-        "FP32 to save a reformat: "
-        "feed and take FP16, with <input-format fp16:chw> and <output-format fp16:chw>.]] If it stays, the "
-        "builder found FP32 faster.");
+        "FP32 to save a reformat: feed and take FP16, with <input-format fp16:chw> and "
+        "<output-format fp16:chw>.]] If it stays, the builder found FP32 faster.");
   }
   return finding;
 }
