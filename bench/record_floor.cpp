@@ -1,6 +1,8 @@
-// The least that any CUPTI profiler can cost, for record_overhead.py. It attaches and, if FLOOR_KERNELS is
-// set, asks for kernel records and throws them away.
+// The least that any profiler on CUPTI and NVTX can cost, for record_overhead.py. It attaches to both, with
+// hooks that do nothing. If FLOOR_KERNELS is set, it also asks for kernel records, and throws them away.
 #include <cupti.h>
+#define NVTX_NO_IMPL
+#include <nvtx3/nvToolsExt.h>
 
 #include <cstdint>
 #include <cstdlib>
@@ -27,11 +29,28 @@ void take_back(CUcontext, std::uint32_t, std::uint8_t* buffer, std::size_t, std:
   spare_buffers.push_back(buffer);
 }
 
+// TensorRT opens its layers' ranges only if it is given handles for their domain and names.
+void* make_handle() { return &mutex; }
+int push(nvtxDomainHandle_t, const nvtxEventAttributes_t*) { return NVTX_NO_PUSH_POP_TRACKING; }
+int pop(nvtxDomainHandle_t) { return NVTX_NO_PUSH_POP_TRACKING; }
+
 }  // namespace
 
 extern "C" int InitializeInjection() {
   if (cuptiActivityRegisterCallbacks(lend, take_back) != CUPTI_SUCCESS) std::abort();
   const bool kernels = std::getenv("FLOOR_KERNELS") != nullptr;
   if (kernels && cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) != CUPTI_SUCCESS) std::abort();
+  return 1;
+}
+
+extern "C" int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t tables) {
+  const auto* callbacks = static_cast<const NvtxExportTableCallbacks*>(tables(NVTX_ETID_CALLBACKS));
+  NvtxFunctionTable slots = nullptr;
+  unsigned size = 0;
+  if (callbacks->GetModuleFunctionTable(NVTX_CB_MODULE_CORE2, &slots, &size) == 0) std::abort();
+  for (const auto id : {NVTX_CBID_CORE2_DomainCreateA, NVTX_CBID_CORE2_DomainRegisterStringA})
+    *slots[id] = reinterpret_cast<NvtxFunctionPointer>(make_handle);
+  *slots[NVTX_CBID_CORE2_DomainRangePushEx] = reinterpret_cast<NvtxFunctionPointer>(push);
+  *slots[NVTX_CBID_CORE2_DomainRangePop] = reinterpret_cast<NvtxFunctionPointer>(pop);
   return 1;
 }

@@ -2,7 +2,9 @@
 
 Needs an idle GPU, nvcc, nsys, and a PYTHON with TensorRT 8.5 or later:
 
-    python bench/record_overhead.py PYTHON ENGINE [--nsys PATH]
+    python bench/record_overhead.py PYTHON ENGINE [--nsys PATH] [--modes plain graph frame]
+
+The mode `frame` times a whole frame of detector.py, and needs Ultralytics and an engine of YOLO11n.
 
 A host's speed drifts by more than the differences being measured. So every profiler has its own copies of the
 workload, all alive at once, which take short turns on one core in shuffled order, and each round is compared
@@ -31,9 +33,14 @@ HERE = Path(__file__).parent
 PROGRAMS = HERE.parent / "tests" / "gpu" / "programs"
 NONE, NSYS = "No profiler", "Nsight Systems"
 RECORD, WHOLE, SAMPLE = "record", "record --every-inference", "record --sample"
-IDLE, FLOOR = "Floor: CUPTI attached, off", "Floor: CUPTI, kernels only"
+IDLE, FLOOR = "Floor: attached, off", "Floor: kernels only"
 PROFILERS = [NONE, IDLE, FLOOR, RECORD, WHOLE, SAMPLE, NSYS]
-MODES = ["plain", "graph"]
+# What each kind of workload times.
+MODES = {
+    "plain": ("GPU latency", "launching"),
+    "graph": ("GPU latency", "launching"),
+    "frame": ("whole frame", "inference stage"),
+}
 INFERENCES_A_TURN = 10
 WARM_UP_INFERENCES, WARM_UP_SECONDS = 210, 1.2  # after which `record` begins to rest
 Rounds = dict[str, list[float]]  # each profiler's mean in each round
@@ -61,9 +68,10 @@ class Worker:
             SAMPLE: [*record, "--sample", "--"],
             NSYS: [tools.nsys, "profile", *lightest_nsys, "-o", str(output)],
         }.get(profiler, [])
-        environment = dict(os.environ, PYTHONPATH=str(PROGRAMS))
+        path = os.pathsep.join([str(PROGRAMS), os.environ.get("PYTHONPATH", "")])
+        environment = dict(os.environ, PYTHONPATH=path)
         if profiler in (IDLE, FLOOR):
-            environment["CUDA_INJECTION64_PATH"] = str(tools.floor)
+            environment["CUDA_INJECTION64_PATH"] = environment["NVTX_INJECTION64_PATH"] = str(tools.floor)
         if profiler == FLOOR:
             environment["FLOOR_KERNELS"] = "1"
         self.log = output.with_suffix(".log")
@@ -154,13 +162,13 @@ def print_accuracy(tools: Tools, ours: Worker, theirs: Worker) -> None:
     )
 
 
-def compare(tools: Tools, folder: Path, rounds: int, copies: int) -> None:
+def compare(tools: Tools, folder: Path, modes: list[str], rounds: int, copies: int) -> None:
     def start(mode: str, profiler: str) -> Worker:
         everyone.append(Worker(tools, mode, profiler, folder / str(len(everyone))))
         return everyone[-1]
 
     everyone: list[Worker] = []
-    timed = {mode: [start(mode, profiler) for profiler in PROFILERS * copies] for mode in MODES}
+    timed = {mode: [start(mode, profiler) for profiler in PROFILERS * copies] for mode in modes}
     for worker in everyone:
         worker.connect()
     for worker in everyone:  # alone on the GPU, since all of their kernels count
@@ -175,8 +183,8 @@ def compare(tools: Tools, folder: Path, rounds: int, copies: int) -> None:
     for worker in everyone:
         worker.process.wait()
     for mode, workers in timed.items():
-        print_overhead(f"{mode}: GPU latency", means[mode][0])
-        print_overhead(f"{mode}: launching", means[mode][1])
+        for title, rounds_of_it in zip(MODES[mode], means[mode], strict=True):
+            print_overhead(f"{mode}: {title}", rounds_of_it)
         print_accuracy(tools, workers[PROFILERS.index(RECORD)], workers[PROFILERS.index(NSYS)])
 
 
@@ -187,6 +195,7 @@ def main() -> None:
     parser.add_argument("python")
     parser.add_argument("engine")
     parser.add_argument("--nsys", default="nsys")
+    parser.add_argument("--modes", nargs="+", choices=MODES, default=["plain", "graph"])
     parser.add_argument("--rounds", type=int, default=100)
     parser.add_argument("--copies", type=int, default=3, help="processes under each profiler")
     parser.add_argument("--keep", type=Path, help="a new folder in which to keep the traces")
@@ -209,7 +218,7 @@ def main() -> None:
         subprocess.run([*build, str(HERE / "record_floor.cpp")], check=True)
         subprocess.run(["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"], check=True)
         subprocess.run([tools.nsys, "--version"], check=True)
-        compare(tools, folder, arguments.rounds, arguments.copies)
+        compare(tools, folder, arguments.modes, arguments.rounds, arguments.copies)
 
 
 if __name__ == "__main__":

@@ -264,7 +264,8 @@ void bind_measuring(nb::module_& module) {
                                 .sample = given.get<bool>("sample"),
                                 .diagnose = given.get<bool>("diagnose"),
                                 .wait = given.get<bool>("wait"),
-                                .every_inference = given.get<bool>("every_inference")};
+                                .every_inference = given.get<bool>("every_inference"),
+                                .functions = given.get<bool>("functions")};
     const RecordResult result = unlocked([&] { return record_program(request); });
     if (result.end.start_error != 0) throw Error(result.problem);
     return nb::make_tuple(bytes_of(result.recordings.empty() ? "" : result.folder), result.end.status,

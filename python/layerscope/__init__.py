@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from layerscope.measuring import Recording, record, run, self_test
     from layerscope.profile import Profile, load
     from layerscope.profiler import Profiler
-    from layerscope.records import Finding, Group, Layer
+    from layerscope.records import Finding, Group, Layer, Stage
     from layerscope.trials import Trials, accuracy, tune
 
 __all__ = [
@@ -29,6 +29,7 @@ __all__ = [
     "Profile",
     "Profiler",
     "Recording",
+    "Stage",
     "Trials",
     "__version__",
     "accuracy",
@@ -48,7 +49,7 @@ _HOMES = {
     "measuring": ("Recording", "record", "run", "self_test"),
     "profile": ("Profile", "load"),
     "profiler": ("Profiler",),
-    "records": ("Finding", "Group", "Layer"),
+    "records": ("Finding", "Group", "Layer", "Stage"),
     "trials": ("Trials", "accuracy", "tune"),
 }
 

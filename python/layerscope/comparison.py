@@ -59,6 +59,7 @@ class Diff:
         self.delta_ms: float | None = members["delta_ms"]
         self.groups = [Change(group) for group in members["groups"]]
         self.kernel_groups = [Change(group) for group in members["kernel_groups"]]
+        self.stages: list[dict[str, Any]] = members["stages"]
         self.gate = Gate(members["gate"])
         self.tripped: bool = members["gate"]["tripped"]
         self.warnings: list[str] = members["warnings"]

@@ -143,6 +143,7 @@ def record(
     diagnose: bool = True,
     wait: bool = False,
     every_inference: bool = False,
+    functions: bool = True,
 ) -> Recording:
     """Runs a program, given as a list of words, with the recorder inside it.
 
@@ -155,5 +156,5 @@ def record(
     require_at_least(0, delay=delay)
     words = [os.fsencode(word) for word in program]
     switches = {"sample": sample, "diagnose": diagnose, "wait": wait, "every_inference": every_inference}
-    keywords = {"program": words, "delay": delay, **switches}
+    keywords = {"program": words, "delay": delay, "functions": functions, **switches}
     return Recording(*_core.record({**keywords, **spans, **_encoded(output=output, cupti=cupti)}))

@@ -10,7 +10,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Callable, Union
 
 from layerscope import _core
-from layerscope.records import Finding, Group, Layer, data_frame, finest_rows, with_plain_columns
+from layerscope.records import Finding, Group, Layer, Stage, data_frame, finest_rows, with_plain_columns
 from layerscope.snapshot import Call, Snapshot
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class Profile:
         ]
         calls += [
             ("groups", by, 1, None, False)
-            for by in ("source", "module", "type", "precision", "tactic", "kernel")
+            for by in ("source", "module", "type", "precision", "tactic", "kernel", "stage")
         ]
         return Profile, (Snapshot(self._native, calls, self._reopen), self._reopen)
 
@@ -73,6 +73,16 @@ class Profile:
         """The root cause first, then by the potential saving."""
         return [Finding(finding) for finding in self._members["findings"]]
 
+    @cached_property
+    def stages(self) -> list[Stage]:
+        """Those of one frame of the program's loop, in order. Empty if there is only an engine."""
+        return [Stage(stage) for stage in self._members["stages"]]
+
+    @property
+    def frame(self) -> dict[str, Any] | None:
+        """The whole that the stages add up to, with its rate."""
+        return dict(self._members["frame"]) if self.stages else None
+
     @property
     def total_ms(self) -> float | None:
         """The sum over the layers, which is not the latency."""
@@ -94,7 +104,7 @@ class Profile:
         return list(self._members["warnings"])
 
     def groups(self, by: str | None, depth: int | None = None, *, fold: bool = False) -> list[Group]:
-        """The times added up by source, module, type, precision, tactic or kernel."""
+        """The layers' times added up by source, module, type, precision, tactic, kernel or stage."""
         return [
             Group(group)
             for group in json.loads(self._native.groups(*_grouping(by, depth, fold), None, fold))["groups"]
@@ -110,11 +120,13 @@ class Profile:
     def to_pandas(
         self, by: str | None = None, depth: int | None = None, *, fold: bool = False, steps: bool = False
     ) -> pandas.DataFrame:
-        """A row for each layer or, with `by`, for each group. An unknown time is NaN.
+        """A row for each layer or, with `by`, for each group or stage. An unknown time is NaN.
 
         A compiled region is one row. With `steps`, each of its kernels is a row in its place, with the
         region's `id` and its own `step`.
         """
+        if self.stages and (by == "stage" or not (by or fold or self.layers)):
+            return data_frame(self.stages)
         if by or fold:
             return data_frame(self.groups(by, depth, fold=fold))
         rows = [row for layer in self.layers for row in (finest_rows(layer) if steps else [layer])]

@@ -88,6 +88,23 @@ class Group(Record):
     layers: list[int]
 
 
+class Stage(Record):
+    """A part of one frame of the program's loop. Times are milliseconds per frame; unknown is None."""
+
+    _shown = ("name", "mean_ms")
+    name: str
+    mean_ms: float
+    cpu_ms: float | None
+    gpu_ms: float | None
+    wait_ms: float | None
+    basis: str
+    share: float | None
+    engine: int | None
+    place: str | None
+    lane: int
+    parts: list[dict[str, Any]]
+
+
 def finest_rows(layer: Layer) -> list[Layer]:
     """Its steps, each with the layer's keys; or the layer itself."""
     whole: dict[str, Any] = {**layer, "steps": [], "step": None}

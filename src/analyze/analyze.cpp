@@ -138,12 +138,9 @@ void require_layers(const Profile& profile) {
     throw Error(files, "", formatted("the run failed before any layer was timed ({})", error->id),
                 "`layerscope doctor` on it gives the cause and the fix");
   }
-  // Whole-inference times alone are still worth showing.
-  if (profile.model_only || profile.latency.gpu.typical() || profile.latency.host.typical()) return;
-  if (any_is(kStageReport)) {
-    throw Error(files, "", "these times are by stage of a program, and not by layer",
-                "`layerscope record -- PROGRAM` measures the layers inside its inference stage");
-  }
+  // Stages or whole-inference times alone are still worth showing.
+  if (profile.model_only || profile.frame || profile.latency.gpu.typical() || profile.latency.host.typical())
+    return;
   if (any_is(kNamedNumbers)) {
     throw Error(
         files, "", "nothing shows that these names and numbers are layers and their times",

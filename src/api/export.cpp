@@ -77,7 +77,8 @@ std::optional<Profile> as_listed(const Profile& profile) {
 std::vector<std::string> export_profile(const Profile& profile, ExportFormat format,
                                         const std::string& path) {
   const bool has_timeline = profile.trace && profile.trace->events;
-  if (format == ExportFormat::kPerfetto ? !has_timeline && !profile.total_ms : profile.layers.empty()) {
+  if (format == ExportFormat::kPerfetto ? !has_timeline && !profile.total_ms && !profile.frame
+                                        : profile.layers.empty()) {
     throw Error(join(profile.input_paths(), ", "), "",
                 profile.layers.empty() ? "no layers are listed" : "no layer is timed",
                 "Add a profile (trtexec --exportProfile) or a trace");

@@ -27,7 +27,7 @@ Profile load(LoadRequest request) {
 }
 
 bool failed_before_timing(const Profile& profile) {
-  return !profile.total_ms && !profile.trace && has_error(profile.findings);
+  return !profile.total_ms && !profile.trace && !profile.frame && has_error(profile.findings);
 }
 
 Diff compare(const std::vector<const Profile*>& runs, std::optional<double> fail_above, bool allow_unlike) {

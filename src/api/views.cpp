@@ -57,13 +57,18 @@ std::vector<std::string> layer_modules(const Profile& profile, bool steps) {
 }
 
 std::string show_csv(const Profile& profile, const ShowChoices& choices) {
+  if (profile.frame && (choices.by == GroupBy::kStage || (!choices.by && profile.layers.empty())))
+    return stages_csv(*profile.frame);
   if (choices.by.value_or(GroupBy::kLayer) == GroupBy::kLayer) return layers_csv(profile, choices.steps);
   return groups_csv(profile, group_layers(profile, *choices.by, choices.depth, choices.fold));
 }
 
 std::string show_text(const Profile& profile, const ShowChoices& choices, TerminalStyle style) {
   const bool is_whole = choices.all || choices.top == 0;
-  TextView view{.top = choices.top, .is_asked_for = choices.by || choices.top, .command = choices.command};
+  TextView view{.top = choices.top,
+                .is_asked_for = choices.by || choices.top,
+                .is_by_stage = choices.by == GroupBy::kStage,
+                .command = choices.command};
   if (choices.by == GroupBy::kModule && choices.depth > 1) {
     view.modules = module_tree(profile, choices.fold);
     std::erase_if(view.modules, [&](const Module& module) { return module.depth > choices.depth; });

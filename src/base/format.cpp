@@ -32,6 +32,12 @@ std::string format_count(std::int64_t count) {
   return digits;
 }
 
+std::string format_rate(double per_second) {
+  constexpr double kWhole = 100, kLargest = 1e15;
+  if (per_second < kWhole) return formatted("{:.3g}", per_second);
+  return format_count(std::llround(std::min(per_second, kLargest)));
+}
+
 std::string format_amount(double amount) {
   static constexpr std::array kUnits{"", " k", " M", " G", " T", " P"};
   std::size_t unit = 0;

@@ -23,6 +23,7 @@ std::string formatted(fmt::format_string<const Values&...> pattern, const Values
 std::string format_ms(double ms);  // "0.0833", "1.017", "115.1": no unit
 inline bool rounds_to_no_time(double ms) { return ms < 0.00005; }
 std::string format_percent(double share);                        // 0.123 gives "12.3%"
+std::string format_rate(double per_second);                      // "0.93", "29.9", "1,644"
 std::string format_count(std::int64_t count);                    // "18,362"
 std::string format_amount(double amount);                        // "12.5 G"
 std::string format_bytes(double bytes);                          // "12.5 MB"

@@ -38,7 +38,8 @@ int run_record(const Arguments& arguments) {
                       .sample = arguments.has("--sample"),
                       .diagnose = !arguments.has("--no-diagnosis"),
                       .wait = arguments.has("--wait"),
-                      .every_inference = arguments.has("--every-inference")});
+                      .every_inference = arguments.has("--every-inference"),
+                      .functions = !arguments.has("--no-functions")});
   (void)std::signal(SIGPIPE, SIG_IGN);
   const TerminalStyle style = TerminalStyle::of_descriptor(STDERR_FILENO);
   if (!result.problem.empty()) tell_user(result.problem);
@@ -81,6 +82,7 @@ Command record_command() {
                .takes = Flag::Takes::kOne,
                .value_name = "LIB",
                .help = "The CUPTI library to use, or its folder (default: search)"},
+              {.name = "--no-functions", .help = "Do not record the names of a Python program's functions"},
               {.name = "--no-diagnosis",
                .help = "Do not read the program's error output to explain a failure"},
           },

@@ -49,9 +49,11 @@ struct InferenceElement {
 
 struct DeepStreamConfig {
   std::string file;
-  bool is_application = false;                // deepstream-app's config, rather than nvinfer's
-  std::vector<InferenceElement> elements;     // in the file's order
-  std::optional<ConfigSetting> stream_batch;  // [streammux] batch-size
+  bool is_application = false;             // deepstream-app's config, rather than nvinfer's
+  std::vector<InferenceElement> elements;  // in the file's order
+  ConfigSettings muxer;                    // [streammux]
+  std::optional<std::int64_t> sources;     // that are enabled; null if the config does not list them
+  bool has_live_source = false;
 };
 
 }  // namespace layerscope

@@ -19,6 +19,7 @@ struct DiffRun {
   std::int64_t layer_count = 0;
   std::optional<double> total_ms;  // the sum over layers
   std::optional<double> gpu_ms;    // the latency
+  std::optional<double> frame_ms, frames_per_second;
   std::optional<double> throughput_qps, joules;
 };
 
@@ -83,7 +84,7 @@ struct DiffMemory {
 
 // The figure that decides whether the last run is slower than the first.
 struct DiffGate {
-  std::string measure;  // gpu_latency host_latency layer_sum; empty if the runs share none
+  std::string measure;  // gpu_latency host_latency layer_sum frame; empty if the runs share none
   double before_ms = 0, after_ms = 0;
   double noise_ms = 0;                    // half the width of the change's confidence interval
   std::vector<std::string> objections{};  // why the runs are not fit for a gate
@@ -105,6 +106,7 @@ struct Diff {
   std::vector<DiffGroup> groups;  // the largest change first
   std::vector<DiffGroup> kernel_groups;  // the same with compiled regions opened; empty if there are none
   std::vector<DiffCause> causes;
+  std::vector<DiffRow> stages;  // in the order of a frame; empty unless every run has them
   std::vector<DiffRow> types, precisions, modules;
   std::vector<DiffRow> findings;  // potential saving, by id
   std::vector<DiffMemory> memory;

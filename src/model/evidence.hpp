@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "model/deployed_files.hpp"
+#include "model/frame.hpp"
 #include "model/layer.hpp"
 #include "model/run.hpp"
 #include "model/tuning.hpp"
@@ -26,7 +27,7 @@ struct InputFile {
   std::string format;
 };
 
-// Formats that are known, and hold no layers.
+// Formats that are known, and hold no layers. The first has times by stage.
 inline constexpr std::string_view kStageReport = "stage-report", kNamedNumbers = "named-numbers",
                                   kOwnOutput = "layerscope-output";
 
@@ -56,6 +57,7 @@ struct Evidence {
   std::optional<LayerTable> build_graph;  // from a verbose log; compiler regions are still whole
   std::optional<LayerTable> placement;    // DLA and GPU lists, printed before reformats are added
   std::optional<LayerTable> counted;      // with hardware counters, and the times of that pass
+  std::optional<Frame> frame;
   std::shared_ptr<Trace> trace;
   std::shared_ptr<TraceTotals> trace_totals;
   std::shared_ptr<SourceGraph> model;
@@ -68,7 +70,7 @@ struct Evidence {
 
   [[nodiscard]] bool has_latency() const { return latency.gpu.typical() || latency.host.typical(); }
   [[nodiscard]] bool has_measurements() const {
-    return times || graph || counted || trace || trace_totals || has_latency();
+    return times || graph || counted || trace || trace_totals || frame || has_latency();
   }
 };
 

@@ -23,7 +23,7 @@ void grade_by_stake(std::vector<Finding>& findings, double whole_ms) {
 void rank_findings(std::vector<Finding>& findings) {
   const auto rank = [](const Finding& finding) {
     const bool error = finding.severity == Severity::kError;
-    return std::tuple(!error, error ? 0 : -finding.at_stake_ms.value_or(0), finding.severity);
+    return std::tuple(!error, !finding.leads, error ? 0 : -finding.at_stake_ms.value_or(0), finding.severity);
   };
   std::ranges::stable_sort(findings, [&](const Finding& a, const Finding& b) { return rank(a) < rank(b); });
 }

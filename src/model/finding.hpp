@@ -35,6 +35,7 @@ struct Finding {
   // The layers or steps that its message counts, priced here or elsewhere. If empty, they are `layers`.
   std::vector<RowId> counted{};
   Purpose purpose = Purpose::kAnswer;
+  bool leads = false;  // it is about the whole, and comes before all but errors
 
   [[nodiscard]] std::vector<RowId> rows() const { return counted.empty() ? as_rows(layers) : counted; }
 };
@@ -43,7 +44,7 @@ bool has_error(const std::vector<Finding>& findings);
 // Of those with a price, the warnings are the ones that could save a twentieth of `whole_ms`.
 void grade_by_stake(std::vector<Finding>& findings, double whole_ms);
 
-// Errors first, in their own order; then by the potential saving.
+// Errors first, in their own order; then one that leads; then by the potential saving.
 void rank_findings(std::vector<Finding>& findings);
 
 // Plain words for something in the input that surprises people.

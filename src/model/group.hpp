@@ -31,10 +31,10 @@ struct Group {
   std::vector<GroupPart> parts{};
 };
 
-enum class GroupBy : std::uint8_t { kLayer, kSource, kModule, kType, kPrecision, kTactic, kKernel };
+enum class GroupBy : std::uint8_t { kLayer, kSource, kModule, kType, kPrecision, kTactic, kKernel, kStage };
 template <>
 inline constexpr std::array kNamesOf<GroupBy>{"layer",     "source", "module", "type",
-                                              "precision", "tactic", "kernel"};
+                                              "precision", "tactic", "kernel", "stage"};
 
 // Groups that add up to the profile's total, slowest first.
 struct Grouping {

@@ -40,6 +40,7 @@ struct RunDescription {
   Latency latency;
   std::shared_ptr<const SourceGraph> model;
   TrialRecord trials;
+  std::optional<Frame> frame;  // null if there is only an engine
 
   [[nodiscard]] std::vector<std::string> input_paths() const;
 };

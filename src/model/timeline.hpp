@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "model/frame.hpp"
 #include "model/trace.hpp"
 
 // A trace cut down to what a page can hold.
@@ -27,6 +28,11 @@ struct Lane {
   std::vector<int> busy_percent;      // over equal bins of the whole trace, from all events
 };
 
+struct StageLane {
+  std::string label;
+  std::vector<StageSpan> spans;
+};
+
 struct Stretch {
   Nanoseconds start = 0, end = 0;
 };
@@ -35,6 +41,7 @@ struct Timeline {
   Nanoseconds end = 0;
   std::vector<std::string> names;
   std::vector<Lane> lanes;
+  std::vector<StageLane> stage_lanes;
   std::vector<Stretch> detailed;         // where every event is kept; in order and apart
   std::vector<Stretch> pauses;           // where the recorder traced no process
   std::vector<std::int32_t> inferences;  // the ids of those that are drawn, in order

@@ -92,6 +92,30 @@ struct WatchedInference {
   bool traced = false;
 };
 
+// A call of a function in a Python program.
+struct FunctionCall {
+  Nanoseconds start = 0, end = 0;
+  std::uint64_t calls = 0;  // made inside it, each of which recording has slowed
+  std::uint32_t process = 0, thread = 0;
+  StringId name = 0, file = 0;
+  std::uint32_t line = 0, caller_line = 0;
+};
+
+// How long a thread had run on a CPU by some time.
+struct CpuMark {
+  Nanoseconds time = 0, used = 0;
+  std::uint32_t process = 0, thread = 0;
+};
+
+// What only `record` sees of the program around its GPU work.
+struct HostEvents {
+  std::vector<FunctionCall> functions;
+  std::vector<CpuMark> cpu_marks;
+  std::vector<ApiCall> rest_calls;     // the copies and waits in `rest_windows`
+  std::vector<Window> rest_windows;    // the parts of rests in which the host was still watched
+  std::vector<Window> python_windows;  // in which functions were recorded
+};
+
 struct Trace {
   StringPool strings;
   std::vector<GpuOp> ops;
@@ -100,9 +124,14 @@ struct Trace {
   std::vector<GraphNode> graph_nodes;
   std::vector<WatchedInference> watched;
   std::vector<Window> windows;  // empty when recording never paused
-  std::string framework;        // "tensorflow", "pytorch", "onnxruntime"; empty for a CUDA-level tool
-  bool coarse_starts = false;   // start times are rounded, so gaps between kernels mean nothing
-  bool warmed_up = false;       // recording began after the warm-up
+  HostEvents host;
+  std::string framework;       // "tensorflow", "pytorch", "onnxruntime"; empty for a CUDA-level tool
+  bool coarse_starts = false;  // start times are rounded, so gaps between kernels mean nothing
+  bool warmed_up = false;      // recording began after the warm-up
+
+  [[nodiscard]] bool is_cpu_operator(const Range& range) const {
+    return range.kind == RangeKind::kOperator && strings[range.domain].starts_with(kCpuDomain);
+  }
 };
 
 }  // namespace layerscope

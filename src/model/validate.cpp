@@ -54,6 +54,21 @@ void validate_times(const Trace& trace) {
   for (const Range& range : trace.ranges) require(range.start <= range.end, "a range ends after it starts");
 }
 
+void validate_frame(const Frame& frame, const std::vector<Engine>& engines) {
+  require(!frame.stages.empty() && frame.stages.front().lane == 0, "a frame has stages of its own");
+  for (const Stage& stage : frame.stages) {
+    require(!stage.name.empty(), "a stage has a name");
+    require(
+        is_time(stage.mean_ms) && is_time(stage.cpu_ms) && is_time(stage.wait_ms) && is_time(stage.gpu_ms),
+        "a stage's times are not negative");
+    require(!stage.cpu_ms || !stage.wait_ms || is_close(*stage.cpu_ms + *stage.wait_ms, stage.mean_ms),
+            "a stage's work and its wait add up to it");
+    require_ids(stage.engines, engines, "a stage runs engines that exist");
+  }
+  for (const StageSpan& span : frame.spans)
+    require_ids(std::array{span.stage}, frame.stages, "a span is of a stage that exists");
+}
+
 void validate_model(const SourceGraph& model) {
   for (const SourceNode& node : model.nodes) {
     require_ids(node.inputs, model.tensors, "a node reads tensors of the model", kAbsent);
@@ -96,6 +111,7 @@ void validate(const Profile& profile) {
     for (const NodeJoin& node : profile.model_join->nodes)
       require_ids(node.layers, profile.layers, "a node is in layers that exist");
   }
+  if (profile.frame) validate_frame(*profile.frame, profile.engines);
   if (!profile.trace) return;
   if (profile.trace->events) validate_times(*profile.trace->events);
   require_ids(profile.trace->op_layers, profile.layers, "GPU work is in a layer that exists", kNoId);

@@ -17,6 +17,8 @@ void write_diff_run(JsonWriter& json, const DiffRun& run) {
   json.field("layer_count", run.layer_count);
   json.field("total_ms", run.total_ms);
   json.field("gpu_ms", run.gpu_ms);
+  json.field("frame_ms", run.frame_ms);
+  json.field("frames_per_second", run.frames_per_second);
   json.field("throughput_qps", run.throughput_qps);
   json.field("joules", run.joules);
 }
@@ -88,6 +90,7 @@ void write_diff(JsonWriter& json, const Diff& diff) {
     json.field("delta_ms", if_known(diff.timed, cause.delta_ms));
     json.field("groups", cause.groups);
   });
+  write_diff_rows(json, "stages", diff.stages);
   write_diff_rows(json, "types", diff.types);
   write_diff_rows(json, "precisions", diff.precisions);
   write_diff_rows(json, "modules", diff.modules);

@@ -8,11 +8,19 @@
 #include "present/markdown.hpp"
 
 namespace layerscope {
+namespace {
+
+std::string verdict_of(const DiffView& view) {
+  return (view.frame.empty() ? "" : "The engine: ") + view.verdict.text;
+}
+
+}  // namespace
 
 std::string diff_text(const Diff& diff, TerminalStyle style, std::size_t top) {
   const DiffView view = view_of_diff(diff, top);
   Terminal terminal(style);
-  terminal.paragraph(view.headline, 0, view.verdict);
+  terminal.paragraph(view.frame, 0, {"The frame", Ink::kBold});
+  terminal.paragraph(view.headline, 0, {verdict_of(view), view.verdict.ink});
   terminal.paragraph(view.setup, 0, {"The set-up differs:", Ink::kYellow});
   terminal.paragraph(view.gate, 0, {}, diff.gate.tripped ? Ink::kRed : Ink::kGreen);
   terminal.blank();
@@ -28,7 +36,8 @@ std::string diff_text(const Diff& diff, TerminalStyle style, std::size_t top) {
 
 std::string diff_markdown(const Diff& diff, std::size_t top) {
   const DiffView view = view_of_diff(diff, top);
-  std::string text = "**" + view.verdict.text + "** " + view.headline + "\n";
+  std::string text = view.frame.empty() ? "" : "**The frame** " + view.frame + "\n\n";
+  text += "**" + verdict_of(view) + "** " + view.headline + "\n";
   if (!view.setup.empty()) text += "\n**The set-up differs:** " + plain_markdown(view.setup) + "\n";
   if (!view.gate.empty()) text += "\n**" + view.gate + "**\n";
   text += markdown_table(view.runs.columns, view.runs.rows);

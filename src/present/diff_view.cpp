@@ -38,6 +38,7 @@ void write_verdict(const Diff& diff, DiffView& view) {
   const bool by_latency = gate.measure != "layer_sum";
   const char* const measure = !by_latency                     ? "the layer sum"
                               : gate.measure == "gpu_latency" ? "GPU latency"
+                              : gate.measure == "frame"       ? "The frame"
                                                               : "Latency";
   if (gate.measure.empty()) {
     const auto changed = std::ranges::count_if(
@@ -75,6 +76,17 @@ void write_verdict(const Diff& diff, DiffView& view) {
   }
 }
 
+// The verdict is the engine's, unless there is nothing else to judge by.
+std::string describe_frames(const Diff& diff) {
+  const DiffRun &first = diff.runs.front(), &last = diff.runs.back();
+  if (!first.frame_ms || !last.frame_ms || diff.gate.measure == "frame") return {};
+  std::string text = from_to(*first.frame_ms, *last.frame_ms);
+  if (first.frames_per_second && last.frames_per_second)
+    text += formatted(", and from {} to {} a second", format_rate(*first.frames_per_second),
+                      format_rate(*last.frames_per_second));
+  return "went from " + text + ".";
+}
+
 std::string describe_setup(const Diff& diff) {
   std::vector<std::string> changes;
   changes.reserve(diff.setup.size());
@@ -101,6 +113,8 @@ DiffTable table_of_runs(const Diff& diff) {
   };
   const auto count = [](std::optional<std::int64_t> number) { return number ? format_count(*number) : ""; };
   add({"", ColumnKind::kText}, [&](const DiffRun&, std::size_t run) { return run_title(diff, run); });
+  add({"frame"},
+      [](const DiffRun& run, std::size_t) { return run.frame_ms ? format_ms(*run.frame_ms) : ""; });
   add({"layer sum"},
       [](const DiffRun& run, std::size_t) { return run.total_ms ? format_ms(*run.total_ms) : ""; });
   add({"latency"}, [](const DiffRun& run, std::size_t) { return run.gpu_ms ? format_ms(*run.gpu_ms) : ""; });
@@ -237,9 +251,11 @@ DiffTable table_of_memory(const Diff& diff) {
 DiffView view_of_diff(const Diff& diff, std::size_t top) {
   DiffView view;
   write_verdict(diff, view);
+  view.frame = describe_frames(diff);
   view.setup = describe_setup(diff);
   view.runs = table_of_runs(diff);
   view.tables = {
+      table_of_rows(diff, "By stage (ms)", "stage", diff.stages),
       table_of_groups(diff, top),
       table_of_rows(diff, "By module (ms)", "module", diff.modules),
       table_of_causes(diff),

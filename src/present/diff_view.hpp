@@ -19,6 +19,7 @@ struct DiffTable {
 struct DiffView {
   Cell verdict;  // "Faster", "Slower", "No change"
   std::string headline;
+  std::string frame;  // what became of the whole frame, as the rest of a sentence; empty if there is none
   std::string setup;  // empty if nothing is known to differ
   std::string gate;   // empty if none was asked for
   DiffTable runs;

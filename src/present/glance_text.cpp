@@ -15,11 +15,12 @@ namespace {
 constexpr int kScreenWidth = 100;
 constexpr std::ptrdiff_t kScreenLines = 29;  // `record` adds one
 constexpr int kMostRows = 10, kFewestRows = 3;
-constexpr std::size_t kMostChanges = 3;
+constexpr std::size_t kMostChanges = 3, kMostStages = 8, kFewestStages = 4;
 
 // How much of each part is shown.
 struct Room {
   int rows = kMostRows;
+  std::size_t stages = kMostStages;
   bool whole_doubts = true;
   bool has_messages = true;
   std::size_t doubts = SIZE_MAX;
@@ -50,7 +51,7 @@ void print_changes(Terminal& terminal, const Profile& profile, const Room& room)
     if (finding.purpose != Purpose::kAnswer || shown == kMostChanges) continue;
     if (shown++ == 0) terminal.heading("What to change");
     print_finding_title(terminal, finding);
-    if (room.has_messages)
+    if (room.has_messages || finding.leads)
       terminal.line(within(first_sentence(finding.message), kScreenWidth - kIndent), kIndent);
     // Half a fix is of no use, so one that is too long takes a second line.
     terminal.paragraph(first_sentence(finding.fix), kIndent, {"Fix:", Ink::kGreen});
@@ -99,6 +100,9 @@ void print_way_on(Terminal& terminal, const Profile& profile, const TextView& vi
 void print_tables(Terminal& terminal, const Profile& profile, const TextView& view, const Room& room) {
   const int rows = has_counters(profile) ? (room.rows + 1) / 2 : room.rows;
   const TextView brief{.top = rows};
+  if (profile.frame && (view.is_by_stage || !view.is_asked_for || profile.layers.empty()))
+    print_stages(terminal, *profile.frame, view.is_asked_for ? 0 : room.stages);
+  if (profile.frame && (view.is_by_stage || room.rows == 0)) return;
   if (profile.trace && !profile.trace->events && !profile.total_ms && !view.is_asked_for) {
     print_kernel_totals(terminal, *profile.trace, static_cast<std::size_t>(rows));
   } else if (view.is_asked_for || !view.main_modules) {
@@ -112,6 +116,7 @@ void print_tables(Terminal& terminal, const Profile& profile, const TextView& vi
 std::string lay_out(const Profile& profile, const TextView& view, TerminalStyle style, const Room& room) {
   Terminal terminal(style);
   print_run_line(terminal, profile);
+  if (profile.frame) print_frame_line(terminal, *profile.frame);
   print_latency_line(terminal, profile);
   print_sum_line(terminal, profile);
   if (!profile.total_ms) terminal.line(describe_memory(profile), 0, headline_label("Memory"));
@@ -126,13 +131,23 @@ std::string lay_out(const Profile& profile, const TextView& view, TerminalStyle 
 }
 
 // False when there is nothing left to give up.
-bool give_up_something(Room& room, std::size_t doubts) {
+bool give_up_something(Room& room, const Profile& profile) {
   constexpr int kUsefulRows = 6;
-  const std::size_t shown = std::min({room.doubts, doubts, static_cast<std::size_t>(kScreenLines)});
-  if (room.rows > kUsefulRows || (room.rows > kFewestRows && !room.has_messages)) {
+  constexpr std::size_t kUsefulStages = 6;
+  const std::size_t shown =
+      std::min({room.doubts, doubts_about(profile).size(), static_cast<std::size_t>(kScreenLines)});
+  // Where the engine is not what is slow, its layers give way first.
+  const bool is_outside_engines = profile.frame && profile.frame->slowest().kind != StageKind::kEngine;
+  if (room.rows > kUsefulRows || (room.rows > kFewestRows && (!room.has_messages || is_outside_engines))) {
     --room.rows;
+  } else if (is_outside_engines && room.rows > 0) {
+    room.rows = 0;
+  } else if (profile.frame && room.stages > (room.has_messages ? kUsefulStages : kFewestStages)) {
+    --room.stages;
   } else if (room.has_messages) {
     room.has_messages = false;
+  } else if (profile.frame && room.rows > 0) {
+    room.rows = 0;
   } else if (room.whole_doubts) {
     room.whole_doubts = false;
   } else if (shown > 1) {
@@ -151,9 +166,8 @@ std::string glance_text(const Profile& profile, const TextView& view, TerminalSt
   style.width = std::min(style.width, kScreenWidth);
   const TerminalStyle screen{.width = kScreenWidth};
   Room room;
-  const std::size_t doubts = doubts_about(profile).size();
   std::string text = lay_out(profile, view, screen, room);
-  while (std::ranges::count(text, '\n') > kScreenLines && give_up_something(room, doubts))
+  while (std::ranges::count(text, '\n') > kScreenLines && give_up_something(room, profile))
     text = lay_out(profile, view, screen, room);
   return style == screen ? text : lay_out(profile, view, style, room);
 }

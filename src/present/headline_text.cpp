@@ -33,14 +33,16 @@ std::string describe_untraced(const Untraced& untraced) {
                    format_ms(untraced.latency.mean.value_or(0)));
 }
 
-std::string describe_latency(const Latency& latency) {
+std::string describe_latency(const Profile& profile) {
+  const Latency& latency = profile.latency;
   const Spread& main = main_spread(latency);
   const double ms = main.central().value_or(0);
   std::string text = formatted("{} ms {}", format_ms(ms),
                                &main != &latency.gpu ? "on the host"
                                : latency.server_ms   ? "in the model"
                                                      : "on the GPU");
-  if (&main == &latency.gpu && latency.host.central().value_or(0) > ms * 1.001)
+  // In a frame, what lies around the engine is in the stages.
+  if (&main == &latency.gpu && !profile.frame && latency.host.central().value_or(0) > ms * 1.001)
     text += formatted(", {} ms end to end", format_ms(latency.host.central().value_or(0)));
   return text;
 }
@@ -82,7 +84,7 @@ void print_latency_line(Terminal& terminal, const Profile& profile) {
   if (!main_spread(latency).central()) return print_missing_latency(terminal, profile);
   const Untraced* const untraced = untraced_of(latency);
   const std::optional<double> p99 = untraced != nullptr ? untraced->latency.p99 : main_spread(latency).p99;
-  const std::string text = untraced != nullptr ? describe_untraced(*untraced) : describe_latency(latency);
+  const std::string text = untraced != nullptr ? describe_untraced(*untraced) : describe_latency(profile);
   const bool is_profiled = untraced == nullptr && latency.includes_profiler;
   terminal.paragraph(formatted("{} (measured{}{})", text, is_profiled ? " with the profiler on" : "",
                                p99 && !is_profiled ? "; p99 " + format_ms(*p99) : ""),
@@ -103,7 +105,7 @@ void print_latency_in_full(Terminal& terminal, const Profile& profile) {
                   format_ms(untraced->traced_latency_ms.value_or(0))),
         0, headline_label(""), Ink::kDim);
   }
-  terminal.paragraph(describe_latency(latency), 0, headline_label(untraced != nullptr ? "Traced" : "Latency"),
+  terminal.paragraph(describe_latency(profile), 0, headline_label(untraced != nullptr ? "Traced" : "Latency"),
                      untraced != nullptr ? Ink::kPlain : Ink::kBold);
   std::vector<std::string> more{latency.includes_profiler ? "measured with the profiler on" : "measured"};
   if (main.median) more.push_back(formatted("median {}", format_ms(*main.median)));
@@ -117,7 +119,7 @@ void print_sum_line(Terminal& terminal, const Profile& profile) {
   if (profile.model_only) print_model_line(terminal, profile);
   if (profile.layers.empty() || profile.model_only) {
     if (!profile.trace) {
-      terminal.paragraph(profile.latency.gpu.central() || profile.latency.host.central()
+      terminal.paragraph(profile.latency.gpu.central() || profile.latency.host.central() || profile.frame
                              ? "not in the input"
                              : "not timed (`layerscope run` on the model does that)",
                          0, headline_label("Layers"), Ink::kDim);

@@ -16,6 +16,9 @@ void write_tensorrt_use(JsonWriter& json, const TensorRtUse& use);
 // Writes the key "trace" into the open object: null without one.
 void write_trace(JsonWriter& json, const Profile& profile);
 
+// Writes "stages" and "frame" into the open object.
+void write_frame(JsonWriter& json, const std::optional<Frame>& frame);
+
 // Each writes one member into an object that the caller has opened.
 void write_roofline(JsonWriter& json, const Profile& profile);
 void write_work(JsonWriter& json, const Layer& layer);

@@ -47,6 +47,19 @@ std::string layers_csv(const Profile& profile, bool steps) {
   return csv;
 }
 
+std::string stages_csv(const Frame& frame) {
+  std::string csv = "name,mean_ms,share,basis,cpu_ms,gpu_ms,wait_ms,engine,lane,place\n";
+  for (const Stage& stage : frame.stages) {
+    const bool has_share = stage.lane == 0 && frame.mean_ms() > 0;
+    csv += formatted("{},{},{},{},{},{},{},{},{},{}\n", csv_text(stage.name), csv_number(stage.mean_ms),
+                     has_share ? csv_number(stage.mean_ms / frame.mean_ms()) : "", name_of(stage.basis),
+                     csv_number(stage.cpu_ms), csv_number(stage.gpu_ms), csv_number(stage.wait_ms),
+                     stage.engines.empty() ? "" : std::to_string(stage.engines.front()), stage.lane,
+                     csv_text(stage.place));
+  }
+  return csv;
+}
+
 std::string groups_csv(const Profile& profile, const Grouping& grouping) {
   std::string csv = "name,mean_ms,share,basis,layer_count";
   csv += profile.model_only ? ",flops,weights,bytes\n" : "\n";

@@ -173,6 +173,7 @@ void write_summary(JsonWriter& json, const Profile& profile) {
   json.field("total_ms", profile.total_ms);
   json.field("layer_count", std::ssize(profile.layers));
   write_latency_facts(json, profile.latency);
+  write_frame(json, profile.frame);
   write_findings(json, profile.findings);
 }
 
@@ -192,6 +193,7 @@ void write_profile(JsonWriter& json, const Profile& profile) {
   json.field("partial", profile.partial);
   json.field("model_only", profile.model_only);
   write_latency_facts(json, profile.latency);
+  write_frame(json, profile.frame);
   json.objects("layers", profile.layers,
                [&](const Layer& layer) { write_layer_and_steps(json, profile, layer); });
   json.objects("edges", profile.edges, [&](const Edge& edge) {

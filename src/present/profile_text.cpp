@@ -29,9 +29,11 @@ std::string profile_text(const Profile& profile, const TextView& view, TerminalS
   constexpr std::size_t kMostEvidence = 2;
   Terminal terminal(style);
   print_run_line(terminal, profile);
+  if (profile.frame) print_frame_line(terminal, *profile.frame);
   print_latency_in_full(terminal, profile);
   print_sum_line(terminal, profile);
   print_resource_lines(terminal, profile);
+  if (profile.frame) print_stages(terminal, *profile.frame, 0);
   if (view.main_modules) print_group_table(terminal, profile, *view.main_modules, view);
   if (!view.main_modules || !profile.model_only) print_time_table(terminal, profile, view);
   print_counters(terminal, profile, view);

@@ -26,6 +26,7 @@ void write_untraced(JsonWriter& json, const std::optional<Untraced>& untraced);
 // An unknown value is an empty cell. Text that a spreadsheet would take for a formula gets a leading '.
 // With `steps`, a compiled region's steps are rows in its place.
 std::string layers_csv(const Profile& profile, bool steps);
+std::string stages_csv(const Frame& frame);
 std::string groups_csv(const Profile& profile, const Grouping& grouping);
 
 // What the table shows: a module tree if there is one, else groups, else the layers.
@@ -35,6 +36,7 @@ struct TextView {
   std::vector<Module> modules{};
   std::vector<std::string> group_words{};  // a description for each group, or none
   bool is_asked_for = false;               // by --by or --top
+  bool is_by_stage = false;
   std::optional<Grouping> main_modules{};  // which otherwise come first
   std::string command{};                   // that shows these files, if there is one
 };

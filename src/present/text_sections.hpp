@@ -20,6 +20,10 @@ void print_latency_line(Terminal& terminal, const Profile& profile);  // the one
 void print_latency_in_full(Terminal& terminal, const Profile& profile);
 void print_sum_line(Terminal& terminal, const Profile& profile);
 
+void print_frame_line(Terminal& terminal, const Frame& frame);
+// At most that many rows; with 0, every stage and its parts.
+void print_stages(Terminal& terminal, const Frame& frame, std::size_t most);
+
 // Accounts for the model's nodes, and opens up the DLA and compiler regions that hold the most time.
 void print_model(Terminal& terminal, const Profile& profile);
 

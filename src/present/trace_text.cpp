@@ -226,7 +226,10 @@ void print_kernel_totals(Terminal& terminal, const TraceSummary& trace, std::siz
 void print_trace_headlines(Terminal& terminal, const Profile& profile) {
   terminal.line(describe_engines(profile), 0, headline_label("Engines"));
   terminal.line(describe_phases(*profile.trace), 0, headline_label("Phases"));
-  print_tensorrt_headline(terminal, profile.trace->tensorrt);
+  // The stages show what lies outside TensorRT, unless a framework has put a part of the model there.
+  const TensorRtUse& use = profile.trace->tensorrt;
+  if (!profile.frame || use.verdict != TensorRtUse::Verdict::kYes || profile.run.host != Host::kProgram)
+    print_tensorrt_headline(terminal, use);
 }
 
 void print_trace(Terminal& terminal, const Profile& profile) {

@@ -22,6 +22,6 @@ extern const Format kSavedProfile, kTrialRecord, kKinetoTrace, kOnnxRuntimeProfi
     kTensorFlowTrace, kPerfettoExport;
 extern const Format kLayerInfo, kExportedTimes, kTrexMetadata, kExportedProfile, kProfilerJson;
 extern const Format kNcuCsv, kNsysStats, kNvprofText, kPerfAnalyzer, kProfilerCsv, kLog, kOwnResult,
-    kStageJson;
+    kEdgeLlmProfile;
 
 }  // namespace layerscope

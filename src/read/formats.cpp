@@ -30,7 +30,7 @@ const std::array kFormats{
     &kEngine,          &kRecording,          &kNsysReport,
     &kNsysSqlite,      &kNvprofSqlite,       &kXPlane,
     &kOnnxModel,       &kTrialRecord,        &kOwnResult,
-    &kStageJson,       &kSavedProfile,       &kPerfettoExport,
+    &kEdgeLlmProfile,  &kSavedProfile,       &kPerfettoExport,
     &kKinetoTrace,     &kOnnxRuntimeProfile, &kTorchTensorRtTrace,
     &kTensorFlowTrace, &kLayerInfo,          &kExportedTimes,
     &kTrexMetadata,    &kExportedProfile,    &kProfilerJson,
@@ -84,8 +84,7 @@ bool is_packed(const Input& input) {
 
 bool has_no_known_format(const Evidence& file) {
   const std::string& format = file.file.format;
-  return (format == "text" || format == kNamedNumbers || format == kStageReport || format == kOwnOutput) &&
-         !file.has_measurements();
+  return (format == "text" || format == kNamedNumbers || format == kOwnOutput) && !file.has_measurements();
 }
 
 bool says_nothing(const Evidence& file) { return has_no_known_format(file) && !file.log; }

@@ -10,13 +10,8 @@ bool is_own_output(const Input& input) {
   const std::string_view json = json_head(input).substr(0, 4096);
   return (has_json_key(json, "schema") &&
           (has_json_key(json, "inputs") || has_json_key(json, "warnings") || has_json_key(json, "folder"))) ||
-         input.head().starts_with("name,mean_ms,share,basis,layer_count") ||
+         input.head().starts_with("name,mean_ms,share,basis,") ||
          (starts_with_nocase(input.head(), "<!doctype html>") && contains(input.head(), "Layerscope"));
-}
-
-// TensorRT Edge-LLM's profile.
-bool is_stage_json(const Input& input) {
-  return has_json_key(json_head(input), "stages") && has_json_key(json_head(input), "stage_id");
 }
 
 void read_nothing(const Input& /*input*/, const Options& /*options*/, Evidence& /*evidence*/) {}
@@ -24,6 +19,5 @@ void read_nothing(const Input& /*input*/, const Options& /*options*/, Evidence& 
 }  // namespace
 
 const Format kOwnResult{kOwnOutput, is_own_output, read_nothing};
-const Format kStageJson{kStageReport, is_stage_json, read_nothing};
 
 }  // namespace layerscope

@@ -43,6 +43,9 @@ enum class Type : std::uint8_t {
   kHost,
   kInference,
   kUntimed,
+  kFunction,
+  kWatch,
+  kCpuTime,
 };
 
 // Each record follows a 32-bit tag: its type in the low byte, its size in the rest.
@@ -166,6 +169,36 @@ struct Inference {
   Time start, launched, awaited;  // `awaited` is 0 if the next inference came first
   std::uint64_t sequence;         // the same for those of one process that run the same layers
   std::uint32_t traced, reserved;
+};
+
+// A call in a Python program that took long enough to matter. It is written as it returns.
+struct Function {
+  static constexpr Type kType = Type::kFunction;
+  Time start, end;
+  Text name, file;
+  std::uint32_t line;         // of its definition; for a native function, of the call
+  std::uint32_t caller_line;  // 0 is unknown
+  std::uint64_t calls;        // those made inside it, however short, each of which the hook has slowed
+};
+
+// NOLINTNEXTLINE(performance-enum-size): its size is part of the format
+enum class Watched : std::uint32_t {
+  kHost,    // the program's own ranges, copies and waits, while tracing rests
+  kPython,  // its Python functions
+};
+
+// The recorder begins or ceases to watch something other than the GPU.
+struct Watch {
+  static constexpr Type kType = Type::kWatch;
+  Time time;
+  Watched what;
+  std::uint32_t on;
+};
+
+// How long the log's thread had run on a CPU by then. What it lacks between two of these, it slept.
+struct CpuTime {
+  static constexpr Type kType = Type::kCpuTime;
+  Time time, used;
 };
 
 // A GPU that ran recorded work. 0 is unknown.

@@ -55,7 +55,7 @@ std::string GpuTracer::attach() {
 
 // An older CUPTI refuses the callbacks that it lacks, which costs only what they would have told.
 void GpuTracer::choose_calls() {
-  watched_calls_.resize(kCallIdLimit);
+  call_kinds_.resize(kCallIdLimit);
   for (CUpti_CallbackId id = 1; id < kCallIdLimit; ++id) {
     const char* found = nullptr;
     if (cupti_.get_callback_name(CUPTI_CB_DOMAIN_DRIVER_API, id, &found) != CUPTI_SUCCESS || found == nullptr)
@@ -65,8 +65,12 @@ void GpuTracer::choose_calls() {
     if (std::none_of(kTracedCalls.begin(), kTracedCalls.end(), starts_name)) continue;
     const auto holds = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
     const bool waits = holds("Synchronize") || (holds("DtoH") && !holds("Async"));
-    if (watches_inferences_ && (waits || starts_name("cuGraphLaunch"))) {
-      watched_calls_[id] = waits ? Watched::kWait : Watched::kGraphLaunch;
+    const CallKind kind = waits                          ? CallKind::kWait
+                          : starts_name("cuGraphLaunch") ? CallKind::kGraphLaunch
+                          : starts_name("cuMemcpy")      ? CallKind::kCopy
+                                                         : CallKind::kOther;
+    call_kinds_[id] = kind;
+    if (watches_inferences_ && (kind == CallKind::kWait || kind == CallKind::kGraphLaunch)) {
       cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
     } else {
       traced_calls_.push_back(id);
@@ -85,15 +89,25 @@ std::string GpuTracer::switch_to(bool on) {
   if (!attached_) return "";
   on_ = on;
   steps_since_off_ = 0;
-  for (const CUpti_CallbackId id : traced_calls_) {
-    cupti_.enable_callback(on ? 1 : 0, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
-  }
+  enable_calls();
   for (const CUpti_ActivityKind kind : kTracedWork) {
     const CUptiResult result = on ? cupti_.enable(kind) : cupti_.disable(kind);
     if (on && result != CUPTI_SUCCESS && kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
       return cupti_.describe(result);
   }
   return "";
+}
+
+void GpuTracer::watch_copies(bool on) {
+  watches_copies_ = on;
+  if (attached_) enable_calls();
+}
+
+void GpuTracer::enable_calls() {
+  for (const CUpti_CallbackId id : traced_calls_) {
+    const bool wanted = on_ || (watches_copies_ && call_kinds_[id] == CallKind::kCopy);
+    cupti_.enable_callback(wanted ? 1 : 0, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
+  }
 }
 
 void GpuTracer::flush(ThreadLog& log) {
@@ -137,37 +151,45 @@ void GpuTracer::on_event(void* self, CUpti_CallbackDomain domain, CUpti_Callback
 }
 
 void GpuTracer::on_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
+  const CallKind kind = id < kCallIdLimit ? call_kinds_[id] : CallKind::kOther;
+  const bool may_block = kind == CallKind::kWait || kind == CallKind::kCopy;
   if (call.callbackSite == CUPTI_API_ENTER) {
     if (std::find(kContextEndings.begin(), kContextEndings.end(), id) != kContextEndings.end())
       cupti_.flush_all(0);
-    *call.correlationData = static_cast<std::uint64_t>(now());
+    const Time start = now();
+    *call.correlationData = static_cast<std::uint64_t>(start);
+    if (kind != CallKind::kOther)
+      while_recording(
+          [&](Recorder& recorder, ThreadState& thread) { note_cpu_time(recorder, thread, start); });
     return;
   }
   while_recording([&](Recorder& recorder, ThreadState& thread) {
     const auto start = static_cast<Time>(*call.correlationData);
     const Time end = now();
-    if (const Watched watched = id < kCallIdLimit ? watched_calls_[id] : Watched::kNo; thread.inferences) {
-      if (watched == Watched::kWait) thread.inferences->waited(end);
-      if (watched == Watched::kGraphLaunch)  // whose first parameter is the graph
-        thread.inferences->launched_graph(*static_cast<const CUgraphExec*>(call.functionParams), start, end);
-    }
-    if (start < recorder.on_since() || start > end) return;  // it straddles a window's edge
+    if (thread.inferences && kind == CallKind::kWait) thread.inferences->waited(end);
+    if (thread.inferences && kind == CallKind::kGraphLaunch)  // whose first parameter is the graph
+      thread.inferences->launched_graph(*static_cast<const CUgraphExec*>(call.functionParams), start, end);
+    if (start == 0 || start > end) return;  // its callback was enabled in the middle of it
+    if (may_block) note_cpu_time(recorder, thread, end);
+    const bool is_traced = start >= recorder.on_since();
+    if (!is_traced && !(may_block && !recorder.is_on() && recorder.records_stages())) return;
     ThreadLog::Writer writer(*thread.log);
     if (!writer.has_room()) return;
-    thread.ranges.write(writer);
+    if (is_traced) thread.ranges.write(writer);
     writer.add(Call{start, end, call.correlationId, writer.text(call.functionName)});
   });
 }
 
 // Noted on or off: the graph may be launched in any later window.
 void GpuTracer::on_graph_node(const CUpti_GraphData& graph, bool cloned) const {
-  GraphNode node{now(), 0, 0};
+  GraphNode node{0, 0, 0};
   if (cupti_.get_graph_node_id(graph.node, &node.id) != CUPTI_SUCCESS) return;
   if (cloned) cupti_.get_graph_node_id(graph.originalNode, &node.original);
   while_recording([&](Recorder&, ThreadState& thread) {
     ThreadLog::Writer writer(*thread.log);
     if (!writer.has_room()) return;
     thread.ranges.write(writer);
+    node.time = now();  // only now, since a range may count as begun when it is written
     writer.add(node);
   });
 }

@@ -23,11 +23,14 @@ class GpuTracer {
   std::string attach();
   std::string switch_to(bool on);
 
+  // Has the calls that copy reported even while it is off.
+  void watch_copies(bool on);
+
   void flush(ThreadLog& log);
   void finish(ThreadLog& log);
 
  private:
-  enum class Watched : std::uint8_t { kNo, kGraphLaunch, kWait };
+  enum class CallKind : std::uint8_t { kOther, kGraphLaunch, kWait, kCopy };
 
   static void on_event(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
   static void on_buffer_wanted(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records);
@@ -37,15 +40,16 @@ class GpuTracer {
   void on_graph_node(const CUpti_GraphData& graph, bool cloned) const;
 
   void choose_calls();
+  void enable_calls();
   void collect(std::uint32_t flags, ThreadLog& log);
 
   const bool watches_inferences_;
   Cupti cupti_;
   CUpti_SubscriberHandle subscriber_ = nullptr;
-  bool attached_ = false, on_ = false;
+  bool attached_ = false, on_ = false, watches_copies_ = false;
   CuptiClock clock_;
   std::vector<CUpti_CallbackId> traced_calls_;  // only while it is on
-  std::vector<Watched> watched_calls_;          // by id
+  std::vector<CallKind> call_kinds_;            // by id
   BufferPool buffers_;
   DeviceWatch device_watch_;
   std::atomic<std::uint64_t> busy_devices_{0};

@@ -3,6 +3,8 @@
 #include <atomic>
 #include <functional>
 
+#include "record/python_hook.hpp"
+
 namespace layerscope::recording {
 namespace {
 
@@ -13,16 +15,14 @@ std::atomic<bool> uses_tensorrt{false};
 
 }  // namespace
 
-void InferenceWatch::pushed(std::string_view range, Time time) {
+void InferenceWatch::pushed(std::string_view range, std::uint64_t identity, Time time) {
   if (depth_ == 0) {
     is_synchronous_ = range.substr(0, kExecute.size()) == kExecute;
     if (!is_synchronous_ && range.substr(0, kEnqueue.size()) != kEnqueue) return;
     uses_tensorrt.store(true, std::memory_order_relaxed);
     begin(0, time);
   }
-  ++depth_;
-  constexpr std::uint64_t kPrime = 0x100000001B3;
-  latest_->sequence = (latest_->sequence ^ std::hash<std::string_view>{}(range)) * kPrime;
+  pushed_inside(identity);
 }
 
 void InferenceWatch::popped() {
@@ -46,18 +46,23 @@ void InferenceWatch::waited(Time end) {
 
 void InferenceWatch::begin(std::uint64_t sequence, Time time) {
   if (latest_) write();
-  latest_ = Inference{time, 0, 0, sequence, 0, 0};
+  sequence_ = sequence;
+  latest_ = Inference{time, 0, 0, 0, 0, 0};
+  if (PythonHook* hook = recorder_->python()) hook->note_inference(time);
 }
 
 void InferenceWatch::launched(Time time) {
   latest_->launched = time;
-  recorder_->pace().note(latest_->sequence, recorder_->on_since() <= latest_->start, time);
+  latest_->sequence = sequence_;
+  if (recorder_->may_rest())
+    recorder_->pace().note(latest_->sequence, recorder_->on_since() <= latest_->start, time);
 }
 
 // One that met the start or the end of a rest is neither traced nor untraced, and is left out.
 void InferenceWatch::write() {
   Inference inference = *latest_;
   latest_.reset();
+  if (!recorder_->may_rest()) return;
   inference.traced = recorder_->on_since() <= inference.start ? 1 : 0;
   if (inference.traced == 0 && recorder_->resting_since() > inference.start) return;
   ThreadLog::Writer writer(*log_);

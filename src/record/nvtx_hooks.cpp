@@ -15,6 +15,16 @@ namespace {
 // Handles of domains and registered strings are the addresses of lasting strings.
 using Handle = const std::string*;
 
+// Null unless the event's name is a registered string.
+Handle registered_name(const nvtxEventAttributes_t* event) {
+  const bool has_one =
+      event != nullptr && event->size >= sizeof *event && event->messageType == NVTX_MESSAGE_TYPE_REGISTERED;
+  return has_one ? reinterpret_cast<Handle>(event->message.registered) : nullptr;
+}
+Handle registered_name(const void* /*text*/) { return nullptr; }
+
+std::uint64_t identity_of(Handle name) { return reinterpret_cast<std::uintptr_t>(name); }
+
 // An event's name, however the program gave it.
 class Name {
  public:
@@ -24,9 +34,7 @@ class Name {
     if (event == nullptr || event->size < sizeof *event || event->message.ascii == nullptr) return;
     if (event->messageType == NVTX_MESSAGE_TYPE_ASCII) text_ = event->message.ascii;
     if (event->messageType == NVTX_MESSAGE_TYPE_UNICODE) convert(event->message.unicode);
-    if (event->messageType == NVTX_MESSAGE_TYPE_REGISTERED) {
-      text_ = *reinterpret_cast<Handle>(event->message.registered);
-    }
+    if (const Handle name = registered_name(event)) text_ = *name;
   }
   [[nodiscard]] std::string_view text() const { return converted_.empty() ? text_ : converted_; }
 
@@ -50,12 +58,23 @@ class Name {
 // Push and pop return what they do with no tool attached, so a program that prints it prints the same.
 template <typename Message>
 int domain_push(Handle domain, Message message) {
+  // This is what a rest costs for each layer. Between two launches the caches are cold, so that even reading
+  // the name would slow a launch-bound engine by several percent.
+  const Handle registered = registered_name(message);
+  if (ThreadState* const thread = registered == nullptr ? nullptr : thread_in_untraced_inference();
+      thread != nullptr && thread->inferences && thread->ranges.push_unread(domain, registered)) {
+    thread->inferences->pushed_inside(identity_of(registered));
+    return NVTX_NO_PUSH_POP_TRACKING;
+  }
   while_recording([&](Recorder& recorder, ThreadState& thread) {
     const Name name(message);
     const Time time = now();
     thread.ranges.push(domain, name.text(), time);
-    if (thread.inferences) thread.inferences->pushed(name.text(), time);
-    if (!recorder.is_on()) return;
+    if (!thread.is_in_inference()) note_cpu_time(recorder, thread, time);
+    const std::uint64_t identity =
+        registered != nullptr ? identity_of(registered) : std::hash<std::string_view>{}(name.text());
+    if (thread.inferences) thread.inferences->pushed(name.text(), identity, time);
+    if (!recorder.is_on() && (thread.is_in_inference() || !recorder.records_stages())) return;
     ThreadLog::Writer writer(*thread.log);
     if (writer.has_room()) thread.ranges.write(writer);
   });
@@ -63,9 +82,16 @@ int domain_push(Handle domain, Message message) {
 }
 
 int domain_pop(Handle domain) {
-  while_recording([&](Recorder&, ThreadState& thread) {
+  if (ThreadState* const thread = thread_in_untraced_inference(); thread != nullptr && thread->inferences &&
+                                                                  thread->inferences->is_in_layer() &&
+                                                                  thread->ranges.pop_unwritten(domain)) {
+    thread->inferences->popped();
+    return NVTX_NO_PUSH_POP_TRACKING;
+  }
+  while_recording([&](Recorder& recorder, ThreadState& thread) {
     thread.ranges.pop(domain, *thread.log);
     if (thread.inferences) thread.inferences->popped();
+    if (!thread.is_in_inference() && recorder.records_stages()) note_cpu_time(recorder, thread, now());
   });
   return NVTX_NO_PUSH_POP_TRACKING;
 }
@@ -77,7 +103,8 @@ template <typename Message>
 nvtxRangeId_t domain_start(Handle domain, Message message) {
   nvtxRangeId_t id = 0;
   while_recording([&](Recorder& recorder, ThreadState& thread) {
-    if (!recorder.is_on()) return;
+    if (!recorder.is_on() && (thread.is_in_inference() || !recorder.records_stages())) return;
+    note_cpu_time(recorder, thread, now());
     ThreadLog::Writer writer(*thread.log);
     if (!writer.has_room()) return;
     id = ++last_id;
@@ -89,8 +116,11 @@ nvtxRangeId_t domain_start(Handle domain, Message message) {
 
 void range_end(nvtxRangeId_t id) {
   if (id == 0) return;
-  while_recording(
-      [&](Recorder&, ThreadState& thread) { ThreadLog::Writer(*thread.log).add(RangeEnd{now(), id}); });
+  while_recording([&](Recorder& recorder, ThreadState& thread) {
+    const Time time = now();
+    note_cpu_time(recorder, thread, time);
+    ThreadLog::Writer(*thread.log).add(RangeEnd{time, id});
+  });
 }
 
 template <typename Message>

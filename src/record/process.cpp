@@ -3,9 +3,10 @@
 #include <pthread.h>
 
 #include <atomic>
+#include <csignal>
 #include <cstdlib>
 #include <mutex>
-#include <set>
+#include <unordered_map>
 
 #include "record/variables.hpp"
 
@@ -18,7 +19,7 @@ struct Shared {
   pthread_key_t thread_key{};
   std::mutex mutex;  // held across a fork, so that the child finds it free
   std::atomic<Recorder*> recorder{nullptr};
-  std::set<std::string, std::less<>> strings;
+  std::unordered_map<std::string_view, const std::string*> strings;
 };
 
 thread_local ThreadState* thread_state = nullptr;
@@ -26,12 +27,15 @@ thread_local ThreadState* thread_state = nullptr;
 Schedule schedule_from(const char* text) {
   Schedule schedule;
   if (text == nullptr) return schedule;
-  for (Time* field : {&schedule.begin, &schedule.end, &schedule.window, &schedule.period}) {
+  const auto next_number = [&] {
     char* rest = nullptr;
-    *field = std::strtoll(text, &rest, 10);
+    const Time number = std::strtoll(text, &rest, 10);
     text = rest;
-  }
-  schedule.rests = std::strtoll(text, nullptr, 10) != 0;
+    return number;
+  };
+  for (Time* field : {&schedule.begin, &schedule.end, &schedule.window, &schedule.period})
+    *field = next_number();
+  for (bool* field : {&schedule.rests, &schedule.stages, &schedule.functions}) *field = next_number() != 0;
   return schedule;
 }
 
@@ -88,18 +92,54 @@ ThreadState& this_thread(Recorder& recorder) {
   if (thread.recorder != &recorder) {  // a new thread, or the one that survived a fork
     thread.log = recorder.new_log();
     thread.ranges.forget_written();
-    if (recorder.may_rest()) thread.inferences.emplace(recorder, *thread.log);
+    thread.inferences.emplace(recorder, *thread.log);
     thread.recorder = &recorder;
   }
   return thread;
 }
 
+ThreadState* thread_in_untraced_inference() {
+  ThreadState* const thread = thread_state;
+  return thread != nullptr && thread->is_in_inference() && !thread->recorder->is_on() ? thread : nullptr;
+}
+
+void note_cpu_time(const Recorder& recorder, ThreadState& thread, Time time) {
+  // Reading this clock is a system call, so a sleep is placed only to within this much.
+  constexpr Time kSpacing = 200'000;
+  if (time - thread.cpu_noted < kSpacing || !recorder.records_stages()) return;
+  thread.cpu_noted = time;
+  const CpuTime record{time, time_on(CLOCK_THREAD_CPUTIME_ID)};
+  ThreadLog::Writer writer(*thread.log);
+  if (writer.has_room()) writer.add(record);
+}
+
+bool start_thread(const char* name, std::function<void()> body) {
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  const auto run = [](void* function) -> void* {
+    (*static_cast<std::function<void()>*>(function))();
+    return nullptr;
+  };
+  pthread_t thread{};
+  const bool started =
+      pthread_create(&thread, nullptr, run, new std::function([name, body = std::move(body)] {
+        pthread_setname_np(pthread_self(), name);
+        body();
+      })) == 0;
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (started) pthread_detach(thread);
+  return started;
+}
+
 const std::string* lasting_string(std::string_view text) {
   Shared& state = shared();
   const std::lock_guard lock(state.mutex);
-  auto known = state.strings.find(text);
-  if (known == state.strings.end()) known = state.strings.emplace(text).first;
-  return &*known;
+  if (const auto known = state.strings.find(text); known != state.strings.end()) return known->second;
+  const auto* const copy = new std::string(text);
+  state.strings.emplace(*copy, copy);
+  return copy;
 }
 
 }  // namespace layerscope::recording

@@ -2,12 +2,14 @@
 
 #include <cerrno>
 #include <exception>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "record/inference_watch.hpp"
+#include "record/python_calls.hpp"
 #include "record/range_stack.hpp"
 #include "record/recorder.hpp"
 
@@ -26,9 +28,21 @@ struct ThreadState {
   Recorder* recorder = nullptr;
   std::shared_ptr<ThreadLog> log;
   RangeStack ranges;
-  std::optional<InferenceWatch> inferences;
+  std::optional<InferenceWatch> inferences;  // always there once the thread has a recorder
+  PythonCalls python_calls;
+  Time cpu_noted = 0;
+
+  [[nodiscard]] bool is_in_inference() const { return inferences && inferences->is_inside(); }
 };
 ThreadState& this_thread(Recorder& recorder);
+// Null unless the calling thread is inside an inference that is not being traced.
+ThreadState* thread_in_untraced_inference();
+
+// Writes the calling thread's CPU time, if stages are being recorded and it has not just done so.
+void note_cpu_time(const Recorder& recorder, ThreadState& thread, Time time);
+
+// A thread that takes none of the program's signals, and that nobody joins. False if it cannot start.
+bool start_thread(const char* name, std::function<void()> body);
 
 // A copy of `text` that lasts as long as the process and its forks. Equal texts have one address.
 const std::string* lasting_string(std::string_view text);

@@ -22,6 +22,7 @@ void RangeStack::push(const std::string* domain, std::string_view name, Time tim
   Frame& frame = frames_[depth_];
   frame.name = name.substr(0, kLongestText);
   frame.domain = domain;
+  frame.unread_name = nullptr;
   frame.start = time;
   ++depth_;
 }
@@ -41,7 +42,9 @@ void RangeStack::pop(const std::string* domain, ThreadLog& log) {
 void RangeStack::write(ThreadLog::Writer& writer) {
   for (; written_ < depth_; ++written_) {
     const Frame& frame = frames_[written_];
-    writer.add(Push{frame.start, writer.text(domain_name(frame.domain)), writer.text(frame.name)});
+    const bool is_unread = frame.unread_name != nullptr;
+    writer.add(Push{is_unread ? now() : frame.start, writer.text(domain_name(frame.domain)),
+                    writer.text(is_unread ? *frame.unread_name : frame.name)});
   }
 }
 

@@ -15,6 +15,22 @@ class RangeStack {
   // `domain` must last as long as the process, and is compared by address.
   void push(const std::string* domain, std::string_view name, Time time);
   void pop(const std::string* domain, ThreadLog& log);
+
+  // These two serve a layer's range while tracing rests. They read neither the name nor the clock and never
+  // allocate, and give false, with nothing done, where that will not do.
+  bool push_unread(const std::string* domain, const std::string* lasting_name) {
+    if (depth_ == frames_.size()) return false;
+    Frame& frame = frames_[depth_++];
+    frame.domain = domain;
+    frame.unread_name = lasting_name;
+    return true;
+  }
+  bool pop_unwritten(const std::string* domain) {
+    if (depth_ <= written_ || frames_[depth_ - 1].domain != domain) return false;
+    --depth_;
+    return true;
+  }
+
   // Writes the open ranges that are not yet in the log.
   void write(ThreadLog::Writer& writer);
   void forget_written() { written_ = 0; }
@@ -22,6 +38,7 @@ class RangeStack {
  private:
   struct Frame {
     const std::string* domain = nullptr;
+    const std::string* unread_name = nullptr;  // in place of the two below
     std::string name;
     Time start = 0;
   };

@@ -1,16 +1,15 @@
 #include "record/recorder.hpp"
 
-#include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <chrono>
-#include <csignal>
 #include <cstdio>
 #include <cstring>
 
 #include "record/gpu_tracer.hpp"
 #include "record/process.hpp"
+#include "record/python_hook.hpp"
 
 namespace layerscope::recording {
 namespace {
@@ -25,18 +24,6 @@ void say_stopped(const char* reason) {
           getpid(), reason);
 }
 
-bool start_thread_without_signals(void* (*body)(void*), void* argument) {
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  pthread_t thread{};
-  const bool started = pthread_create(&thread, nullptr, body, argument) == 0;
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  if (started) pthread_detach(thread);
-  return started;
-}
-
 }  // namespace
 
 Recorder::Recorder(std::string folder, const Schedule& schedule)
@@ -48,12 +35,7 @@ Recorder::Recorder(std::string folder, const Schedule& schedule)
   }
   if (schedule_.at(start).on) on_since_ = start;
   ThreadLog::Writer(*own_log_).add(Switch{start, is_on() ? 1U : 0U, 0});
-  const auto body = [](void* self) -> void* {
-    pthread_setname_np(pthread_self(), "layerscope");
-    static_cast<Recorder*>(self)->run();
-    return nullptr;
-  };
-  if (!start_thread_without_signals(body, this)) {
+  if (!start_thread("layerscope", [this] { run(); })) {
     alive_ = running_ = false;
     say_stopped("it cannot start a thread");
   }
@@ -70,6 +52,7 @@ void Recorder::attach_to_cuda() {
   {
     const std::lock_guard lock(step_mutex_);
     if (!is_alive() || gpu() != nullptr) return;
+    if (schedule_.functions) python_ = PythonHook::of_this_process(*this);
     auto* tracer = new GpuTracer(may_rest());
     gpu_ = tracer;
     problem = tracer->attach();
@@ -136,13 +119,17 @@ Time Recorder::step() {
     close();
     return start;
   }
-  const Schedule::State pace = state.on && !by_hand_ ? pace_.at(start) : Schedule::State{true, kNever};
-  if (pace.on) resting_since_ = kNever;
-  switch_to(by_hand_.value_or(state.on && pace.on));
-  if (!pace.on && resting_since_ == kNever) resting_since_ = now();
+  const Pace::State pace = state.on && !by_hand_ ? pace_.at(start) : Pace::State::kTraces;
+  const bool rests = pace != Pace::State::kTraces, was_recording_stages = records_stages();
+  if (!rests) resting_since_ = kNever;
+  // The host is watched from before tracing ends, so that Python's hook stays as it is.
+  watch_host(pace == Pace::State::kWatchesHost && schedule_.stages);
+  switch_to(by_hand_.value_or(state.on && !rests));
+  if (rests && resting_since_ == kNever) resting_since_ = now();
+  if (PythonHook* hook = python(); hook != nullptr && was_recording_stages != records_stages()) hook->wake();
   if (GpuTracer* tracer = gpu()) tracer->flush(*own_log_);
   write_logs();
-  return std::min({state.until, pace.until, start + kFlushPeriod});
+  return std::min(state.until, start + kFlushPeriod);
 }
 
 // The window in the file lies inside the time for which CUPTI was on, so no launch in it lacks its work.
@@ -159,6 +146,13 @@ void Recorder::switch_to(bool on) {
     if (!problem.empty()) give_up(lasting_string(problem)->c_str());
   }
   if (on) mark();
+}
+
+void Recorder::watch_host(bool on) {
+  if (on == watches_host_) return;
+  if (GpuTracer* tracer = gpu()) tracer->watch_copies(on);
+  watches_host_ = on;
+  ThreadLog::Writer(*own_log_).add(Watch{now(), Watched::kHost, on ? 1U : 0U});
 }
 
 void Recorder::write_logs() {

@@ -16,6 +16,7 @@
 namespace layerscope::recording {
 
 class GpuTracer;
+class PythonHook;
 
 // One process's recording. The program's threads only add to their logs; a thread of our own, which takes no
 // signals, follows the schedule, flushes CUPTI and writes the file.
@@ -28,6 +29,11 @@ class Recorder {
   [[nodiscard]] Time on_since() const { return on_since_.load(std::memory_order_relaxed); }
   [[nodiscard]] bool may_rest() const { return schedule_.rests; }
   [[nodiscard]] Time resting_since() const { return resting_since_.load(std::memory_order_relaxed); }
+  // Whether the program's own ranges, functions, copies and waits are wanted now.
+  [[nodiscard]] bool records_stages() const {
+    return schedule_.stages && is_alive() && (is_on() || watches_host_.load(std::memory_order_relaxed));
+  }
+  [[nodiscard]] PythonHook* python() const { return python_.load(std::memory_order_acquire); }
   [[nodiscard]] Pace& pace() { return pace_; }
   [[nodiscard]] GpuTracer* gpu() const { return gpu_.load(std::memory_order_acquire); }
 
@@ -43,17 +49,19 @@ class Recorder {
   void run();
   Time step();
   void switch_to(bool on);
+  void watch_host(bool on);
   void write_logs();
   void close();
   // Has our thread take a step now, and waits for it, though not for ever.
   void wait_for_step();
 
   const Schedule schedule_;
-  std::atomic<bool> alive_{true}, ending_{false}, finish_called_{false};
+  std::atomic<bool> alive_{true}, ending_{false}, finish_called_{false}, watches_host_{false};
   std::atomic<Time> on_since_{kNever}, resting_since_{kNever};
   Pace pace_;
   std::atomic<const char*> problem_{nullptr};
   std::atomic<GpuTracer*> gpu_{nullptr};
+  std::atomic<PythonHook*> python_{nullptr};
 
   std::mutex logs_mutex_;
   std::vector<std::shared_ptr<ThreadLog>> logs_;

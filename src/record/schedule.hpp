@@ -25,6 +25,8 @@ struct Schedule {
   Time begin = 0, end = kNever;
   Time window = 0, period = 0;  // on for `window` at the start of every `period`; with no period, throughout
   bool rests = false;           // while it is on, each process's `Pace` has a say too
+  bool stages = false;          // what divides a frame into stages is recorded too
+  bool functions = false;       // and so are Python's functions
 
   struct State {
     bool on;

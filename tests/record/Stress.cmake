@@ -16,7 +16,7 @@ add_custom_target(
   COMMAND "${CMAKE_COMMAND}" -E rm -rf "${folder}"
   COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
   COMMAND "${CMAKE_COMMAND}" -E env "LAYERSCOPE_RECORD_FOLDER=${folder}" TSAN_OPTIONS=halt_on_error=1
-          "LAYERSCOPE_RECORD_SCHEDULE=0 9223372036854775807 0 0 1" # on throughout, and watching inferences
+          "LAYERSCOPE_RECORD_SCHEDULE=0 9223372036854775807 0 0 1 1 1" # on throughout, and watching everything
           "CUDA_INJECTION64_PATH=$<TARGET_FILE:layerscope_recorder>" "NVTX_INJECTION64_PATH=$<TARGET_FILE:layerscope_recorder>"
           "$<TARGET_FILE:recorder_stress>"
   DEPENDS layerscope_recorder recorder_stress

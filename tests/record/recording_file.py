@@ -27,6 +27,9 @@ LAYOUTS = {
     18: ("host", "I", "name"),
     19: ("inference", "qqqQI4x", "start launched awaited sequence traced"),
     20: ("untimed", "I4x", "correlation"),
+    21: ("function", "qqIIIIQ", "start end name file line caller_line calls"),
+    22: ("watch", "qII", "time what on"),
+    23: ("cpu_time", "qq", "time used"),
 }
 
 
@@ -47,7 +50,11 @@ def read_records(path):
         elif kind == "string":
             strings[fields["id"]] = payload[4:].decode()
         else:
-            texts = {name: strings[fields[name]] for name in ("name", "domain", "message") if name in fields}
+            texts = {
+                name: strings[fields[name]]
+                for name in ("name", "domain", "message", "file")
+                if name in fields
+            }
             records.append(SimpleNamespace(kind=kind, thread=thread, **(fields | texts)))
     return records
 

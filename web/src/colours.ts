@@ -1,5 +1,5 @@
 // Colours are CSS variables (styles/theme.css), so that a change of theme needs no new drawing.
-import type {Step} from "./data/profile";
+import type {Stage, Step} from "./data/profile";
 
 export const HEAT_STEPS = 7;
 
@@ -19,6 +19,15 @@ export function layerColourName(layer: Step, hottestMs: number): string {
 
 export function layerColour(layer: Step, hottestMs: number): string {
   return `var(--${layerColourName(layer, hottestMs)})`;
+}
+
+/** An engine's stage looks like its kernels, and the program's own stages take two colours in turn. */
+export function stageColourName(stages: Stage[], id: number): string {
+  const {kind} = stages[id];
+  if (kind === "engine") return "kernel";
+  if (kind === "copies") return "copy";
+  if (kind === "other") return "setup";
+  return id % 2 ? "module" : "operator";
 }
 
 export function precisionColour(precision: string | null): string {

@@ -10,6 +10,7 @@ import "./styles/charts.css";
 import "./styles/graph.css";
 import "./styles/timeline.css";
 import "./styles/trees.css";
+import "./styles/stages.css";
 
 const root = document.getElementById("app") as HTMLElement;
 

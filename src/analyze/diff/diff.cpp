@@ -196,6 +196,7 @@ Diff diff_profiles(const std::vector<const Profile*>& profiles) {
     diff.kernel_groups = compare_kernels(profiles, diff);
     diff.causes = sum_by_cause(diff.kernel_groups.empty() ? diff.groups : diff.kernel_groups);
   }
+  compare_stages(profiles, diff);
   warn_of_unlike_runs(profiles, diff);
   if (!diff.timed) return diff;
   tabulate_runs(profiles, diff);

@@ -80,6 +80,9 @@ std::vector<std::string> object_to_runs(const Profile& before, const Profile& af
     objections.emplace_back("only one layer sum is Nsight Compute's, which runs each kernel alone");
   if (measure == "layer_sum" && (before.trace == nullptr) != (after.trace == nullptr))
     objections.emplace_back("one layer sum is a trace's and the other a profile's");
+  if (measure == "frame" && before.frame && after.frame && before.frame->source != after.frame->source)
+    objections.push_back(
+        formatted("one frame is from {} and the other from {}", before.frame->source, after.frame->source));
   if (measure != "layer_sum" && before.latency.includes_profiler != after.latency.includes_profiler)
     objections.emplace_back("only one latency was measured with the profiler on");
   return objections;
@@ -104,6 +107,9 @@ DiffGate measure_gate(const Profile& before, const Profile& after, const Diff& d
   take(
       "host_latency", [&](const Profile& run) { return positive(run.latency.host.typical()); },
       [](const Profile& run) { return latency_error(run, false); });
+  take(
+      "frame", [&](const Profile& run) { return run.frame ? positive(run.frame->mean_ms()) : std::nullopt; },
+      [](const Profile&) { return 0.0; });
   gate.objections = object_to_runs(before, after, diff, gate.measure);
   return gate;
 }

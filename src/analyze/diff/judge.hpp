@@ -30,4 +30,7 @@ void warn_of_unlike_runs(const std::vector<const Profile*>& profiles, Diff& diff
 
 std::vector<SetupChange> find_setup_changes(const Profile& before, const Profile& after, const Diff& diff);
 
+// Fills the runs' frames and the rows of their stages, if every run has them.
+void compare_stages(const std::vector<const Profile*>& profiles, Diff& diff);
+
 }  // namespace layerscope

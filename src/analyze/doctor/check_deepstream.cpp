@@ -268,6 +268,7 @@ std::vector<Finding> check_deepstream(const DeepStreamConfig& config) {
   for (const InferenceElement& element : config.elements) {
     if (element.enabled) ElementCheck(config, element, findings).run();
   }
+  check_batching(config, findings);
   return findings;
 }
 

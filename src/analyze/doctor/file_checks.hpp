@@ -12,6 +12,7 @@
 namespace layerscope {
 
 // What would stop or slow the start of each enabled element, and how to profile its engine.
+void check_batching(const DeepStreamConfig& config, std::vector<Finding>& findings);
 std::vector<Finding> check_deepstream(const DeepStreamConfig& config);
 
 // `tensorrt` is the release that is to load it ("10.3", "rtx"), or empty.

@@ -8,6 +8,9 @@
 // The families of findings, a file each.
 namespace layerscope {
 
+// The slowest stage of a frame, and what else lies around the engine.
+void find_frame_problems(const Assessment& profile, std::vector<Finding>& findings);
+
 // tensorrt-not-used and low-tensorrt-coverage, from a trace.
 void find_framework_problems(const Assessment& profile, std::vector<Finding>& findings);
 

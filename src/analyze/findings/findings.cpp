@@ -10,8 +10,9 @@ namespace layerscope {
 
 std::vector<Finding> find_problems(const Assessment& profile, const std::vector<Evidence>& files) {
   // Each family appends to the list, and may look at what is there so as not to price the same time again.
-  static const std::array kFamilies{find_trace_problems, find_measurement_problems, find_visibility_problems,
-                                    find_framework_problems, find_layer_problems};
+  static const std::array kFamilies{find_frame_problems,       find_trace_problems,
+                                    find_measurement_problems, find_visibility_problems,
+                                    find_framework_problems,   find_layer_problems};
   std::vector<Finding> findings;
   for (const auto find : kFamilies) find(profile, findings);
   // What the times show is priced, and so says more than a log's warning of the same thing. So does a check
@@ -25,7 +26,10 @@ std::vector<Finding> find_problems(const Assessment& profile, const std::vector<
     if (std::ranges::none_of(findings, same)) findings.push_back(std::move(logged));
   }
   respect_trials(profile, findings);
-  grade_by_stake(findings, profile.total_ms.value_or(profile.latency.gpu.typical().value_or(0)));
+  const double inference_ms = profile.total_ms.value_or(profile.latency.gpu.typical().value_or(0));
+  // A frame that mostly sleeps, as a service's does, makes its engine's time no less important.
+  grade_by_stake(findings,
+                 profile.frame ? std::max(inference_ms, profile.frame->busiest_lane_ms(-1)) : inference_ms);
   rank_findings(findings);
   return findings;
 }

@@ -112,7 +112,10 @@ void find_framework_problems(const Assessment& profile, std::vector<Finding>& fi
   constexpr int kManyEngines = 5;
   // A program that runs five models of its own has not been cut up by a framework.
   const bool cut_up = use.integration != Host::kUnknown && use.engines >= kManyEngines;
-  if (use.verdict == TensorRtUse::Verdict::kYes && use.share && (*use.share < kLeastShare || cut_up)) {
+  // What a program of the user's own runs around its engines is in its stages, and is no operator of a model.
+  const bool has_own_stages = profile.frame && profile.run.host == Host::kProgram;
+  if (use.verdict == TensorRtUse::Verdict::kYes && !has_own_stages && use.share &&
+      (*use.share < kLeastShare || cut_up)) {
     findings.push_back(low_coverage(profile, *use.share));
   }
 }

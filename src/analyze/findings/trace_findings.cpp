@@ -17,9 +17,9 @@ constexpr double kOneGapShare = 0.1;
 constexpr double kBetweenShare = 0.25;
 constexpr double kCopyShare = 0.02;
 constexpr double kShortestGapMs = 0.1;
-// What tracing adds to a launch: at most 10 microseconds under `record` and Nsight Systems
-// (docs/benchmarks.md).
-constexpr double kTracingMsPerLaunch = 0.01;
+// What tracing adds to a launch under `record` and Nsight Systems: at most 10 microseconds, and from a
+// quarter to a half of the traced enqueue (docs/benchmarks.md).
+constexpr double kTracingMsPerLaunch = 0.01, kLeastTracingShare = 0.25, kMostTracingShare = 0.5;
 
 // The findings of one engine.
 class LedgerReview {
@@ -48,6 +48,7 @@ class LedgerReview {
   }
 
   [[nodiscard]] std::string of_wall(double ms) const {
+    if (profile_.frame) return formatted("{} ms of each inference", format_ms(ms));
     return formatted("{} ms ({} of the wall time)", format_ms(ms), format_percent(ms / ledger_.wall_ms));
   }
 
@@ -106,7 +107,9 @@ class LedgerReview {
       // unless another call is seen.
       const bool launching =
           contains(gap.call, "Launch") || (gap.call.empty() && gap.layer == timing_.first_layer);
-      if (gap.median_ms < std::max(kShortestGapMs, kOneGapShare * inside_ms_) || launching) continue;
+      const bool is_in_a_stage = profile_.frame && gap.layer == timing_.first_layer;
+      if (gap.median_ms < std::max(kShortestGapMs, kOneGapShare * inside_ms_) || launching || is_in_a_stage)
+        continue;
       inside += gap.median_ms;
       finding.layers.push_back(gap.layer);
       finding.evidence.push_back(
@@ -116,8 +119,9 @@ class LedgerReview {
     }
     inside = std::min(inside, ledger_.launch_ms + ledger_.gaps_ms + ledger_.sync_ms);
     // Where the trace shows no work between inferences, the program may be waiting for a request or a frame.
+    // Where it has stages, they tell more.
     const bool between = ledger_.host_ms >= std::max(kShortestGapMs, kBetweenShare * ledger_.wall_ms) &&
-                         !timing_.work_between.empty();
+                         !timing_.work_between.empty() && !profile_.frame;
     if (inside <= 0 && !between) return 0;
     if (between)
       finding.evidence.push_back(formatted("{} ms between inferences, mostly in {}",
@@ -140,9 +144,20 @@ class LedgerReview {
     if (timing_.graph) return;
     const double idle =
         std::min(has_calls_ ? ledger_.launch_ms : ledger_.gaps_ms, timing_.idle_between_kernels_ms);
-    const double tracing = kTracingMsPerLaunch * timing_.launches;
+    const double enqueue_ms = timing_.enqueue.mean.value_or(0);
+    double most_tracing = kTracingMsPerLaunch * timing_.launches, tracing = most_tracing;
+    if (timing_.untraced && timing_.untraced->enqueue.mean) {
+      most_tracing = tracing = std::max(0.0, enqueue_ms - *timing_.untraced->enqueue.mean);
+    } else if (has_calls_) {
+      most_tracing = std::min(most_tracing, kMostTracingShare * enqueue_ms);
+      tracing = std::min(most_tracing, kLeastTracingShare * enqueue_ms);
+    }
+    // In a frame, the work around the engine is other stages' time.
+    const double inference_ms = profile_.frame ? timing_.gpu.mean.value_or(0) - most_tracing : inside_ms_;
+    if (idle - most_tracing - already_priced <=
+        (has_calls_ ? kLaunchShare : kUnexplainedIdleShare) * std::max(0.0, inference_ms))
+      return;
     const double waiting = idle - tracing - already_priced;
-    if (waiting <= (has_calls_ ? kLaunchShare : kUnexplainedIdleShare) * inside_ms_) return;
     add({.id = "enqueue-bound",
          .message =
              has_calls_
@@ -153,7 +168,8 @@ class LedgerReview {
                              "launch them.",
                              of_wall(waiting)),
          .evidence = {formatted("Kernels run for {} ms of an inference that takes {} ms",
-                                format_ms(ledger_.kernels_ms), format_ms(inside_ms_)),
+                                format_ms(ledger_.kernels_ms),
+                                format_ms(profile_.frame ? timing_.gpu.mean.value_or(0) : inside_ms_)),
                       formatted("That leaves out {} ms, which tracing may have added to {:.0f} launches",
                                 format_ms(tracing), timing_.launches)},
          .fix = profile_.trace->tensorrt.verdict == TensorRtUse::Verdict::kNo

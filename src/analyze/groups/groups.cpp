@@ -8,6 +8,7 @@
 #include "analyze/groups/roll_up.hpp"
 #include "analyze/layers/layer_kinds.hpp"
 #include "base/format.hpp"
+#include "base/lists.hpp"
 #include "base/strings.hpp"
 #include "model/source_graph.hpp"
 #include "tensorrt/operators.hpp"
@@ -228,6 +229,13 @@ std::vector<Group> module_groups(const Breakdown& profile, const ModuleParts& mo
   return roll_up(profile, modules.rows(), true, [&](std::size_t id) { return modules.at_depth(id, depth); });
 }
 
+std::string stage_of_engine(const Breakdown& profile, int engine) {
+  for (const Stage& stage : profile.frame ? std::span(profile.frame->stages) : std::span<const Stage>()) {
+    if (is_among(stage.engines, engine)) return stage.name;
+  }
+  return profile.engines.size() > 1 ? formatted("engine {}", engine) : "the engine";
+}
+
 std::vector<Group> groups_by(const Breakdown& profile, GroupBy by, int depth, bool fold) {
   const auto divided = [&](auto divide) {
     const std::vector<TimedRow> rows = timed_rows(profile, by == GroupBy::kSource);
@@ -239,6 +247,12 @@ std::vector<Group> groups_by(const Breakdown& profile, GroupBy by, int depth, bo
   if (by == GroupBy::kType) return divided(parts_by_type);
   if (by == GroupBy::kKernel) return divided(parts_by_kernel);
   if (by == GroupBy::kPrecision) return divided([](const Layer& layer) { return whole_as(layer.precision); });
+  if (by == GroupBy::kStage) {
+    const std::vector<TimedRow> rows = timed_rows(profile, false);
+    return roll_up(profile, rows, false, [&](std::size_t id) {
+      return whole_as(stage_of_engine(profile, profile.layers[rows[id].layer].engine));
+    });
+  }
   if (by == GroupBy::kTactic)
     return divided(
         [](const Layer& layer) { return whole_as(layer.is_step ? layer.name : layer.detail.tactic); });

@@ -63,6 +63,7 @@ void check_same_run(const Evidence& a, const Evidence& b) {
                                     *a.latency.gpu.mean, *b.latency.gpu.mean));
   }
   if (a.counted && b.counted) refuse_different_runs(a, b, "both hold counters");
+  if (a.frame && b.frame) refuse_different_runs(a, b, "both hold times by stage");
   if (a.model && b.model) refuse_different_runs(a, b, "both are models");
 }
 
@@ -145,6 +146,7 @@ RunDescription join_facts(const std::vector<Evidence>& files) {
     profile.inputs.push_back(file.file);
     extend(profile.warnings, file.warnings);
     if (file.model) profile.model = file.model;
+    if (file.frame) profile.frame = file.frame;
     if (file.trials) profile.trials = *file.trials;
     if (file.file.format == "layerscope-profile") profile.run.memory = file.run.memory;  // finer than a log's
     if (file.times) fill(profile.run, file.run);  // a build log's command is not the one that was timed

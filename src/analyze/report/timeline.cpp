@@ -52,6 +52,13 @@ void visit_events(const TraceSummary& summary, Visit visit) {
           TimelineEvent{range.start, range.end, name(range.name), summary.range_layers[place], inference,
                         EventKind::kOperator, place});
   }
+  // Beside work on the GPU, a framework's operators are no layers, but those on the CPU explain its gaps.
+  for (std::size_t place = 0; summary.range_layers.empty() && place < trace.ranges.size(); ++place) {
+    const Range& range = trace.ranges[place];
+    if (!trace.is_cpu_operator(range)) continue;
+    visit(LaneKey{LaneKey::Kind::kOperators, range.process, 0, range.thread},
+          TimelineEvent{range.start, range.end, name(range.name), kNoId, kNoId, EventKind::kOperator, place});
+  }
   for (const ApiCall& call : trace.calls) {
     visit(LaneKey{LaneKey::Kind::kCalls, call.process, 0, call.thread},
           TimelineEvent{call.start, call.end, name(call.name), kNoId, kNoId, EventKind::kCall,
@@ -221,6 +228,22 @@ std::string describe_aggregation(const Timeline& timeline, std::int64_t inferenc
   return text;
 }
 
+// Those in the detailed stretches, on the first few threads.
+std::vector<StageLane> stage_lanes(const Frame& frame, const std::vector<Stretch>& detailed) {
+  constexpr std::size_t kMostSpans = 100'000;
+  std::vector<StageLane> lanes;
+  const StageSpan* last = nullptr;
+  std::size_t kept = 0;
+  for (const StageSpan& span : frame.spans) {
+    if (!is_detailed(detailed, span.start) && !is_detailed(detailed, span.end)) continue;
+    const bool is_new = last == nullptr || last->process != span.process || last->thread != span.thread;
+    if ((is_new && lanes.size() == kCallLanes) || ++kept > kMostSpans) break;
+    if (is_new) lanes.push_back({formatted("Stages, thread {}", span.thread), {}});
+    lanes.back().spans.push_back(*(last = &span));
+  }
+  return lanes;
+}
+
 std::vector<Stretch> find_pauses(const Trace& trace) {
   std::set<std::uint32_t> pausing;
   for (const Window& window : trace.windows) pausing.insert(window.process);
@@ -276,6 +299,7 @@ std::optional<Timeline> build_timeline(const Profile& profile, const std::vector
     std::ranges::stable_sort(
         lane.events, [](const TimelineEvent& a, const TimelineEvent& b) { return a.start < b.start; });
   }
+  if (profile.frame) timeline.stage_lanes = stage_lanes(*profile.frame, timeline.detailed);
   timeline.inferences = drawn_inferences(trace, selectable);
   timeline.aggregated = describe_aggregation(timeline, std::ssize(trace.inferences));
   return timeline;

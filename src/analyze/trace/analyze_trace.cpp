@@ -4,6 +4,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "analyze/frame/find_frame.hpp"
 #include "analyze/trace/find_runs.hpp"
 #include "analyze/trace/layer_rows.hpp"
 #include "analyze/trace/ledger.hpp"
@@ -47,6 +48,7 @@ class TraceAnalysis {
     put_reported_engines_first();
     choose_shapes(timeline_, runs_, options.shape_id, summary_.shapes);
     if (std::ranges::any_of(runs_, [](const Run& run) { return run.inference.reported; })) {
+      add_frame();
       add_engines();
       add_cpu_operators();
     } else {
@@ -82,14 +84,31 @@ class TraceAnalysis {
 
   void put_reported_engines_first() {
     std::vector<std::int32_t> new_ids(engines_, kNoId);
+    std::vector<bool> is_reported(engines_);
+    for (const Run& run : runs_) {
+      if (run.inference.reported) is_reported[static_cast<std::size_t>(run.inference.engine)] = true;
+    }
+    // They are already in the order in which they first ran.
     std::int32_t next = 0;
     for (const bool reported : {true, false}) {
-      for (const Run& run : runs_) {
-        std::int32_t& id = new_ids[static_cast<std::size_t>(run.inference.engine)];
-        if (id == kNoId && run.inference.reported == reported) id = next++;
+      for (std::size_t engine = 0; engine < engines_; ++engine) {
+        if (is_reported[engine] == reported) new_ids[engine] = next++;
       }
     }
     for (Run& run : runs_) run.inference.engine = new_ids[static_cast<std::size_t>(run.inference.engine)];
+  }
+
+  // The loops of trtexec and of `run` say nothing of the user's.
+  void add_frame() {
+    const Host host = profile_.run.host;
+    if (summary_.phase != PhaseKind::kSteady || host == Host::kTrtexec || host == Host::kLayerscope) return;
+    std::optional<Frame> frame = find_frame(timeline_, runs_, profile_.warnings);
+    if (!frame) return;
+    profile_.frame = std::move(frame);
+    for (Run& run : runs_) {
+      const bool is_marked = run.range != kNoId && timeline_.ranges[run.range].is_tensorrts;
+      run.has_stages = is_marked || has_tensorrt_layers(timeline_, run);
+    }
   }
 
   void add_engines() {
@@ -310,6 +329,8 @@ void analyze_traces(std::vector<Evidence>& files, const Options& options, LayerL
   if (!profile.run.method) profile.run.method = TimingMethod::kTrace;
   for (KernelTotal& kernel : profile.trace->kernels) kernel.info = describe_kernel(kernel.name);
   profile.trace->tensorrt = find_tensorrt_use(profile);
+  const bool is_from_trace = profile.frame && !profile.frame->spans.empty();
+  if (is_from_trace && profile.trace->tensorrt.verdict == TensorRtUse::Verdict::kNo) profile.frame.reset();
   if (profile.run.host == Host::kUnknown) profile.run.host = host_in(profile);
   if (!profile.trace->timings.empty() && profile.trace->timings.front().graph)
     profile.run.options.try_emplace("CUDA Graph", "Enabled");

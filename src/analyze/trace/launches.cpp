@@ -15,6 +15,7 @@ CallKind kind_of_call(std::string_view name) {
   if (!name.starts_with("cu")) return {};
   return {.synchronises = contains(name, "Synchronize"),
           .times_work = contains(name, "EventSynchronize") || contains(name, "EventElapsedTime"),
+          .copies = contains(name, "Memcpy"),
           .blocking_copy = contains(name, "Memcpy") && !contains(name, "Async"),
           .launches_graph = contains(name, "GraphLaunch")};
 }

@@ -22,7 +22,7 @@ constexpr bool is_compute(const GpuOp& op) {
 struct CallKind {
   bool synchronises = false;
   bool times_work = false;  // waits for an event or reads one, as an autotuner does
-  bool blocking_copy = false;
+  bool copies = false, blocking_copy = false;
   bool launches_graph = false;
 };
 
@@ -62,8 +62,7 @@ class LaunchTimeline {
   [[nodiscard]] StringId layer_name(OpId op) const;
   // An operator that computes on the CPU, beside work on the GPU.
   [[nodiscard]] bool is_cpu_operator(const Range& range) const {
-    return !on_host && range.kind == RangeKind::kOperator &&
-           trace.strings[range.domain].starts_with(kCpuDomain);
+    return !on_host && trace.is_cpu_operator(range);
   }
   [[nodiscard]] bool is_builders(OpId op) const;
   // Which window of a sampled recording its launch lies in; the same for all if recording never paused.

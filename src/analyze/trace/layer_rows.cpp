@@ -63,11 +63,12 @@ class RowKeys {
     const auto leads = [&](OpId id) {
       return timeline_.launches[id].time < timeline_.launches[run_.ops.front()].time;
     };
-    for (const OpId id : run_.attached) {
+    const auto attached = std::span(run_.attached).first(run_.has_stages ? 0 : run_.attached.size());
+    for (const OpId id : attached) {
       if (leads(id)) visit_op(id);
     }
     for (const OpId id : run_.ops) visit_op(id);
-    for (const OpId id : run_.attached) {
+    for (const OpId id : attached) {
       if (!leads(id)) visit_op(id);
     }
   }
@@ -81,6 +82,8 @@ class RowKeys {
 };
 
 bool is_layered(const LaunchTimeline& timeline, const Run& run) {
+  // However much the program runs around it, that is then one row at most.
+  if (has_tensorrt_layers(timeline, run)) return true;
   std::size_t inside = 0;
   std::size_t all = 0;
   for_each_op(run, [&](OpId id) {
@@ -256,6 +259,14 @@ void add_steps(const LaunchTimeline& timeline, std::span<const Run* const> runs,
 }
 
 }  // namespace
+
+bool has_tensorrt_layers(const LaunchTimeline& timeline, const Run& run) {
+  const auto inside = std::ranges::count_if(run.kernels, [&](OpId id) {
+    const std::int32_t range = timeline.layer_range(id);
+    return range != kNoId && timeline.ranges[range].role == RangeRole::kTensorRtLayer;
+  });
+  return 2 * inside > std::ssize(run.kernels);
+}
 
 void LayerSamples::add(std::int32_t layer, const Run& run, Nanoseconds time) {
   Series& series = series_[layer];

@@ -45,4 +45,7 @@ class LayerSamples {
   std::unordered_map<std::int32_t, Series> series_;
 };
 
+// Whether TensorRT names the layers of most of its kernels.
+bool has_tensorrt_layers(const LaunchTimeline& timeline, const Run& run);
+
 }  // namespace layerscope

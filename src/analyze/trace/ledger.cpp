@@ -14,23 +14,6 @@ constexpr std::array kLedgerParts{&Ledger::kernels_ms,    &Ledger::copies_ms, &L
 
 }  // namespace
 
-void TimeSet::add(Nanoseconds start, Nanoseconds end) {
-  if (stretches_.empty()) {
-    stretches_.push_back({start, end, 0});
-  } else if (Stretch& last = stretches_.back(); start <= last.end) {
-    last.end = std::max(last.end, end);
-  } else {
-    stretches_.push_back({start, end, last.earlier + last.end - last.start});
-  }
-}
-
-Nanoseconds TimeSet::before(Nanoseconds time) const {
-  auto stretch = std::ranges::partition_point(stretches_, [&](const Stretch& s) { return s.start < time; });
-  if (stretch == stretches_.begin()) return 0;
-  --stretch;
-  return stretch->earlier + std::min(time, stretch->end) - stretch->start;
-}
-
 LedgerBuilder::LedgerBuilder(const LaunchTimeline& timeline, const std::vector<Run>& runs,
                              const std::vector<Phase>& phases)
     : idle_before(timeline.ops.size()),
@@ -48,8 +31,7 @@ LedgerBuilder::LedgerBuilder(const LaunchTimeline& timeline, const std::vector<R
   }
   for (std::size_t id = 0, on_cpu = spans.size(); on_cpu > 0 && id < timeline.ops.size(); ++id)
     spans.emplace_back(timeline.ops[id].start, timeline.ops[id].end);
-  std::ranges::sort(spans);
-  for (const auto& [start, end] : spans) busy_or_on_cpu_.add(start, end);
+  busy_or_on_cpu_ = TimeSet(std::move(spans));
   for (const ApiCall& call : timeline.trace.calls) {
     const CallKind& kind = timeline.call_kinds[call.name];
     if (!kind.synchronises && !kind.blocking_copy) continue;

@@ -7,27 +7,10 @@
 #include <vector>
 
 #include "analyze/trace/run.hpp"
+#include "analyze/trace/time_set.hpp"
 #include "model/trace_summary.hpp"
 
 namespace layerscope {
-
-// Disjoint stretches of time.
-class TimeSet {
- public:
-  void add(Nanoseconds start, Nanoseconds end);  // in order of their start
-  // How much of [start, end) is in the set.
-  [[nodiscard]] Nanoseconds within(Nanoseconds start, Nanoseconds end) const {
-    return before(end) - before(start);
-  }
-
- private:
-  [[nodiscard]] Nanoseconds before(Nanoseconds time) const;
-
-  struct Stretch {
-    Nanoseconds start = 0, end = 0, earlier = 0;
-  };
-  std::vector<Stretch> stretches_;
-};
 
 // Accounts for every instant of an inference's wall time, once.
 class LedgerBuilder {

@@ -72,6 +72,13 @@ void append_trace(Trace& whole, const Trace& part, std::set<std::uint32_t>& take
   append(whole.graph_nodes, part.graph_nodes, [](GraphNode&) {});
   append(whole.watched, part.watched, [](WatchedInference&) {});
   append(whole.windows, part.windows, [](Window&) {});
+  append(whole.host.functions, part.host.functions, [&](FunctionCall& call) {
+    std::tie(call.name, call.file) = std::pair(ids[call.name], ids[call.file]);
+  });
+  append(whole.host.cpu_marks, part.host.cpu_marks, [](CpuMark&) {});
+  append(whole.host.rest_calls, part.host.rest_calls, [&](ApiCall& call) { call.name = ids[call.name]; });
+  append(whole.host.rest_windows, part.host.rest_windows, [](Window&) {});
+  append(whole.host.python_windows, part.host.python_windows, [](Window&) {});
   whole.coarse_starts = whole.coarse_starts || part.coarse_starts;
 }
 
@@ -146,6 +153,11 @@ std::size_t rebase(Trace& trace) {
   shift_all(trace.watched);
   shift_all(trace.windows);
   for (GraphNode& node : trace.graph_nodes) shift(node.time);
+  shift_all(trace.host.functions);
+  shift_all(trace.host.rest_calls);
+  shift_all(trace.host.rest_windows);
+  shift_all(trace.host.python_windows);
+  for (CpuMark& mark : trace.host.cpu_marks) shift(mark.time);
   return dropped;
 }
 
@@ -175,13 +187,22 @@ std::shared_ptr<Trace> merge_traces(std::vector<Evidence>& files, std::vector<st
   }
   name_kernels(*trace);
   put_in_order(trace->ops, [](const GpuOp& op) { return op.start; });
-  put_in_order(trace->calls,
-               [](const ApiCall& call) { return std::tuple(call.process, call.thread, call.start); });
-  put_in_order(trace->ranges,
-               [](const Range& r) { return std::tuple(r.process, r.thread, r.start, -r.end); });
-  put_in_order(trace->watched,
-               [](const WatchedInference& one) { return std::tuple(one.process, one.thread, one.start); });
-  put_in_order(trace->windows, [](const Window& window) { return std::tuple(window.process, window.start); });
+  const auto by_thread = [](const auto& event) {
+    return std::tuple(event.process, event.thread, event.start);
+  };
+  const auto outer_first = [](const auto& event) {
+    return std::tuple(event.process, event.thread, event.start, -event.end);
+  };
+  put_in_order(trace->calls, by_thread);
+  put_in_order(trace->ranges, outer_first);
+  put_in_order(trace->watched, by_thread);
+  HostEvents& host = trace->host;
+  put_in_order(host.functions, outer_first);
+  put_in_order(host.rest_calls, by_thread);
+  put_in_order(host.cpu_marks,
+               [](const CpuMark& mark) { return std::tuple(mark.process, mark.thread, mark.time); });
+  for (std::vector<Window>* windows : {&trace->windows, &host.rest_windows, &host.python_windows})
+    put_in_order(*windows, [](const Window& window) { return std::tuple(window.process, window.start); });
   return trace;
 }
 

@@ -85,6 +85,7 @@ void RangeTree::link() {
     } else {
       node.role = RangeRole::kIgnored;
     }
+    node.is_users = node.role == RangeRole::kUser || node.role == RangeRole::kHinted;
   }
   for (std::int32_t id = size() - 1; id >= 0; --id) {
     const RangeNode& node = (*this)[id];

@@ -23,6 +23,7 @@ struct RangeNode {
   StringId name = 0;           // without counters, shapes and other detail
   RangeRole role = RangeRole::kIgnored;
   bool is_tensorrts = false;  // its own mark of one inference
+  bool is_users = false;      // the program opened it, whatever its role has since become
   bool has_layers = false;    // a user's or TensorRT's range lies inside
   bool is_inference = false;  // chosen as the bounds of one
   bool building = false;      // this or one above is a builder's

@@ -31,6 +31,7 @@ struct Run {
   bool weak = false;         // perhaps no inference at all; kept only when there is nothing better
   bool may_be_many = false;  // inferences, whose boundaries do not show
   bool varies = false;       // its engine has loops or branches
+  bool has_stages = false;   // `attached` belongs to the stages of a frame, and so to no layer
   Inference inference;
 };
 

@@ -120,6 +120,36 @@ class RunJudge {
     }
   }
 
+  // What a program does around its first inferences is often done for the first time too, as when it imports
+  // a module or compiles a kernel. `own` are one thread's runs of one engine.
+  void find_slow_first_frames(const Runs& own) {
+    constexpr std::size_t kFirstFrames = 3, kFewestLater = 2;
+    constexpr Nanoseconds kSlowerFactor = 3, kLeastExcess = 5'000'000;
+    if (own.size() < 2 * kFewestLater + 1) return;
+    std::map<const Run*, Nanoseconds> turns;
+    for (std::size_t at = 0; at + 1 < own.size(); ++at) {
+      const bool is_unbroken =
+          timeline_.window_of(own[at]->kernels.front()) == timeline_.window_of(own[at + 1]->kernels.front());
+      turns[own[at]] = is_unbroken ? own[at + 1]->inference.start - own[at]->inference.start : 0;
+    }
+    const auto turn_of = [&](const Run& run) { return turns[&run]; };
+    const std::size_t half = (own.size() - 1) / 2;
+    const Runs later(own.begin() + static_cast<std::ptrdiff_t>(half), own.end() - 1);
+    const Nanoseconds usual = median_of(later, turn_of);
+    const Nanoseconds longest = std::max(
+        {kSlowerFactor * usual, usual + kLeastExcess, 2 * percentile_of(later, turn_of, kUsualPercentile)});
+    std::size_t end = 0;
+    for (std::size_t at = 0; at < half && (at < kFirstFrames || at == end); ++at) {
+      if (turn_of(*own[at]) > longest) end = at + 1;
+    }
+    for (Run* run : std::span(own).first(end)) {
+      if (!is_steady(*run)) continue;
+      set(*run, PhaseKind::kWarmup,
+          formatted("a first frame took {} ms, against {} ms later", format_ms(to_ms(turn_of(*own[end - 1]))),
+                    format_ms(to_ms(usual))));
+    }
+  }
+
   // A program with several models runs each a few times, in turn, before it starts in earnest.
   void find_runs_before_other_builds(const std::vector<Runs>& engines) {
     Nanoseconds all_built = 0;
@@ -189,10 +219,12 @@ std::vector<std::string> set_run_phases(const LaunchTimeline& timeline, std::vec
   std::vector<Runs> by_engine(engines);
   std::map<std::uint32_t, Runs> by_process;
   std::map<std::tuple<std::int32_t, std::int32_t, std::uint32_t>, Runs> alike;
+  std::map<std::tuple<std::int32_t, std::uint32_t, std::uint32_t>, Runs> in_thread;
   for (Run& run : runs) {
     if (!run.inference.complete) continue;
     by_engine[static_cast<std::size_t>(run.inference.engine)].push_back(&run);
     by_process[run.inference.process].push_back(&run);
+    in_thread[{run.inference.engine, run.inference.process, run.inference.thread}].push_back(&run);
     alike[{run.inference.engine, run.inference.shape, run.inference.process}].push_back(&run);
   }
   RunJudge judge(timeline, runs);
@@ -205,6 +237,7 @@ std::vector<std::string> set_run_phases(const LaunchTimeline& timeline, std::vec
   judge.find_runs_before_other_builds(by_engine);
   if (!timeline.trace.warmed_up) {
     for (const auto& [unused, own] : alike) judge.find_slow_starts(own);
+    for (const auto& [unused, own] : in_thread) judge.find_slow_first_frames(own);
   }
   return judge.take_reasons();
 }

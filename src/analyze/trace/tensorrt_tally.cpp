@@ -143,8 +143,11 @@ class KernelTally {
       const GpuOp& op = trace_.ops[id];
       const Layer* layer = reported_layer(profile_, summary.op_layers[id], summary.op_inferences[id]);
       const bool computes = op.kind == GpuOpKind::kKernel || op.kind == GpuOpKind::kWholeGraph;
-      if (layer != nullptr && computes)
+      if (layer != nullptr && computes) {
         place({&op, layer, marks_.launcher_of(op)}, summary.op_inferences[id]);
+      } else if (const Layer* stage = computes ? stage_work(summary.op_inferences[id]) : nullptr) {
+        count({&op, stage, marks_.launcher_of(op)}, false);
+      }
     }
     for (auto& [key, stream] : streams_) settle(stream, false);
     for (const auto& [key, ms] : outside_) {
@@ -172,6 +175,17 @@ class KernelTally {
   const KernelInfo& info(StringId name) {
     if (infos_[name] == nullptr) infos_[name] = &witness_(trace_.strings[name]);
     return *infos_[name];
+  }
+
+  // Stands in for the layer of a kernel that a frame's stage launched around that inference.
+  const Layer* stage_work(std::int32_t id) {
+    if (id == kNoId || !profile_.frame) return nullptr;
+    const Inference& inference = profile_.trace->inferences[static_cast<std::size_t>(id)];
+    if (!inference.reported) return nullptr;
+    Layer& layer = stage_layers_[inference.engine];
+    layer.engine = inference.engine;
+    layer.role = Role::kOther;
+    return &layer;
   }
 
   void place(const Work& work, std::int32_t inference) {
@@ -250,6 +264,7 @@ class KernelTally {
   std::vector<const KernelInfo*> infos_;  // by name
   std::set<StringId> confirmed_, nodes_run_;
   std::set<int> engines_run_;
+  std::map<int, Layer> stage_layers_;  // by engine
   std::map<int, std::set<std::int64_t>> engine_calls_;
   std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint32_t>, Stream> streams_;
   std::map<std::tuple<const Layer*, StringId, StringId>, double> outside_;  // by layer, kernel and node

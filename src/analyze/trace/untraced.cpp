@@ -40,19 +40,41 @@ bool is_awaited_promptly(const LaunchTimeline& timeline, const Run& run, const W
          awaited <= run.inference.end + std::max(kWakingTime, *watched.latency / 10);
 }
 
-}  // namespace
-
-std::map<std::int32_t, Untraced> time_untraced(const LaunchTimeline& timeline, const std::vector<Run>& runs,
-                                               std::vector<std::string>& warnings) {
-  if (std::ranges::all_of(timeline.trace.watched, &WatchedInference::traced)) return {};
+// The engines that ran each sequence in a steady inference. One that ran at several shapes counts as kNoId.
+std::map<SequenceKey, std::set<std::int32_t>> owners_of_sequences(const LaunchTimeline& timeline,
+                                                                  const std::vector<Run>& runs,
+                                                                  bool tells_shapes_apart) {
   std::map<SequenceKey, std::set<std::int32_t>> owners;
-  std::map<std::int32_t, WatchedEngine> engines;
   for (const Run& run : runs) {
     const WatchedInference* const watched = watched_as(timeline, run);
     if (watched == nullptr) continue;
     auto& own = owners[{watched->process, watched->sequence}];
     if (!run.inference.complete || run.inference.phase != PhaseKind::kSteady) continue;
-    own.insert(run.inference.shape == kNoId ? run.inference.engine : kNoId);
+    own.insert(run.inference.shape == kNoId || !tells_shapes_apart ? run.inference.engine : kNoId);
+  }
+  return owners;
+}
+
+}  // namespace
+
+std::vector<std::int32_t> engines_of_watched(const LaunchTimeline& timeline, const std::vector<Run>& runs) {
+  const auto owners = owners_of_sequences(timeline, runs, false);
+  std::vector<std::int32_t> engines;
+  for (const WatchedInference& watched : timeline.trace.watched) {
+    const auto found = owners.find({watched.process, watched.sequence});
+    engines.push_back(found != owners.end() && found->second.size() == 1 ? *found->second.begin() : kNoId);
+  }
+  return engines;
+}
+
+std::map<std::int32_t, Untraced> time_untraced(const LaunchTimeline& timeline, const std::vector<Run>& runs,
+                                               std::vector<std::string>& warnings) {
+  if (std::ranges::all_of(timeline.trace.watched, &WatchedInference::traced)) return {};
+  const auto owners = owners_of_sequences(timeline, runs, true);
+  std::map<std::int32_t, WatchedEngine> engines;
+  for (const Run& run : runs) {
+    const WatchedInference* const watched = watched_as(timeline, run);
+    if (watched == nullptr || !run.inference.complete || run.inference.phase != PhaseKind::kSteady) continue;
     WatchedEngine& engine = engines[run.inference.engine];
     ++engine.traced;
     if (is_awaited_promptly(timeline, run, *watched))

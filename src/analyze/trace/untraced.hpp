@@ -14,4 +14,7 @@ namespace layerscope {
 std::map<std::int32_t, Untraced> time_untraced(const LaunchTimeline& timeline, const std::vector<Run>& runs,
                                                std::vector<std::string>& warnings);
 
+// For each of the trace's watched inferences, the engine that its sequence of layers shows, or kNoId.
+std::vector<std::int32_t> engines_of_watched(const LaunchTimeline& timeline, const std::vector<Run>& runs);
+
 }  // namespace layerscope

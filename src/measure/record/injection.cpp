@@ -90,7 +90,8 @@ Injection prepare_injection(const InjectionRequest& request) {
       {recording::kFolderVariable, folder},
       {recording::kCuptiVariable, join(request.cupti, ":")},
       {recording::kScheduleVariable,
-       formatted("{} {} {} {} {:d}", when.begin, when.end, when.window, when.period, when.rests)},
+       formatted("{} {} {} {} {:d} {:d} {:d}", when.begin, when.end, when.window, when.period, when.rests,
+                 when.stages, when.functions)},
   };
   return injection;
 }

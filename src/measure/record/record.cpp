@@ -44,6 +44,8 @@ recording::Schedule schedule_of(const RecordRequest& request) {
     if (request.every_inference) throw Error("--every-inference cannot go with sampling. Drop one of them.");
   }
   schedule.rests = schedule.period == 0 && !request.every_inference;
+  schedule.stages = true;
+  schedule.functions = request.functions;
   return schedule;
 }
 

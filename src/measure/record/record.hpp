@@ -14,7 +14,7 @@ struct RecordRequest {
   std::vector<std::string> program;
   std::string output, cupti;
   std::optional<double> delay, duration, sample_window, sample_period;
-  bool sample = false, diagnose = true, wait = false, every_inference = false;
+  bool sample = false, diagnose = true, wait = false, every_inference = false, functions = true;
 };
 
 struct RecordResult {

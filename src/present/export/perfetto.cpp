@@ -15,7 +15,7 @@ namespace {
 
 constexpr int kOverviewPid = 1;
 // Slices on one track must nest, so those that need not go on a track beside their thread's or stream's.
-constexpr std::int64_t kSideTracks = std::int64_t{1} << 30U;
+constexpr std::int64_t kSideTracks = std::int64_t{1} << 28U;
 
 class TimelineExport {
  public:
@@ -29,6 +29,7 @@ class TimelineExport {
     for (const ApiCall& call : trace_.calls) write_call(call);
     for (const GpuOp& op : trace_.ops) write_op(op);
     write_layers();
+    write_host();
     for (const GraphNode& node : trace_.graph_nodes) {
       events_.instant(host_track(node.process, node.thread), "graph_node", node.time, [&] {
         json_.field("node", std::to_string(node.id));  // as text, since a double cannot hold it
@@ -150,6 +151,39 @@ class TimelineExport {
     for (const auto& [track, run] : runs) finish(track, run);
   }
 
+  // What `record` saw of the program itself, and the stages that were made of it.
+  void write_host() {
+    const auto track_of = [&](const auto& event, int row, std::string_view name) {
+      return events_.named({pid_of(event.process, std::nullopt), (row * kSideTracks) + event.thread}, name,
+                           event.thread);
+    };
+    for (const FunctionCall& call : trace_.host.functions) {
+      events_.slice(track_of(call, 2, "Python in thread"), "function", trace_.strings[call.name], call.start,
+                    call.end, [&] {
+                      json_.field("thread", call.thread);
+                      optional_text("file", call.file);
+                      json_.field("line", call.line);
+                      json_.field("caller_line", call.caller_line);
+                      json_.field("calls", call.calls);
+                    });
+    }
+    for (const Window& window : trace_.host.python_windows) {
+      const EventTrack track =
+          events_.named({pid_of(window.process, std::nullopt), kSideTracks - 2}, "Python's hook");
+      // One that stayed on to the end has no end of its own.
+      const bool is_open = window.end > summary_.phases.back().end;
+      events_.slice(track, "python_window", "recording functions", window.start,
+                    is_open ? std::max(window.start, summary_.phases.back().end) : window.end,
+                    [&] { json_.field("open", is_open); });
+    }
+    for (const StageSpan& span :
+         profile_.frame ? std::span(profile_.frame->spans) : std::span<const StageSpan>()) {
+      const Stage& stage = profile_.frame->stages[static_cast<std::size_t>(span.stage)];
+      events_.slice(track_of(span, 3, "Stages of thread"), "stage", stage.name, span.start, span.end,
+                    [&] { json_.field_or_null("place", stage.place); });
+    }
+  }
+
   void optional_text(std::string_view key, StringId text) {
     if (text != 0) json_.field(key, trace_.strings[text]);
   }
@@ -163,8 +197,30 @@ class TimelineExport {
   std::set<std::pair<std::uint32_t, std::uint32_t>> launched_, awaited_;  // by process and correlation id
 };
 
+constexpr double kLongestMs = 1e6;  // keeps a million layers' sum within range
+
+void write_mean_frame(const Frame& frame, JsonWriter& json) {
+  constexpr int kFramePid = kOverviewPid + 1;
+  TraceEventWriter events(json);
+  events.name_process(kFramePid, formatted("One mean {} (start times are derived)", frame.unit), [] {});
+  std::map<int, Nanoseconds> clocks;
+  for (const Stage& stage : frame.stages) {
+    Nanoseconds& clock = clocks[stage.lane];
+    const Nanoseconds start = clock;
+    clock += std::llround(std::min(stage.mean_ms, kLongestMs) * 1e6);
+    events.slice(events.named({kFramePid, stage.lane + 1}, stage.lane == 0 ? "Stages" : "Beside them"),
+                 "stage", stage.name, start, clock, [&] {
+                   json.field("mean_ms", stage.mean_ms);
+                   json.field("cpu_ms", stage.cpu_ms);
+                   json.field("gpu_ms", stage.gpu_ms);
+                   json.field("wait_ms", stage.wait_ms);
+                   json.field("idle_ms", stage.idle_ms);
+                   json.field("overlaps", frame.is_pipeline);
+                 });
+  }
+}
+
 void write_mean_inference(const Profile& profile, JsonWriter& json) {
-  constexpr double kLongestMs = 1e6;  // keeps a million layers' sum within range
   TraceEventWriter events(json);
   events.name_process(kOverviewPid, "One mean inference (start times are derived)", [] {});
   std::map<int, Nanoseconds> clocks;
@@ -208,7 +264,8 @@ void write_perfetto(const Profile& profile, const Sink& sink) {
   if (trace != nullptr) {
     TimelineExport(profile, json).write();
   } else {
-    write_mean_inference(profile, json);
+    if (!profile.layers.empty() || !profile.frame) write_mean_inference(profile, json);
+    if (profile.frame) write_mean_frame(*profile.frame, json);
   }
   json.end_array();
   json.end_object();

@@ -175,6 +175,13 @@ void write_timeline(JsonWriter& json, const TraceSummary& trace, const std::vect
   json.objects("detailed", timeline.detailed, write_ends);
   json.objects("pauses", timeline.pauses, write_ends);
   json.objects("phases", trace.phases, write_ends);
+  json.objects("stage_lanes", timeline.stage_lanes, [&](const StageLane& lane) {
+    json.field("label", lane.label);
+    json.objects("spans", lane.spans, [&](const StageSpan& span) {
+      write_ends(span);
+      json.field("stage", span.stage);
+    });
+  });
   LaneWriter lanes(json, trace, layers, timeline);
   json.objects("lanes", timeline.lanes, [&](const Lane& lane) { lanes.write(lane); });
   write_drawn_inferences(json, trace, timeline);

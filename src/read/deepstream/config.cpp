@@ -158,6 +158,25 @@ InferenceElement element_of_application(ConfigGroup group, const std::string& fi
   return element;
 }
 
+// A setting that is no number is DeepStream's to refuse: here it only leaves a source uncounted.
+void add_sources(const ConfigGroup& group, DeepStreamConfig& config) {
+  constexpr std::int64_t kCamera = 1, kSeveralUris = 3, kRtsp = 4, kCsiCamera = 5;
+  const auto number = [&](std::string_view key, std::int64_t otherwise) {
+    const auto found = group.settings.find(key);
+    return found != group.settings.end() && is_config_count(found->second.integer)
+               ? found->second.integer.value_or(0)
+               : otherwise;
+  };
+  const bool is_list = group.name == "source-list";
+  if (!is_list && number("enable", 0) == 0) return;
+  const std::int64_t type = number("type", 0);
+  const std::int64_t count = is_list                ? number("num-source-bins", 0)
+                             : type == kSeveralUris ? number("num-sources", 1)
+                                                    : 1;
+  if (count > 0) config.sources = config.sources.value_or(0) + count;
+  config.has_live_source = config.has_live_source || type == kCamera || type == kRtsp || type == kCsiCamera;
+}
+
 }  // namespace
 
 bool is_deepstream_config(const Input& input) {
@@ -183,9 +202,8 @@ DeepStreamConfig read_deepstream_config(const Input& input) {
   std::vector<ConfigGroup> groups = read_config_groups(input);
   for (const ConfigGroup& group : groups) {
     if (is_inference_group(group.name)) config.elements.push_back(element_of_application(group, config.file));
-    if (group.name == "streammux" && group.settings.contains("batch-size")) {
-      config.stream_batch = group.settings.at("batch-size");
-    }
+    if (group.name == "streammux") config.muxer = group.settings;
+    if (is_source_group(group.name)) add_sources(group, config);
   }
   config.is_application = !config.elements.empty();
   if (!config.is_application) {

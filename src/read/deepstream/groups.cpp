@@ -44,7 +44,7 @@ std::optional<std::int64_t> config_integer(std::string_view value) {
 }
 
 bool bears_on_inference(std::string_view group) {
-  return group == "property" || group == "streammux" || is_inference_group(group);
+  return group == "property" || group == "streammux" || is_inference_group(group) || is_source_group(group);
 }
 
 // The text of those groups alone, on the same lines, since a paste has other words around them.
@@ -69,6 +69,14 @@ class GroupCollector {
   void add(std::string_view group, std::string_view key, std::string value, std::int64_t line) {
     const std::string name = to_lower(trim(group));
     if (!is_config_name(key) || !bears_on_inference(name)) return;
+    // Of a source only its kind and number are kept, as its address may hold a password.
+    if (is_source_group(name) && equals_nocase(key, "list")) {
+      const std::vector<std::string_view> addresses = split(value, ";");
+      const auto count =
+          std::ranges::count_if(addresses, [](std::string_view one) { return !trim(one).empty(); });
+      return add(group, "num-source-bins", std::to_string(count), line);
+    }
+    if (is_source_group(name) && !is_one_of(to_lower(key), "enable type num-sources num-source-bins")) return;
     const auto known =
         std::ranges::find_if(groups, [&](const ConfigGroup& other) { return other.name == name; });
     if (known == groups.end() && groups.size() == kMostConfigGroups) {
@@ -88,7 +96,7 @@ class GroupCollector {
   // Apart from `add`, which a C library calls.
   void refuse_excess() const {
     if (excess_line_)
-      input_.fail(line_place(*excess_line_), formatted("more than {} inference groups", kMostConfigGroups),
+      input_.fail(line_place(*excess_line_), formatted("more than {} groups", kMostConfigGroups),
                   "Give the nvinfer config itself");
   }
 
@@ -174,6 +182,10 @@ std::string opened_group(std::string_view line) {
 
 bool is_inference_group(std::string_view name) {
   return name.starts_with("primary-gie") || name.starts_with("secondary-gie");
+}
+
+bool is_source_group(std::string_view name) {
+  return consume(name, "source") && (name == "-list" || all_digits(name));
 }
 
 std::vector<ConfigGroup> read_config_groups(const Input& input) {

@@ -6,6 +6,7 @@
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "base/strings.hpp"
+#include "read/stages/frame_samples.hpp"
 #include "tensorrt/layer_names.hpp"
 #include "tensorrt/operators.hpp"
 
@@ -72,6 +73,17 @@ void drop_total(const Input& input, std::vector<Layer>& layers) {
   layers.erase(total);
 }
 
+Frame frame_of(const Input& input, const LayerTable& table) {
+  std::vector<Stage> stages;
+  for (const Layer& row : table.layers) stages.push_back(reported_stage(row.name, row.mean_ms.value_or(0)));
+  FrameSamples samples(input);
+  samples.add(std::move(stages));
+  Frame frame = samples.mean("the program's own timers");
+  frame.count = table.iterations;
+  bound_engine_gain(frame);
+  return frame;
+}
+
 }  // namespace
 
 void accept_if_layers(const Input& input, LayerTable table, TableClues words, Evidence& evidence) {
@@ -86,6 +98,7 @@ void accept_if_layers(const Input& input, LayerTable table, TableClues words, Ev
   table.loose = share_of(has_tensorrt_mark) == 0;
   if (table.loose && share_of(names_a_stage) >= 0.5) {
     evidence.file.format = kStageReport;
+    evidence.frame = frame_of(input, table);
     return;
   }
   const double operators = share_of(names_an_operator);

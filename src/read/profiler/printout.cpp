@@ -116,10 +116,6 @@ void compare_with_total(double total_ms, Evidence& evidence) {
 void PrintoutScanner::take(const Line& line) {
   if (line.message.empty() || line.message.starts_with("```")) return;
   ++lines_;
-  // jetson-inference and Ultralytics.
-  by_stage_ = by_stage_ || line.message.starts_with("Timing Report ") ||
-              contains(line.text, "]    Timing Report ") || contains(line.message, "ms preprocess, ") ||
-              contains(line.message, "ms pre-process, ");
   if (line.severity != 0 && line.severity != 'I') return;
   auto reading = time_then_name(line.message);
   if (!reading || reading->form == kBareFirst) {
@@ -127,9 +123,7 @@ void PrintoutScanner::take(const Line& line) {
     if (auto last = name_then_time(line.message); last && (!reading || last->form != kNoUnit)) reading = last;
   }
   if (const auto total = stated_total(line.message)) total_ms_ = total;
-  if (!reading || reading->name.empty() || names_a_total(reading->name) ||
-      contains(reading->name, "ms  CUDA"))
-    return;
+  if (!reading || reading->name.empty() || names_a_total(reading->name)) return;
   // Programs print all sorts of bare numbers: only a fraction after a colon or the like may be a time.
   const std::string_view last_word = line.message.substr(line.message.find_last_of(" \t:=") + 1);
   const bool fraction = last_word.find_first_of(".,") != std::string_view::npos || reading->ms == 0 ||
@@ -142,7 +136,6 @@ bool PrintoutScanner::finish(const Options& options, Evidence& evidence) const {
   const auto best = std::ranges::max_element(forms_, [](const auto& a, const auto& b) {
     return a.second.distinct_names() < b.second.distinct_names();
   });
-  if (by_stage_) evidence.file.format = kStageReport;
   if (best == forms_.end()) return false;
   const auto& [form, readings] = *best;
   // A few stray times in a long log are no profile, and bare numbers are one only if they fill the file.

@@ -21,7 +21,6 @@ class PrintoutScanner {
   std::map<std::string, Readings> forms_;
   std::size_t lines_ = 0;
   std::optional<double> total_ms_;
-  bool by_stage_ = false;
 };
 
 }  // namespace layerscope

@@ -138,6 +138,9 @@ std::int64_t cut_out_untimed_launches(Trace& trace, const std::vector<std::uint3
 }
 
 void keep_work_of_windows(Trace& trace) {
+  std::ranges::copy_if(trace.calls, std::back_inserter(trace.host.rest_calls), [&](const ApiCall& call) {
+    return !window_holding(trace.windows, call) && window_holding(trace.host.rest_windows, call);
+  });
   std::erase_if(trace.calls, [&](const ApiCall& call) { return !window_holding(trace.windows, call); });
   std::unordered_set<std::uint32_t> launched;
   for (const ApiCall& call : trace.calls) launched.insert(call.correlation);

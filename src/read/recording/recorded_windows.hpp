@@ -12,6 +12,7 @@ namespace layerscope {
 Nanoseconds complete_until(const Trace& trace, Nanoseconds end);
 
 // Removes the work that was not launched inside one of the trace's windows, which must be in order.
+// The calls made while only the host was watched are kept apart.
 void keep_work_of_windows(Trace& trace);
 
 // Once CUPTI is off, a graph's later launches still write their end times over those of its last traced

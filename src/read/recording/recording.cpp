@@ -55,7 +55,7 @@ class RecordingReader {
     namespace r = recording;
     add_as_one_of<r::Kernel, r::Call, r::Push, r::Pop, r::Copy, r::Memset, r::String, r::Thread,
                   r::RangeStart, r::RangeEnd, r::GraphNode, r::Switch, r::Device, r::DeviceState, r::Dropped,
-                  r::Problem, r::End, r::Host, r::Inference, r::Untimed>();
+                  r::Problem, r::End, r::Host, r::Inference, r::Untimed, r::Function, r::CpuTime, r::Watch>();
   }
 
   void add(const recording::Thread& record) {
@@ -152,6 +152,35 @@ class RecordingReader {
                               .traced = record.traced != 0});
   }
 
+  void add(const recording::Function& record) {
+    trace_.host.functions.push_back({.start = time(record.start),
+                                     .end = end_time(record.start, record.end),
+                                     .calls = std::min<std::uint64_t>(record.calls, UINT32_MAX),
+                                     .process = records_.process(),
+                                     .thread = log_->thread,
+                                     .name = text(record.name),
+                                     .file = text(record.file),
+                                     .line = record.line,
+                                     .caller_line = record.caller_line});
+  }
+
+  void add(const recording::CpuTime& record) {
+    trace_.host.cpu_marks.push_back(
+        {time(record.time), checked(record.used), records_.process(), log_->thread});
+  }
+
+  void add(const recording::Watch& record) {
+    if (record.what != recording::Watched::kHost && record.what != recording::Watched::kPython) return;
+    std::vector<Window>& windows =
+        record.what == recording::Watched::kHost ? trace_.host.rest_windows : trace_.host.python_windows;
+    const Nanoseconds at = time(record.time);
+    const bool is_open = !windows.empty() && windows.back().end == kLatest;
+    if (!windows.empty() && at < (is_open ? windows.back().start : windows.back().end))
+      records_.damaged("time runs backwards");
+    if (record.on != 0 && !is_open) windows.push_back({at, kLatest, records_.process()});
+    if (record.on == 0 && is_open) windows.back().end = at;
+  }
+
   void add(const recording::Device& record) { gpus_.add(record, trace_.strings[text(record.name)]); }
   void add(const recording::DeviceState& record) { gpus_.add(record); }
   void add(const recording::Dropped& record) {
@@ -178,10 +207,13 @@ class RecordingReader {
     return entry->second;
   }
 
-  Nanoseconds time(recording::Time value) {
-    constexpr Nanoseconds kLatest = Nanoseconds{1} << 59U;  // 18 years of uptime
+  [[nodiscard]] Nanoseconds checked(recording::Time value) const {
     if (value < 0 || value > kLatest) records_.damaged("a time is out of range");
-    last_time_ = std::max(last_time_, value);
+    return value;
+  }
+
+  Nanoseconds time(recording::Time value) {
+    last_time_ = std::max(last_time_, checked(value));
     return value;
   }
 
@@ -296,6 +328,7 @@ class RecordingReader {
   };
   static constexpr std::size_t kEnds = SIZE_MAX;
   static constexpr Nanoseconds kStillOpen = -1;
+  static constexpr Nanoseconds kLatest = Nanoseconds{1} << 59U;  // 18 years of uptime
 
   const Input& input_;
   RecordStream records_;

@@ -1,4 +1,5 @@
-// What `layerscope export --to perfetto` wrote. Its phases, inferences and layers are worked out again.
+// What `layerscope export --to perfetto` wrote. Its phases, inferences, stages and layers are worked out
+// again.
 #include <algorithm>
 #include <array>
 #include <map>
@@ -7,6 +8,7 @@
 #include "base/strings.hpp"
 #include "read/format.hpp"
 #include "read/json.hpp"
+#include "read/stages/frame_samples.hpp"
 #include "read/trace/chrome_events.hpp"
 
 namespace layerscope {
@@ -35,6 +37,8 @@ class ExportReader {
         add_graph_node(event, row);
       } else if (event.category == "layer") {
         add_layer(event);
+      } else if (event.category == "stage") {
+        add_stage(event);
       } else if (const std::optional<EventSpan> span = event.span()) {
         add_slice(event, row, *span);
       }
@@ -44,6 +48,11 @@ class ExportReader {
     if (facts["version"].integer() > 1) input_.fail("", "a newer Layerscope wrote it", "Upgrade Layerscope");
     evidence.run.gpu.name = facts["gpu"].text();
     evidence.run.tensorrt = facts["tensorrt"].text();
+    if (builder_.empty() && !frame_.stages.empty()) {
+      frame_.stages.front().lane = 0;
+      evidence.frame = std::move(frame_);
+      if (table_.layers.empty()) return;
+    }
     if (builder_.empty() && !table_.layers.empty()) {
       if (facts["iterations"].integer() > 0) table_.iterations = facts["iterations"].integer();
       evidence.times = std::move(table_);
@@ -75,6 +84,19 @@ class ExportReader {
       add_range(event, row, span);
     } else if (event.category == "window") {
       builder_.trace().windows.push_back({span.start, span.end, row.process});
+    } else if (event.category == "python_window") {
+      const Nanoseconds end = event.arg("open") == "true" ? INT64_MAX : span.end;
+      builder_.trace().host.python_windows.push_back({span.start, end, row.process});
+    } else if (event.category == "function") {
+      builder_.trace().host.functions.push_back({.start = span.start,
+                                                 .end = span.end,
+                                                 .calls = parse_short_id(event.arg("calls")),
+                                                 .process = row.process,
+                                                 .thread = parse_short_id(event.arg("thread")),
+                                                 .name = builder_.intern(event.name),
+                                                 .file = builder_.intern(event.arg("file")),
+                                                 .line = parse_short_id(event.arg("line")),
+                                                 .caller_line = parse_short_id(event.arg("caller_line"))});
     }
   }
 
@@ -124,7 +146,22 @@ class ExportReader {
     if (event.arg("basis") == name_of(Basis::kEstimated)) layer.basis = Basis::kEstimated;
   }
 
+  // Likewise for stages that another tool reported.
+  void add_stage(const ChromeEvent& event) {
+    const std::optional<double> mean_ms = reported_ms(event.arg("mean_ms"));
+    if (!mean_ms) return;
+    if (frame_.stages.size() == limits::kStages) input_.fail("", "it has too many stages", "Export it again");
+    Stage& stage = frame_.stages.emplace_back(reported_stage(event.name, *mean_ms));
+    stage.gpu_ms = reported_ms(event.arg("gpu_ms"));
+    stage.wait_ms = reported_ms(event.arg("wait_ms"));
+    stage.idle_ms = std::min(*mean_ms, reported_ms(event.arg("idle_ms")).value_or(0));
+    if (!stage.wait_ms) stage.cpu_ms = reported_ms(event.arg("cpu_ms"));
+    stage.lane = parse_short_id(event.tid) > 1 ? 1 : 0;
+    frame_.is_pipeline = event.arg("overlaps") == "true";
+  }
+
   const Input& input_;
+  Frame frame_{.stages = {}, .source = "an export"};
   TraceBuilder builder_;
   LayerTable table_;
   std::map<std::uint32_t, Row> rows_;

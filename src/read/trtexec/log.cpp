@@ -8,6 +8,7 @@
 #include "read/json.hpp"
 #include "read/layer_rows.hpp"
 #include "read/profiler/printout.hpp"
+#include "read/stages/stage_logs.hpp"
 #include "read/trtexec/exported_profile.hpp"
 #include "read/trtexec/layer_lists.hpp"
 #include "read/trtexec/profile_table.hpp"
@@ -102,13 +103,14 @@ void read_log(const Input& input, const Options& options, Evidence& evidence) {
   RunChooser runs(options.run);
   std::optional<RunScanner> run(input);
   PrintoutScanner printout(input);
+  StageScanner stages(input);
   LineReader lines(input);
   for (Line line; lines.next(line);) {
     if (run->ends_before(line)) {
       runs.offer(run->finish());
       run.emplace(input);
     }
-    if (!run->take(line)) printout.take(line);
+    if (!run->take(line) && !stages.take(line)) printout.take(line);
   }
   runs.offer(run->finish());
   runs.chosen().file.path = evidence.file.path;
@@ -118,6 +120,15 @@ void read_log(const Input& input, const Options& options, Evidence& evidence) {
     evidence.file.format = "profiler-text";
   } else {
     runs.announce(input);
+  }
+  // A tool's own report is surer than a guess at the other times around it.
+  Evidence reported;
+  stages.finish(reported);
+  if (reported.frame) {
+    if (evidence.times && evidence.times->loose) evidence = {.file = evidence.file, .run = evidence.run};
+    if (!evidence.times && evidence.file.format != "trtexec-log") evidence.file.format = kStageReport;
+    if (reported.run.host != Host::kUnknown) evidence.run.host = reported.run.host;
+    evidence.frame = std::move(reported.frame);
   }
   scan_log(input, evidence);
 }

@@ -137,6 +137,34 @@ export interface Trace {
   tensorrt_share: number | null;
 }
 
+export interface Stage {
+  name: string;
+  mean_ms: number;
+  basis: Basis;
+  cpu_ms: number | null;
+  gpu_ms: number | null;
+  wait_ms: number | null;
+  /** Null for one that runs beside the loop. */
+  share: number | null;
+  engine: number | null;
+  kind: string;
+  place: string | null;
+  parts: {name: string; place: string | null; depth: number; mean_ms: number}[];
+}
+
+export interface Frame {
+  unit: string;
+  source: string;
+  count: number | null;
+  mean_ms: number;
+  period_ms: number | null;
+  per_second: number | null;
+  per_second_without_engines: number | null;
+  slowest: number;
+  overlaps: boolean;
+  includes_profiler: boolean;
+}
+
 export interface Profile {
   inputs: {path: string; format: string}[];
   warnings: string[];
@@ -149,6 +177,8 @@ export interface Profile {
     untraced: {inferences: number; enqueue: Spread} | null;
     spread: Record<"host" | "gpu", Spread | null>;
   };
+  stages: Stage[];
+  frame: Frame | null;
   layers: Layer[];
   edges: {from: number; to: number}[];
   trace: Trace | null;

@@ -131,6 +131,7 @@ export interface Timeline {
   /** One for each of the trace's. */
   phases: Stretch[];
   lanes: Lane[];
+  stage_lanes: {label: string; spans: (Stretch & {stage: number})[]}[];
   inferences: Inference[];
 }
 

@@ -94,6 +94,12 @@ function Waterfall(props: {page: Page; diff: Diff; steps: Step[]; label: (step: 
   );
 }
 
+const MEASURES: Record<string, string | undefined> = {
+  gpu_latency: "GPU latency",
+  host_latency: "Latency",
+  frame: "Frame",
+};
+
 function Pairs({title, rows}: {title: string; rows: Diff["types"]}) {
   const most = largest(rows, (row) => largest(row.ms, (value) => value));
   const key = [<Swatch colour="var(--neutral)">Before</Swatch>, <Swatch colour="var(--bar)">After</Swatch>];
@@ -141,7 +147,7 @@ export function DiffView({page}: {page: Page}) {
     <div class="sheet">
       <section class="card hero-top" aria-label="Change">
         <Headline
-          label={gate.measure === "gpu_latency" ? "GPU latency" : "Sum of layer times"}
+          label={MEASURES[gate.measure] ?? "Sum of layer times"}
           class={classes(!diff.within_noise && (gate.after_ms < gate.before_ms ? "faster" : "slower"))}
         >
           <Verdict diff={diff} />
@@ -170,6 +176,7 @@ export function DiffView({page}: {page: Page}) {
         </div>
       </section>
       <Remarks title="Before you compare" lines={diff.warnings} />
+      {diff.stages.length > 0 && <Pairs title="By stage" rows={diff.stages} />}
       <Card title="By cause">
         <Waterfall page={page} diff={diff} steps={diff.cause_steps} label={causeLabel} />
       </Card>

@@ -10,6 +10,7 @@ import {Ranking, rowRank} from "../ui/ranking";
 import {BreakdownCard} from "./breakdown";
 import {Verdict} from "./diff";
 import {FindingCard} from "./findings";
+import {FrameCard} from "./frame";
 import {Strip} from "./strip";
 
 /** About as many as are as tall as the slowest layers beside them. */
@@ -166,19 +167,21 @@ function RunFacts({report}: {report: Report}) {
 }
 
 export function SummaryView({page}: {page: Page}) {
-  const {findings, warnings, notes, trace} = page.report.profile;
+  const {findings, warnings, notes, trace, frame, layers} = page.report.profile;
   const facts = [
     page.report.engine_titles.length > 1 && <Engines page={page} />,
     trace?.engines.length === 1 && <BreakdownCard report={page.report} timing={0} />,
     <RunFacts report={page.report} />,
   ];
-  const hasFewFindings = findings.length <= FEW_FINDINGS;
+  const hasEngine = !frame || layers.length > 0;
+  const hasFewFindings = hasEngine && findings.length <= FEW_FINDINGS;
   return (
     <div class="sheet">
-      <Hero page={page} />
+      {frame && <FrameCard page={page} frame={frame} />}
+      {hasEngine && <Hero page={page} />}
       <div class="summary-grid">
         <div class="stack">
-          <Slowest page={page} />
+          {hasEngine && <Slowest page={page} />}
           {!hasFewFindings && facts}
           <Remarks title="Skipped, repaired or assumed" lines={warnings} />
           <Remarks title="Good to know" lines={notes.map((note) => note.text)} />

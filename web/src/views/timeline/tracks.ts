@@ -1,5 +1,5 @@
 // The timeline's rows. A span is made only when it is drawn or pointed at, since there can be a million.
-import {layerColourName} from "../../colours";
+import {layerColourName, stageColourName} from "../../colours";
 import type {Step} from "../../data/profile";
 import type {Lane, Report, Stretch, Timeline} from "../../data/report";
 import {rowAt} from "../../data/rows";
@@ -25,7 +25,7 @@ export interface Span {
 export interface Track {
   /** The same for all the rows of one lane. */
   label: string;
-  kind: "phase" | "inference" | "module" | "layer" | "event";
+  kind: "phase" | "inference" | "stage" | "module" | "layer" | "event";
   /** Of its spans, in order of their start. What they are ids of depends on the kind. */
   ids: Int32Array;
   starts: Float64Array;
@@ -120,6 +120,17 @@ function inferenceTracks(report: Report, {inferences}: Timeline): Track[] {
   };
   const colour = (place: number) => inferences[place].phase;
   return packedStretches({label: "Phases and inferences", kind: "inference", colour, span}, inferences);
+}
+
+function stageTracks({profile: {stages}}: Report, {label, spans}: Timeline["stage_lanes"][number]): Track[] {
+  const span = (id: number): Span => {
+    const {stage, start, end} = spans[id];
+    const {name, place} = stages[stage];
+    const times = `Stage · ${format.duration(end - start)} here, ${format.timed(stages[stage])} a frame`;
+    return {name, about: [times, place ?? ""], selects: {}};
+  };
+  const colour = (id: number) => stageColourName(stages, spans[id].stage);
+  return packedStretches({label, kind: "stage", colour, span}, spans);
 }
 
 interface Run<Owner> extends Stretch {
@@ -218,6 +229,7 @@ export const tracksOf = memo((report: Report, hottestMs: number): Track[] => {
     phaseTrack(report),
     ...pauseTracks(report),
     ...inferenceTracks(report, timeline),
+    ...timeline.stage_lanes.flatMap((lane) => stageTracks(report, lane)),
     ...timeline.lanes.flatMap((lane, place) => [
       ...ownerTracks(report, events, place, hottestMs),
       ...eventTracks(report, events, lane, events.firsts[place]),

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "record/python_api.hpp"
+#include "record/thread_log.hpp"
+
+namespace layerscope::recording {
+
+// One thread's open calls in Python. Those that turn out to be long are written to its log. It is used only
+// from the interpreter's profile hook, and so under the interpreter's lock.
+class PythonCalls {
+ public:
+  // `session` changes whenever the hook has been off, so that calls whose returns were missed are forgotten.
+  void take(const PythonApi& api, PyObject* frame, int event, PyObject* callee, Time time,
+            std::uint64_t session, ThreadLog& log);
+
+ private:
+  struct OpenCall {
+    const PyObject* frame;  // for a native function, its caller's
+    Time start;
+    std::uint64_t calls_before;
+    bool is_native;
+  };
+  std::vector<OpenCall> open_;
+  std::uint64_t session_ = 0, calls_ = 0;
+};
+
+}  // namespace layerscope::recording
