@@ -34,6 +34,7 @@ constexpr auto kTargets = std::to_array<Target>({
     {"log", "text"},
     {"layer-info", "layer-info trex-metadata trtexec-times"},
     {"profile-json", "trtexec-profile profiler-json layerscope-profile"},
+    {"stages", "stage-report"},
     {"trials", "layerscope-trials"},
     {"csv", "profiler-csv"},
     {"ncu", "ncu-csv"},

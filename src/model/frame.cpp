@@ -5,6 +5,10 @@
 
 namespace layerscope {
 
+double Stage::awake_ms() const {
+  return cpu_ms.value_or(std::max(0.0, mean_ms - std::max(wait_ms.value_or(0), idle_ms)));
+}
+
 double Stage::own_ms() const {
   const double awake = mean_ms - idle_ms;
   return (kind == StageKind::kEngine ? std::max(awake, gpu_ms.value_or(0)) : awake - engine_wait_ms) /

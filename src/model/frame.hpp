@@ -47,6 +47,8 @@ struct Stage {
   double engine_wait_ms = 0;  // the part in which an engine was running
   double launches = 0;        // of kernels that are not an engine's
 
+  // Its time on the CPU or, where that is unknown, the most that it can be.
+  [[nodiscard]] double awake_ms() const;
   // What it costs the frame by its own work. A wait for an engine is that engine's cost.
   [[nodiscard]] double own_ms() const;
 };

@@ -19,6 +19,7 @@ struct ActivityWords {
 // The first row that fits wins, so "decode_boxes" is no input and "draw_boxes" no post-processing.
 constexpr auto kActivityWords = std::to_array<ActivityWords>({
     {Activity::kBatching, "streammux muxer", "mux"},
+    {Activity::kWaiting, "wait sleep receive synchroni", "idle poll recv queue sync"},
     {Activity::kPreprocessing, "preproc pretransform letterbox", "pre"},
     {Activity::kPostprocessing, "postproc nonmax suppress", "nms post"},
     {Activity::kOutput, "visuali annotat overlay onscreen imshow imwrite render display tiler",

@@ -8,6 +8,7 @@ namespace layerscope {
 // What a stage of an inference pipeline does.
 enum class Activity : std::uint8_t {
   kUnknown,
+  kWaiting,
   kInput,  // capturing, reading or decoding
   kBatching,
   kPreprocessing,

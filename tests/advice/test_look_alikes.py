@@ -6,7 +6,7 @@ import re
 import pytest
 from engine_making import Engine, findings_of
 from onnx_making import save_model
-from trace_making import TO_DEVICE, Program, network, write_kineto, write_nsys
+from trace_making import ENQUEUE, TO_DEVICE, Program, network, write_kineto, write_nsys
 from trtexec_files import layer_info, log, summary, table, write_profile
 
 CONVS = [(f"Conv_{i} + Relu_{i + 100}", 0.1) for i in range(10)]
@@ -81,13 +81,33 @@ def copying(**how):
     return loop(lambda host, _: (host.copy(TO_DEVICE, 150, **how), host.infer(NET)))
 
 
-def pausing(name):
+def pausing(us):
     def step(host, _):
-        host.infer(NET)
-        with host.range(name):
-            host.pause(3000)
+        with host.range(ENQUEUE, "TensorRT"):
+            for at, (layer, [kernel]) in enumerate(NET):
+                host.pause(us if at == 5 else 0)
+                with host.range(layer, "TensorRT"):
+                    host.launch(*kernel)
+        host.wait()
 
     return loop(step)
+
+
+def staged(*stages, wait=True):
+    """The engine takes 0.68 ms, and each stage is a name and its microseconds."""
+
+    def step(host, _):
+        host.infer(NET, wait=wait)
+        for name, us in stages:
+            with host.range(name):
+                host.pause(us)
+
+    return loop(step)
+
+
+def muxing(ms):
+    line = "Comp name = {} in_system_timestamp = {} out_system_timestamp = {} component latency= 0\n"
+    return line.format("nvstreammux-mux", 1000, 1000 + ms) + line.format("primary_gie", 1000 + ms, 1020 + ms)
 
 
 def building(at):
@@ -202,7 +222,13 @@ PAIRS = {
     "transfer-bound": (trtexec(h2d=1.1), trtexec(h2d=0.6, d2h=0.6)),
     "pageable-copy": (copying(pageable=True), copying(blocking=True)),
     "synchronous-copy": (copying(blocking=True), copying()),
-    "idle-gaps": (pausing("preprocess"), pausing("wait for request")),
+    "idle-gaps": (pausing(3000), pausing(30)),
+    "slowest-stage": (staged(("draw", 3000)), staged()),
+    "cpu-preprocessing": (staged(("draw", 3000), ("letterbox", 900)), staged(("draw", 3000), ("log", 900))),
+    "cpu-postprocessing": (staged(("draw", 3000), ("nms", 900)), staged(("draw", 3000), ("nms", 90))),
+    "wait-every-frame": (staged(("draw", 3000)), staged(("draw", 3000), wait=False)),
+    "stages-could-overlap": (staged(("draw", 3000), ("nms", 2000)), staged(("draw", 3000), ("sleep", 2000))),
+    "muxer-wait": (muxing(33), muxing(1)),
     "build-in-timed-region": (building(6), building(0)),
     "tensorrt-not-used": (pytorch(0, 100), pytorch(100, 100)),
     "low-tensorrt-coverage": (pytorch(20, 200), pytorch(200, 20)),

@@ -1,3 +1,4 @@
+import json
 import shlex
 import struct
 
@@ -113,3 +114,39 @@ def test_an_int8_engine_built_elsewhere_is_left_alone(doctor, config, tmp_path):
     (tmp_path / ENGINE).rename(tmp_path / "qat_int8.engine")
     found = doctor(path)
     assert (found.warnings, found["detailed-engine"]["command"]) == ([], None)
+
+
+def app_config(sources, muxer, engine_batch, source="type=4\nuri=rtsp://admin:hunter2@camera/1"):
+    text = "".join(f"[source{number}]\nenable=1\n{source}\n" for number in range(sources))
+    text += "[source99]\nenable=0\ntype=4\n[streammux]\n" + muxer
+    return text + f"\n[primary-gie]\nenable=1\nconfig-file=infer.txt\nbatch-size={engine_batch}\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (app_config(8, "batch-size=8\nbatched-push-timeout=40000", 8), {}),
+        (
+            app_config(8, "batch-size=1\nbatched-push-timeout=40000", 1),
+            {"source-batch-mismatch": "8 sources"},
+        ),
+        (app_config(8, "batch-size=8\nbatched-push-timeout=40000", 1), {"source-batch-mismatch": "takes 1"}),
+        (app_config(1, "batch-size=1", 1, "type=3\nnum-sources=8"), {"source-batch-mismatch": "8 sources"}),
+        (app_config(2, "batch-size=8\nbatched-push-timeout=40000", 8), {"source-batch-mismatch": "waits"}),
+        (app_config(2, "batch-size=8", 8, "type=2"), {}),
+        (app_config(8, "batch-size=8\nbatched-push-timeout=4000000", 8), {"muxer-timeout": "4,000 ms"}),
+        (app_config(8, "batch-size=8", 8), {"muxer-timeout": "without end"}),
+        (app_config(1, "batch-size=1\nbatched-push-timeout=4000000", 1), {}),
+        (
+            "[source-list]\nlist=rtsp://a:hunter2@a;rtsp://b;rtsp://c;\n" + app_config(0, "batch-size=1", 1),
+            {"source-batch-mismatch": "3 sources"},
+        ),
+    ],
+)
+def test_sources_the_muxer_and_the_engine_must_agree_on_a_batch(cli, config, write, text, expected):
+    config()
+    done = cli("doctor", write(text, "app.txt"), "--json", check=None)
+    found = {finding["id"]: finding["message"] for finding in json.loads(done.stdout)["findings"]}
+    assert set(found) & {"source-batch-mismatch", "muxer-timeout"} == set(expected)
+    assert all(words in found[name] for name, words in expected.items())
+    assert "hunter2" not in done.stdout + done.stderr

@@ -32,6 +32,10 @@ def test_case(cli, expectation):
     assert len(layers) == expected.get("layer_count", len(layers))
     for key in {"total_ms", "iterations"} & set(expected):
         assert result[key] == pytest.approx(expected[key], abs=1e-4)
+    if "top_stage" in expected:
+        top = max(result["stages"], key=lambda stage: stage["mean_ms"])
+        assert expected["top_stage"] in top["name"]
+        assert top["mean_ms"] == pytest.approx(expected.get("top_stage_ms", top["mean_ms"]), abs=1e-4)
     if "top_layer" in expected:
         assert max(layers, key=lambda layer: layer["mean_ms"])["name"] == expected["top_layer"]
     for name, members in expected.get("layers", {}).items():

@@ -37,7 +37,7 @@ def test_time_between_inferences_is_blamed_only_if_it_is_seen_to_be_work(program
         host.infer(A)
         with host.range(name):
             host.pause(3000)
-    assert ("idle-gaps" in findings(analysed())) == blamed
+    assert findings(analysed())["slowest-stage"]["message"].startswith(f"'{name}'") == blamed
 
 
 def test_launches_that_only_tracing_makes_slow(program, analysed):

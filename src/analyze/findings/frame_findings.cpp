@@ -29,12 +29,19 @@ class FrameReview {
 
  private:
   [[nodiscard]] static std::string named(const Stage& stage) {
-    if (stage.kind == StageKind::kBefore || stage.kind == StageKind::kAfter) return "the code " + stage.name;
+    if (stage.kind == StageKind::kBefore || stage.kind == StageKind::kAfter) return "the time " + stage.name;
     return stage.name == "the engine" ? stage.name : quoted_name(stage.name);
   }
 
   [[nodiscard]] std::string of_frame(double ms) const {
     return formatted("{} ms of a {} ms {}", format_ms(ms), format_ms(frame_.mean_ms()), frame_.unit);
+  }
+
+  // A trace without the threads' CPU clocks cannot tell work from sleep, and then only a name does.
+  [[nodiscard]] bool may_be_idle(const Stage& stage) const {
+    const Activity activity = activity_of(stage);
+    return !frame_.spans.empty() && !stage.cpu_ms &&
+           (activity == Activity::kUnknown || activity == Activity::kInput);
   }
 
   // Its whole time, unless much of that is a wait or its engine runs on after it.
@@ -98,28 +105,29 @@ class FrameReview {
     const Stage& idlest = *std::ranges::max_element(frame_.stages, {}, &Stage::idle_ms);
     if (idlest.idle_ms >= kIdleShare * frame_.mean_ms()) {
       return formatted(
-          " It sleeps for {} ms in {}. If that is a wait for input, the program keeps up, and a faster "
+          " It waits for {} ms in {}. If that is a wait for input, the program keeps up, and a faster "
           "stage would only shorten the latency.",
           format_ms(idlest.idle_ms), named(idlest));
     }
-    const bool may_be_idle = !frame_.shows_idling && slowest_.kind != StageKind::kEngine;
-    return may_be_idle ? " This input cannot tell that stage's work from a wait for input." : "";
+    return {};
   }
 
   void name_slowest() {
     const bool is_engine = slowest_.kind == StageKind::kEngine;
     const double ms = work_of(slowest_);
     const bool waits_too = ms < slowest_.mean_ms;
-    Finding finding{
-        .id = "slowest-stage",
-        .message = formatted(
-            "{} is the slowest stage{}: {}.", as_sentence(named(slowest_)), waits_too ? ", waits aside" : "",
-            slowest_.lane == 0 ? of_frame(ms)
-                               : formatted("{} ms a {}, beside the loop", format_ms(ms), frame_.unit)),
-        .evidence = evidence_on(slowest_),
-        .fix = advise_on_stage(profile_, slowest_),
-        .at_stake_ms = is_engine ? std::nullopt : price_of(slowest_),
-        .leads = true};
+    Finding finding{.id = "slowest-stage",
+                    .message = formatted("{} is the slowest stage{}: {}.", as_sentence(named(slowest_)),
+                                         may_be_idle(slowest_) ? ", unless it waits for input"
+                                         : waits_too           ? ", waits aside"
+                                                               : "",
+                                         slowest_.lane == 0 ? of_frame(ms)
+                                                            : formatted("{} ms a {}, beside the loop",
+                                                                        format_ms(ms), frame_.unit)),
+                    .evidence = evidence_on(slowest_),
+                    .fix = advise_on_stage(profile_, slowest_),
+                    .at_stake_ms = is_engine ? std::nullopt : price_of(slowest_),
+                    .leads = true};
     finding.message += about_rate() + about_pace();
     if (is_engine) finding.severity = Severity::kInfo;
     findings_.push_back(std::move(finding));
@@ -155,7 +163,7 @@ class FrameReview {
     double waiting_ms = 0, working_ms = 0;
     for (const Stage& stage : frame_.stages) {
       waiting_ms += stage.engine_wait_ms;
-      working_ms += stage.kind == StageKind::kEngine ? 0 : stage.cpu_ms.value_or(0);
+      working_ms += stage.kind == StageKind::kEngine || may_be_idle(stage) ? 0 : stage.awake_ms();
     }
     const double price = std::min(waiting_ms, working_ms);
     if (price < kStageShare * frame_.mean_ms() || price <= 0) return 0;
@@ -184,13 +192,14 @@ class FrameReview {
     const double price =
         std::min(sum_ms, frame_.mean_ms()) - std::max(slowest_.own_ms(), gpu_ms) - already_priced;
     const double least = kOverlapShare * frame_.mean_ms();
-    if (second == nullptr || second->own_ms() < least || price < least || price <= 0) return;
+    if (second == nullptr || may_be_idle(slowest_) || may_be_idle(*second) || second->own_ms() < least ||
+        price < least || price <= 0)
+      return;
     findings_.push_back(
         {.id = "stages-could-overlap",
-         .message = formatted(
-             "{} and {} take turns, and could work on different frames at once. That raises the rate, "
-             "and leaves each frame's latency as it is.",
-             as_sentence(named(slowest_)), named(*second)),
+         .message = formatted("{} and {} take turns, and could overlap. That raises the rate, and leaves the "
+                              "latency as it is.",
+                              as_sentence(named(slowest_)), named(*second)),
          .fix = "Give each stage a thread, with short queues between them. In Python that helps where a "
                 "stage is in "
                 "OpenCV, NumPy or TensorRT; plain Python needs a process of its own.",

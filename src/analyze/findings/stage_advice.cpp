@@ -78,7 +78,7 @@ Activity activity_of(const Stage& stage) {
 
 bool works_on_cpu(const Assessment& profile, const Stage& stage) {
   return profile.run.host != Host::kDeepStream && 2 * stage.gpu_ms.value_or(0) < stage.mean_ms &&
-         2 * stage.cpu_ms.value_or(stage.mean_ms) > stage.mean_ms - stage.idle_ms - stage.engine_wait_ms;
+         2 * stage.awake_ms() > stage.mean_ms - stage.idle_ms - stage.engine_wait_ms;
 }
 
 std::string advise_on_stage(const Assessment& profile, const Stage& stage) {
@@ -86,7 +86,7 @@ std::string advise_on_stage(const Assessment& profile, const Stage& stage) {
   if (stage.kind == StageKind::kCopies)
     return "Copy less, such as 8-bit pixels in and only the results out, and from pinned memory.";
   if (stage.kind != StageKind::kNamed && profile.run.host != Host::kDeepStream) {
-    return "If that code resizes, normalises or filters boxes on the CPU, do it on the GPU. To have its "
+    return "If it goes on resizing, normalising or NMS on the CPU, do those on the GPU. To have its "
            "parts named, "
            "put NVTX ranges around them, or run a Python program under `layerscope record`.";
   }

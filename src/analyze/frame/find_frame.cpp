@@ -9,7 +9,7 @@
 #include "analyze/trace/merge.hpp"
 #include "base/format.hpp"
 #include "base/lists.hpp"
-#include "base/strings.hpp"
+#include "tensorrt/stage_names.hpp"
 
 namespace layerscope {
 namespace {
@@ -33,6 +33,14 @@ struct TurnKind {
     return turn.seen == seen && functions.value_or(turn.functions) == turn.functions && turn.length() > 0;
   }
 };
+
+// Without the thread's CPU clock, code that calls no engine may as well have slept. Only its name can tell.
+void leave_cpu_time_unknown(Stage& stage) {
+  if (stage.kind == StageKind::kEngine || stage.kind == StageKind::kCopies) return;
+  if (stage.kind == StageKind::kNamed && activity_named(stage.name) == Activity::kWaiting)
+    stage.idle_ms = stage.cpu_ms.value_or(0);
+  stage.cpu_ms.reset();
+}
 
 class FrameFinder {
  public:
@@ -132,10 +140,13 @@ class FrameFinder {
     return use.shows_sleep();
   }
 
-  std::vector<Found> finish(LaneStages& lane) {
+  std::vector<Found> finish(LaneStages& lane, const Frame& frame) {
     std::vector<Found> found =
         lane.finish(static_cast<double>(count_of(timed_)), static_cast<double>(count_of(traced_)),
                     mean_of(timed_), has_several_engines_);
+    for (Found& one : found) {
+      if (!frame.shows_idling) leave_cpu_time_unknown(one.stage);
+    }
     has_ranges_ = has_ranges_ || lane.tree().has_ranges();
     has_functions_ = has_functions_ || lane.tree().has_functions();
     return found;
@@ -149,7 +160,7 @@ class FrameFinder {
       std::ranges::copy_if(turns, std::back_inserter(chosen.traced), traced_);
       frame.shows_idling = add_thread(lane, thread, loops_.leader, kLatestTime, chosen) || frame.shows_idling;
     }
-    std::vector<Found> found = finish(lane);
+    std::vector<Found> found = finish(lane, frame);
     hook_cost_ = find_hook_cost(calls_, turns_by_thread(timed_),
                                 turns_by_thread([&](const Turn& turn) { return is_unhooked(turn); }),
                                 lane.calls_after);
@@ -188,14 +199,11 @@ class FrameFinder {
     const auto longest = static_cast<Nanoseconds>(1e6 * std::max(2 * frame_ms, sum_ms(turns.traced) / 4));
     LaneStages lane(timeline_);
     for (const ThreadId& thread : threads_beside()) add_thread(lane, thread, kNoId, longest, turns);
-    std::vector<Found> found = finish(lane);
+    std::vector<Found> found = finish(lane, frame);
     std::erase_if(found, [&](const Found& one) {
       const Stage& stage = one.stage;
       const bool is_large = stage.mean_ms - stage.idle_ms >= kSmallestStageBeside * frame_ms;
-      // Unless sleep shows, a range that a thread is always in may be its wait for work.
-      const bool may_be_a_wait = !frame.shows_idling && contains_nocase(stage.name, "wait");
-      return stage.kind != StageKind::kEngine &&
-             (stage.kind != StageKind::kNamed || !is_large || may_be_a_wait);
+      return stage.kind != StageKind::kEngine && (stage.kind != StageKind::kNamed || !is_large);
     });
     std::map<ThreadId, int> lanes;
     for (Found& one : found)

@@ -37,18 +37,18 @@ std::vector<double> times_after(const EngineCalls& calls, const TurnsByThread& t
 
 void shorten(Stage& stage, double cost_ms, Basis basis) {
   constexpr double kMostOfIt = 0.95, kUnnoticed = 0.99;
-  const double taken = std::min(cost_ms, kMostOfIt * stage.cpu_ms.value_or(0));
+  const double taken = std::min(cost_ms, kMostOfIt * stage.awake_ms());
   if (taken <= 0) return;
   const double left = 1 - (taken / stage.mean_ms);
   for (StagePart& part : stage.parts) part.mean_ms *= left;
   stage.mean_ms -= taken;
-  stage.cpu_ms = stage.cpu_ms.value_or(0) - taken;
+  if (stage.cpu_ms) *stage.cpu_ms -= taken;
   if (left < kUnnoticed) stage.basis = basis;
 }
 
 void add_idle_time(Stage& stage, double ms) {
   ms = std::max(ms, -stage.idle_ms);
-  if (ms == 0) return;
+  if (ms == 0 || !stage.cpu_ms) return;
   stage.idle_ms += ms;
   stage.wait_ms = std::max(0.0, stage.wait_ms.value_or(0) + ms);
   stage.mean_ms = *stage.wait_ms + stage.cpu_ms.value_or(0);

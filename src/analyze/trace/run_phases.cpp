@@ -125,6 +125,8 @@ class RunJudge {
   void find_slow_first_frames(const Runs& own) {
     constexpr std::size_t kFirstFrames = 3, kFewestLater = 2;
     constexpr Nanoseconds kSlowerFactor = 3, kLeastExcess = 5'000'000;
+    constexpr double kLongTurnPercentile =
+        0.85;  // an engine that runs for each box has short turns and long ones
     if (own.size() < 2 * kFewestLater + 1) return;
     std::map<const Run*, Nanoseconds> turns;
     for (std::size_t at = 0; at + 1 < own.size(); ++at) {
@@ -136,8 +138,8 @@ class RunJudge {
     const std::size_t half = (own.size() - 1) / 2;
     const Runs later(own.begin() + static_cast<std::ptrdiff_t>(half), own.end() - 1);
     const Nanoseconds usual = median_of(later, turn_of);
-    const Nanoseconds longest = std::max(
-        {kSlowerFactor * usual, usual + kLeastExcess, 2 * percentile_of(later, turn_of, kUsualPercentile)});
+    const Nanoseconds longest = std::max({kSlowerFactor * usual, usual + kLeastExcess,
+                                          2 * percentile_of(later, turn_of, kLongTurnPercentile)});
     std::size_t end = 0;
     for (std::size_t at = 0; at < half && (at < kFirstFrames || at == end); ++at) {
       if (turn_of(*own[at]) > longest) end = at + 1;

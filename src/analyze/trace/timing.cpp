@@ -8,7 +8,7 @@
 
 #include "analyze/trace/layer_rows.hpp"
 #include "analyze/trace/phases.hpp"
-#include "base/strings.hpp"
+#include "tensorrt/stage_names.hpp"
 
 namespace layerscope {
 namespace {
@@ -207,10 +207,8 @@ class EngineTimer {
         std::ranges::max_element(times, [](const auto& a, const auto& b) { return a.second < b.second; });
     if (longest == times.end() || 2 * longest->second < end - start) return {};
     const std::string& name = timeline_.trace.strings[longest->first];
-    constexpr std::array kWaits{"wait",    "sleep", "idle", "poll",    "recv",
-                                "receive", "queue", "read", "capture", "sync"};
-    return std::ranges::any_of(kWaits, [&](const char* word) { return contains_nocase(name, word); }) ? ""
-                                                                                                      : name;
+    const Activity activity = activity_named(name);
+    return activity == Activity::kWaiting || activity == Activity::kInput ? "" : name;
   }
 
   // The call that fills at least half of that gap in a run from the middle.

@@ -215,6 +215,7 @@ void write_mean_frame(const Frame& frame, JsonWriter& json) {
                    json.field("gpu_ms", stage.gpu_ms);
                    json.field("wait_ms", stage.wait_ms);
                    json.field("idle_ms", stage.idle_ms);
+                   json.field("kind", name_of(stage.kind));
                    json.field("overlaps", frame.is_pipeline);
                  });
   }

@@ -152,6 +152,7 @@ class ExportReader {
     if (!mean_ms) return;
     if (frame_.stages.size() == limits::kStages) input_.fail("", "it has too many stages", "Export it again");
     Stage& stage = frame_.stages.emplace_back(reported_stage(event.name, *mean_ms));
+    stage.kind = value_named<StageKind>(event.arg("kind")).value_or(stage.kind);
     stage.gpu_ms = reported_ms(event.arg("gpu_ms"));
     stage.wait_ms = reported_ms(event.arg("wait_ms"));
     stage.idle_ms = std::min(*mean_ms, reported_ms(event.arg("idle_ms")).value_or(0));

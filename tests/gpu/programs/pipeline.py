@@ -1,6 +1,7 @@
-"""A detector and a classifier in one loop: pipeline.py DETECTOR CLASSIFIER FRAMES [threads].
+"""A detector and a classifier in one loop: pipeline.py DETECTOR CLASSIFIER FRAMES [threads] [calls].
 
-With `threads`, another thread prepares the frames. It prints its own mean milliseconds for each stage.
+It prints its own mean milliseconds for each stage. With `threads`, another thread prepares the frames. With
+`calls`, the boxes are filtered in plain Python.
 """
 
 import json
@@ -16,7 +17,7 @@ import numpy as np
 from bare_engine import BareEngine, cuda
 
 detector, classifier = (BareEngine(path, short_ranges=True) for path in sys.argv[1:3])
-frames, is_threaded = int(sys.argv[3]), "threads" in sys.argv[4:]
+frames, is_threaded, makes_many_calls = int(sys.argv[3]), "threads" in sys.argv, "calls" in sys.argv
 picture = np.random.randint(0, 255, (1080, 1920, 3), np.uint8)
 times = defaultdict(list)
 
@@ -40,9 +41,14 @@ def infer(engine, pixels):
 
 def suppress_boxes():
     kept = []
-    for box in range(600):
-        if all(abs(box - other) > 9 for other in kept):
-            kept.append(box)
+    if makes_many_calls:
+        for box in range(600):
+            kept += [box] * all(abs(box - other) > 9 for other in kept)
+        return kept
+    boxes = np.linspace(0, 600, 8400)
+    while boxes.size:
+        kept.append(boxes[0])
+        boxes = boxes[np.abs(boxes - boxes[0]) > 4]
     return kept
 
 
