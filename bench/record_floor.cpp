@@ -1,5 +1,6 @@
 // The least that any profiler on CUPTI and NVTX can cost, for record_overhead.py. It attaches to both, with
-// hooks that do nothing. If FLOOR_KERNELS is set, it also asks for kernel records, and throws them away.
+// hooks that do nothing. If FLOOR_KERNELS is `always`, it also asks for kernel records, and throws them away.
+// If it is `briefly`, it does so for a part of the first inference, as a window after the start would.
 #include <cupti.h>
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
@@ -7,6 +8,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <mutex>
+#include <string_view>
 #include <vector>
 
 namespace {
@@ -29,17 +31,32 @@ void take_back(CUcontext, std::uint32_t, std::uint8_t* buffer, std::size_t, std:
   spare_buffers.push_back(buffer);
 }
 
+bool wants_kernels(std::string_view when) {
+  const char* const asked = std::getenv("FLOOR_KERNELS");
+  return asked != nullptr && asked == when;
+}
+
+void trace_kernels(bool on) {
+  const auto change = on ? cuptiActivityEnable : cuptiActivityDisable;
+  if (change(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) != CUPTI_SUCCESS) std::abort();
+}
+
 // TensorRT opens its layers' ranges only if it is given handles for their domain and names.
 void* make_handle() { return &mutex; }
-int push(nvtxDomainHandle_t, const nvtxEventAttributes_t*) { return NVTX_NO_PUSH_POP_TRACKING; }
+int push(nvtxDomainHandle_t, const nvtxEventAttributes_t*) {
+  constexpr int kFirstTraced = 50, kLastTraced = 100;
+  static std::int64_t ranges = 0;
+  if ((++ranges == kFirstTraced || ranges == kLastTraced) && wants_kernels("briefly"))
+    trace_kernels(ranges == kFirstTraced);
+  return NVTX_NO_PUSH_POP_TRACKING;
+}
 int pop(nvtxDomainHandle_t) { return NVTX_NO_PUSH_POP_TRACKING; }
 
 }  // namespace
 
 extern "C" int InitializeInjection() {
   if (cuptiActivityRegisterCallbacks(lend, take_back) != CUPTI_SUCCESS) std::abort();
-  const bool kernels = std::getenv("FLOOR_KERNELS") != nullptr;
-  if (kernels && cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) != CUPTI_SUCCESS) std::abort();
+  if (wants_kernels("always")) trace_kernels(true);
   return 1;
 }
 

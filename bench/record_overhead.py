@@ -33,8 +33,13 @@ HERE = Path(__file__).parent
 PROGRAMS = HERE.parent / "tests" / "gpu" / "programs"
 NONE, NSYS = "No profiler", "Nsight Systems"
 RECORD, WHOLE, SAMPLE = "record", "record --every-inference", "record --sample"
-IDLE, FLOOR = "Floor: attached, off", "Floor: kernels only"
-PROFILERS = [NONE, IDLE, FLOOR, RECORD, WHOLE, SAMPLE, NSYS]
+# Each floor with the time for which record_floor.cpp traces kernels.
+FLOORS = {
+    "Floor: attached, off": "never",
+    "Floor: on once, then off": "briefly",
+    "Floor: kernels only": "always",
+}
+PROFILERS = [NONE, *FLOORS, RECORD, WHOLE, SAMPLE, NSYS]
 # What each kind of workload times.
 MODES = {
     "plain": ("GPU latency", "launching"),
@@ -70,10 +75,9 @@ class Worker:
         }.get(profiler, [])
         path = os.pathsep.join([str(PROGRAMS), os.environ.get("PYTHONPATH", "")])
         environment = dict(os.environ, PYTHONPATH=path)
-        if profiler in (IDLE, FLOOR):
+        if profiler in FLOORS:
             environment["CUDA_INJECTION64_PATH"] = environment["NVTX_INJECTION64_PATH"] = str(tools.floor)
-        if profiler == FLOOR:
-            environment["FLOOR_KERNELS"] = "1"
+            environment["FLOOR_KERNELS"] = FLOORS[profiler]
         self.log = output.with_suffix(".log")
         address = f"{output}.socket"
         self.listener = socket.socket(socket.AF_UNIX)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <string_view>
 
 #include "record/cupti_records.hpp"
@@ -170,6 +171,9 @@ void GpuTracer::on_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
     if (thread.inferences && kind == CallKind::kGraphLaunch)  // whose first parameter is the graph
       thread.inferences->launched_graph(*static_cast<const CUgraphExec*>(call.functionParams), start, end);
     if (start == 0 || start > end) return;  // its callback was enabled in the middle of it
+    // A copy takes time even when the GPU has caught up.
+    if (kind == CallKind::kWait && watches_inferences_ && std::strstr(call.functionName, "Memcpy") == nullptr)
+      recorder.pace().note_wait(end - start);
     if (may_block) note_cpu_time(recorder, thread, end);
     const bool is_traced = start >= recorder.on_since();
     if (!is_traced && !(may_block && !recorder.is_on() && recorder.records_stages())) return;

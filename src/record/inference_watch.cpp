@@ -54,8 +54,7 @@ void InferenceWatch::begin(std::uint64_t sequence, Time time) {
 void InferenceWatch::launched(Time time) {
   latest_->launched = time;
   latest_->sequence = sequence_;
-  if (recorder_->may_rest())
-    recorder_->pace().note(latest_->sequence, recorder_->on_since() <= latest_->start, time);
+  if (recorder_->may_rest()) recorder_->pace().note(*latest_, recorder_->on_since() <= latest_->start);
 }
 
 // One that met the start or the end of a rest is neither traced nor untraced, and is left out.

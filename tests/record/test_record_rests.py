@@ -93,3 +93,25 @@ def test_the_result_is_one_screen(record):
     lines = record(service()).stderr.splitlines()
     assert len(lines) <= 30
     assert [line for line in lines if line.startswith("More:")]
+
+
+@pytest.mark.parametrize(("launching", "gpu_us", "is_resumed"), [(0.0003, 10, False), (0, 300, True)])
+def test_only_a_program_that_waits_for_the_gpu_is_traced_again(
+    record, show, folder, launching, gpu_us, is_resumed
+):
+    """CUPTI slows every launch for good once it has been switched on again."""
+    record(f"""
+        gpu = start_gpu()
+        def infer():
+            with tensorrt_range("ExecutionContext::enqueue"), tensorrt_range("conv"):
+                gpu.fake_launch(b"conv", {gpu_us})
+                if {launching}: time.sleep({launching})
+            gpu.fake_wait(0)
+        while gpu.fake_is_tracing():
+            infer()
+        for _ in range(6000):  # a window holds under 400, and the first rest is nine times as long
+            infer()
+    """)
+    windows = [switch for switch in records_in(folder, "switch") if switch.on]
+    assert (len(windows) > 1) == is_resumed
+    assert show(folder)["trace"]["untraced_inferences"] > 4000
