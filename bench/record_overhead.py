@@ -47,7 +47,8 @@ MODES = {
     "frame": ("whole frame", "inference stage"),
 }
 INFERENCES_A_TURN = 10
-WARM_UP_INFERENCES, WARM_UP_SECONDS = 210, 1.2  # after which `record` begins to rest
+WARM_UP_INFERENCES, WARM_UP_SECONDS = 210, 1.2
+WARM_UP_ROUNDS = 4  # after which `record` has begun to rest
 Rounds = dict[str, list[float]]  # each profiler's mean in each round
 
 
@@ -116,11 +117,13 @@ def take_turns(workers: list[Worker], rounds: int) -> tuple[Rounds, Rounds]:
     shuffler = random.Random(0)
     latencies: Rounds = {profiler: [] for profiler in PROFILERS}
     launches: Rounds = {profiler: [] for profiler in PROFILERS}
-    for _ in range(rounds):
+    for turn in range(-WARM_UP_ROUNDS, rounds):
         times: dict[str, list[tuple[float, float]]] = {profiler: [] for profiler in PROFILERS}
         for worker in shuffler.sample(workers, len(workers)):
             # The first inference of a turn finds cold caches, and the GPU in another process's context.
             times[worker.profiler] += worker.ask("infer", INFERENCES_A_TURN + 1)[1:]
+        if turn < 0:
+            continue
         for profiler, pairs in times.items():
             latencies[profiler].append(statistics.mean(latency for latency, _ in pairs))
             launches[profiler].append(statistics.mean(launch for _, launch in pairs))
