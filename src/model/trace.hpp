@@ -101,6 +101,12 @@ struct FunctionCall {
   std::uint32_t line = 0, caller_line = 0;
 };
 
+// A stretch of Python with no call in it, which recording may have slowed all the same.
+struct PythonLoop {
+  Nanoseconds start = 0, end = 0;
+  std::uint32_t process = 0, thread = 0;
+};
+
 // How long a thread had run on a CPU by some time.
 struct CpuMark {
   Nanoseconds time = 0, used = 0;
@@ -110,6 +116,7 @@ struct CpuMark {
 // What only `record` sees of the program around its GPU work.
 struct HostEvents {
   std::vector<FunctionCall> functions;
+  std::vector<PythonLoop> python_loops;
   std::vector<CpuMark> cpu_marks;
   std::vector<ApiCall> rest_calls;     // the copies and waits in `rest_windows`
   std::vector<Window> rest_windows;    // the parts of rests in which the host was still watched

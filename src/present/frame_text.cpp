@@ -24,7 +24,7 @@ class StageTable {
             longest_ms_ > 0 ? stage.mean_ms / longest_ms_ : 0}};
     for (const auto member : known_times()) row.push_back(time_cell(stage.*member));
     row.push_back({stage.name + (with_parts ? "" : main_part(stage)), ink});
-    row.push_back({stage.place, Ink::kDim});
+    row.push_back({with_parts ? stage.place : stage.place.substr(stage.place.rfind('/') + 1), Ink::kDim});
     for (const StagePart& part : std::span(stage.parts).first(with_parts ? stage.parts.size() : 0)) {
       std::vector<Cell>& inner = rows_.emplace_back(3 + known_times().size());
       inner.front() = {format_ms(part.mean_ms), Ink::kDim};

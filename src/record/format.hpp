@@ -46,6 +46,7 @@ enum class Type : std::uint8_t {
   kFunction,
   kWatch,
   kCpuTime,
+  kPythonLoop,
 };
 
 // Each record follows a 32-bit tag: its type in the low byte, its size in the rest.
@@ -199,6 +200,13 @@ struct Watch {
 struct CpuTime {
   static constexpr Type kType = Type::kCpuTime;
   Time time, used;
+};
+
+// A stretch that a thread spent in a Python function with a loop, and in none of its calls. It is written
+// only for the versions whose hook slows every instruction.
+struct PythonLoop {
+  static constexpr Type kType = Type::kPythonLoop;
+  Time start, end;
 };
 
 // A GPU that ran recorded work. 0 is unknown.

@@ -14,9 +14,11 @@ bool find_in_process(Function*& function, const char* name) {
   return function != nullptr;
 }
 
+long minor_of(const char* version) { return std::strtol(version + 2, nullptr, 10); }
+
 bool is_served(const char* version) {
   constexpr long kOldestMinor = 8;
-  return std::strncmp(version, "3.", 2) == 0 && std::strtol(version + 2, nullptr, 10) >= kOldestMinor &&
+  return std::strncmp(version, "3.", 2) == 0 && minor_of(version) >= kOldestMinor &&
          std::strstr(version, "free-threading") == nullptr;
 }
 
@@ -26,6 +28,7 @@ std::optional<PythonApi> PythonApi::find() {
   const char* (*version)() = nullptr;
   if (!find_in_process(version, "Py_GetVersion") || !is_served(version())) return std::nullopt;
   PythonApi api;
+  api.minor_version = minor_of(version());
   find_in_process(api.set_profile_of_all, "PyEval_SetProfileAllThreads");
   find_in_process(api.set_profile_of, "_PyEval_SetProfile");
   const bool has_all =
@@ -41,7 +44,8 @@ std::optional<PythonApi> PythonApi::find() {
       find_in_process(api.attribute, "PyObject_GetAttrString") &&
       find_in_process(api.item, "PyMapping_GetItemString") &&
       find_in_process(api.as_text, "PyUnicode_AsUTF8") && find_in_process(api.as_number, "PyLong_AsLong") &&
-      find_in_process(api.release, "Py_DecRef") && find_in_process(api.fetch_error, "PyErr_Fetch") &&
+      find_in_process(api.as_bytes, "PyBytes_AsStringAndSize") && find_in_process(api.release, "Py_DecRef") &&
+      find_in_process(api.fetch_error, "PyErr_Fetch") &&
       find_in_process(api.restore_error, "PyErr_Restore") && find_in_process(api.clear_error, "PyErr_Clear");
   return has_all ? std::optional(api) : std::nullopt;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <optional>
 
 // The few functions of CPython that the recorder uses, found in the process that it was loaded into. It links
@@ -14,6 +15,8 @@ using PyProfileFunction = int (*)(PyObject* argument, PyObject* frame, int event
 struct PythonApi {
   // Null unless the process is CPython 3.8 or later, with a global interpreter lock.
   static std::optional<PythonApi> find();
+
+  long minor_version = 0;
 
   int (*is_initialized)() = nullptr;
   int (*at_exit)(void (*)()) = nullptr;
@@ -32,6 +35,7 @@ struct PythonApi {
   PyObject* (*attribute)(PyObject*, const char*) = nullptr;
   PyObject* (*item)(PyObject*, const char*) = nullptr;
   const char* (*as_text)(PyObject*) = nullptr;
+  int (*as_bytes)(PyObject*, char**, std::ptrdiff_t*) = nullptr;
   long (*as_number)(PyObject*) = nullptr;
   void (*release)(PyObject*) = nullptr;
   void (*fetch_error)(PyObject**, PyObject**, PyObject**) = nullptr;

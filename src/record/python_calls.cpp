@@ -8,6 +8,8 @@
 #include <string>
 #include <utility>
 
+#include "record/python_object.hpp"
+
 namespace layerscope::recording {
 namespace {
 
@@ -17,39 +19,6 @@ constexpr int kCall = 0, kReturn = 3, kNativeCall = 4, kNativeException = 5, kNa
 // Most calls are shorter than this, and cost only two readings of the clock.
 constexpr Time kShortestCall = 20'000;
 constexpr std::size_t kDeepestCall = 256;
-
-// A reference to an object, or to none. Whatever cannot be read is empty, and raises nothing.
-class Reference {
- public:
-  Reference(const PythonApi& api, PyObject* owner, const char* attribute)
-      : Reference(api, owner == nullptr ? nullptr : api.attribute(owner, attribute)) {}
-  Reference(const Reference&) = delete;
-  Reference& operator=(const Reference&) = delete;
-  ~Reference() { api_.release(object_); }
-
-  Reference operator[](const char* attribute) const { return {api_, object_, attribute}; }
-
-  [[nodiscard]] Reference item(const char* key) const {
-    return {api_, object_ == nullptr ? nullptr : api_.item(object_, key)};
-  }
-
-  [[nodiscard]] std::string text() const {
-    const char* const text = object_ == nullptr ? nullptr : api_.as_text(object_);
-    api_.clear_error();
-    return text == nullptr ? "" : text;
-  }
-  [[nodiscard]] std::uint32_t line() const {
-    const long number = object_ == nullptr ? 0 : api_.as_number(object_);
-    api_.clear_error();
-    return static_cast<std::uint32_t>(std::max(number, 0L));
-  }
-
- private:
-  Reference(const PythonApi& api, PyObject* object) : api_(api), object_(object) { api.clear_error(); }
-
-  const PythonApi& api_;
-  PyObject* object_;
-};
 
 // A path from its package or from the working folder, or else a bare name. Recordings are passed around, and
 // the rest would tell of the user's machine.
@@ -68,11 +37,9 @@ std::string_view short_path(std::string_view path, std::string_view package) {
 }
 
 void write_call(const PythonApi& api, PyObject* frame, PyObject* native, Function call, ThreadLog& log) {
-  // The function may be returning with an exception, which must outlast ours.
-  PyObject *type = nullptr, *value = nullptr, *traceback = nullptr;
-  api.fetch_error(&type, &value, &traceback);
   std::string name, path, package;
   {
+    const KeptError kept(api);
     const Reference code(api, frame, "f_code");
     path = code["co_filename"].text();
     package = Reference(api, frame, "f_globals").item("__package__").text();
@@ -88,7 +55,6 @@ void write_call(const PythonApi& api, PyObject* frame, PyObject* native, Functio
       call.caller_line = Reference(api, frame, "f_back")["f_lineno"].line();
     }
   }
-  api.restore_error(type, value, traceback);
   // Only now is the log locked, since Python may run any code above, and that may open a range.
   ThreadLog::Writer writer(log);
   if (!writer.has_room()) return;
@@ -99,9 +65,21 @@ void write_call(const PythonApi& api, PyObject* frame, PyObject* native, Functio
 
 }  // namespace
 
-void PythonCalls::take(const PythonApi& api, PyObject* frame, int event, PyObject* callee, Time time,
+Time PythonCalls::take(const PythonApi& api, PyObject* frame, int event, PyObject* callee, Time time,
                        std::uint64_t session, ThreadLog& log) {
-  if (std::exchange(session_, session) != session) open_.clear();
+  const bool is_new = std::exchange(session_, session) != session;
+  if (is_new) open_.clear();
+  const Time since = std::exchange(last_event_, time);
+  const bool was_in_python = !is_new && event != kNativeReturn && event != kNativeException &&
+                             (open_.empty() || !open_.back().is_native);
+  const bool was_looping = was_in_python && loops_.take(api, frame, event == kCall, {since, time}, log);
+  follow(api, frame, event, callee, time, log);
+  constexpr Time kCostOfAnEvent = 100, kLoopOverItsCost = 2;
+  return kCostOfAnEvent + (was_looping ? (time - since) / kLoopOverItsCost : 0);
+}
+
+void PythonCalls::follow(const PythonApi& api, PyObject* frame, int event, PyObject* callee, Time time,
+                         ThreadLog& log) {
   if (event == kCall || event == kNativeCall) {
     ++calls_;
     if (open_.size() < kDeepestCall) open_.push_back({frame, time, calls_, event == kNativeCall});

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "record/python_api.hpp"
+#include "record/python_loops.hpp"
 #include "record/thread_log.hpp"
 
 namespace layerscope::recording {
@@ -13,7 +14,8 @@ namespace layerscope::recording {
 class PythonCalls {
  public:
   // `session` changes whenever the hook has been off, so that calls whose returns were missed are forgotten.
-  void take(const PythonApi& api, PyObject* frame, int event, PyObject* callee, Time time,
+  // It gives about how much the hook has slowed the thread since its last event.
+  Time take(const PythonApi& api, PyObject* frame, int event, PyObject* callee, Time time,
             std::uint64_t session, ThreadLog& log);
 
  private:
@@ -23,7 +25,11 @@ class PythonCalls {
     std::uint64_t calls_before;
     bool is_native;
   };
+  void follow(const PythonApi& api, PyObject* frame, int event, PyObject* callee, Time time, ThreadLog& log);
+
   std::vector<OpenCall> open_;
+  PythonLoops loops_;
+  Time last_event_ = 0;
   std::uint64_t session_ = 0, calls_ = 0;
 };
 

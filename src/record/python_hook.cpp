@@ -15,9 +15,9 @@ constexpr std::chrono::milliseconds kLongestStart{200};
 // The hook slows every call, so it comes off when the program turns to other work: after twice the longest
 // time between two inferences, within these bounds.
 constexpr Time kLeastPatience = kSecond, kMostPatience = 10 * kSecond;
-// Where calls are so many that the hook takes a tenth of the time, it is on and off in turns. The frames
+// Where the hook may take a tenth of the time, it is on and off in turns. The frames
 // without it then show what it costs.
-constexpr Time kCostOfAnEvent = 100, kTimeOverBearableCost = 10;
+constexpr Time kTimeOverBearableCost = 10;
 constexpr std::int64_t kInferencesATurn = 16;
 
 // The hook is called with no pointer of ours, and in a forked child too.
@@ -54,8 +54,7 @@ void PythonHook::wake() {
 
 bool PythonHook::is_wanted() {
   const Time time = now(), patience = std::clamp(2 * longest_gap_.load(), kLeastPatience, kMostPatience);
-  if (inferences_ >= kInferencesATurn)
-    is_paused_ = on_ && kTimeOverBearableCost * kCostOfAnEvent * events_ > time - changed_at_;
+  if (inferences_ >= kInferencesATurn) is_paused_ = on_ && kTimeOverBearableCost * cost_ > time - changed_at_;
   return recorder_.records_stages() && time - last_inference_ < patience && !is_paused_;
 }
 
@@ -91,7 +90,7 @@ void PythonHook::run() {
 void PythonHook::mark(bool on) {
   if (on == on_) return;
   ++session_;
-  inferences_ = events_ = 0;
+  inferences_ = cost_ = 0;
   changed_at_ = now();
   on_ = on;
   while_recording([&](Recorder&, ThreadState& thread) {
@@ -157,11 +156,11 @@ int PythonHook::on_event(PyObject* /*argument*/, PyObject* frame, int event, PyO
   }
   while_recording([&](Recorder& recorder, ThreadState& thread) {
     const Time time = now();
-    // The interpreter's lock makes this safe, and an atomic addition would cost more.
-    self.events_.store(self.events_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
     note_cpu_time(recorder, thread, time);
-    thread.python_calls.take(self.api_, frame, event, callee, time,
-                             self.session_.load(std::memory_order_relaxed), *thread.log);
+    const Time cost = thread.python_calls.take(self.api_, frame, event, callee, time,
+                                               self.session_.load(std::memory_order_relaxed), *thread.log);
+    // The interpreter's lock makes this safe, and an atomic addition would cost more.
+    self.cost_.store(self.cost_.load(std::memory_order_relaxed) + cost, std::memory_order_relaxed);
   });
   return 0;
 }

@@ -42,7 +42,7 @@ class PythonHook {
   std::optional<std::size_t> slot_;  // where a thread's state holds its hook
   std::atomic<bool> started_{false}, on_{false}, python_ended_{false};
   std::atomic<std::uint64_t> session_{0};
-  std::atomic<std::int64_t> inferences_{0}, events_{0};  // since the hook last went on or off
+  std::atomic<std::int64_t> inferences_{0}, cost_{0};  // since the hook last went on or off
   Time changed_at_ = 0;
   bool is_paused_ = false;  // for its cost
   std::atomic<Time> last_inference_{0}, longest_gap_{0};

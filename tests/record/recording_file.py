@@ -30,6 +30,7 @@ LAYOUTS = {
     21: ("function", "qqIIIIQ", "start end name file line caller_line calls"),
     22: ("watch", "qII", "time what on"),
     23: ("cpu_time", "qq", "time used"),
+    24: ("python_loop", "qq", "start end"),
 }
 
 

@@ -144,3 +144,32 @@ def test_a_long_run_takes_its_stages_from_frames_that_were_not_traced(run, show,
     assert not profile["frame"]["includes_profiler"]
     assert sum(stage["gpu_ms"] for stage in profile["stages"]) == pytest.approx(0.7)
     assert "preprocess" in stages_of(profile)
+
+
+@pytest.mark.parametrize("version", [name for name in PYTHONS if name in ("python3.10", "python3.11")])
+def test_a_loop_with_no_calls_is_also_timed_without_the_hook(run, show, folder, version):
+    """These versions run every instruction more slowly under a hook, but not a native operator."""
+    source = """
+        pixels = bytes(4_000_000)
+        def copy():
+            return pixels * 2
+        def suppress():
+            box = 0
+            while box < 40_000:
+                box += 1
+        for _ in range(100):
+            copy(); infer(); suppress()
+    """
+    run(source, python=PYTHONS[version])
+    loops = records_in(folder, "python_loop")
+
+    def time_in_loops(name):
+        calls = [one for one in records_in(folder, "function") if one.name == name]
+        inside = sum(max(0, min(a.end, b.end) - max(a.start, b.start)) for a in calls for b in loops)
+        return len(calls), inside / sum(one.end - one.start for one in calls)
+
+    calls, share = time_in_loops("suppress")
+    assert calls < 90
+    assert share > 0.8
+    assert time_in_loops("copy")[1] < 0.1
+    assert stages_of(show(folder))["copy"]["basis"] == "measured"

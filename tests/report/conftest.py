@@ -58,6 +58,7 @@ def runs(root, data, tmp_path_factory):
         **{name: (SAVED / name,) for name in ("tuned", "batches", "overflow")},
         **{name: (SAVED / name,) for name in ("h100-tuned", "h100-overflow", "h100-resources")},
         "rests": (data / "recordings" / "v1-rests.lsrec.gz",),
+        "pipeline": (root / "samples" / "pipeline.lsrec.gz",),
         "unet": (root / "samples" / "unet",),
         "aligned": (transformers / "vit", transformers / "vit.onnx.gz"),
         "blind": (transformers / "bert-iprofiler", transformers / "bert.onnx.gz"),

@@ -163,7 +163,7 @@ class FrameFinder {
     std::vector<Found> found = finish(lane, frame);
     hook_cost_ = find_hook_cost(calls_, turns_by_thread(timed_),
                                 turns_by_thread([&](const Turn& turn) { return is_unhooked(turn); }),
-                                lane.calls_after);
+                                lane.python_after);
     const double start = lane.frame_start();
     std::ranges::stable_sort(found, {}, [&](const Found& one) {
       // The turn begins inside the leading engine's stage, whose position is therefore no guide.

@@ -18,6 +18,12 @@ constexpr double kTellingShare = 0.1;
 constexpr double kShareOfCalls = 0.2;
 constexpr std::size_t kFewestUnhooked = 5;
 
+// The hook's work, counted in calls. It takes about two fifths of the time of a loop that it slows.
+double load_of(const ThreadTimes& times) {
+  constexpr double kShareOfALoop = 0.4;
+  return std::max(0.0, times.python_calls) + (times.python_loops * kShareOfALoop / kUsualMsACall);
+}
+
 // Each turn's time from the start of a chosen engine's call to the start of the next call.
 template <typename IsChosen>
 std::vector<double> times_after(const EngineCalls& calls, const TurnsByThread& turns,
@@ -77,7 +83,9 @@ void settle_waits(std::vector<LaneStages::Found>& stages, double frame_ms) {
 
 std::optional<HookCost> find_hook_cost(const EngineCalls& calls, const TurnsByThread& hooked,
                                        const TurnsByThread& unhooked,
-                                       const std::map<std::int32_t, double>& calls_after) {
+                                       const std::map<std::int32_t, ThreadTimes>& python_after) {
+  std::map<std::int32_t, double> calls_after;
+  for (const auto& [engine, times] : python_after) calls_after[engine] = load_of(times);
   const auto any = [](std::int32_t /*engine*/) { return true; };
   const std::vector<double> hooked_ms = times_after(calls, hooked, any),
                             unhooked_ms = times_after(calls, unhooked, any);
@@ -100,14 +108,19 @@ std::optional<HookCost> find_hook_cost(const EngineCalls& calls, const TurnsByTh
 
 void take_out(const HookCost& cost, std::vector<LaneStages::Found>& stages,
               std::vector<std::string>& warnings) {
-  const auto calls_of = [](const LaneStages::Found& one) { return std::max(0.0, one.timed.python_calls); };
-  for (LaneStages::Found& one : stages) shorten(one.stage, cost.ms_a_call * calls_of(one), cost.basis);
+  const auto calls_of = [](const LaneStages::Found& one) { return load_of(one.timed); };
+  for (LaneStages::Found& one : stages) {
+    // A loop may have spent its time in NumPy's operators, so only a measurement is reason to shorten it.
+    const double calls = cost.unhooked_ms ? calls_of(one) : std::max(0.0, one.timed.python_calls);
+    shorten(one.stage, cost.ms_a_call * calls, cost.basis);
+  }
   if (cost.unhooked_ms && stages.back().stage.lane > 0) settle_waits(stages, *cost.unhooked_ms);
   if (cost.unhooked_ms) return;
-  warnings.push_back(formatted(
-      "{} makes so many calls that naming them slowed it, by an amount that is only estimated. A run of 50 "
-      "frames or more measures it.",
-      quoted_name(std::ranges::max_element(stages, {}, calls_of)->stage.name)));
+  warnings.push_back(
+      formatted("Naming Python's functions may have slowed {}, by an amount that is not measured. A run of "
+                "50 frames or "
+                "more measures it.",
+                quoted_name(std::ranges::max_element(stages, {}, calls_of)->stage.name)));
 }
 
 }  // namespace layerscope

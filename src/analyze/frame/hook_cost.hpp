@@ -7,7 +7,8 @@
 
 #include "analyze/frame/lane_stages.hpp"
 
-// Python's hook slows a stage by the calls that it makes. Where that matters, it is taken out again.
+// Python's hook slows a stage by the calls that it makes, and in some versions by its loops. Where that
+// matters, it is taken out again.
 namespace layerscope {
 
 struct HookCost {
@@ -17,10 +18,10 @@ struct HookCost {
 };
 
 // From the frames with the hook and those without, or else an estimate. Null if it is too small to tell.
-// `calls_after` are the calls in all the hooked turns, by the engine that they followed.
+// `python_after` has the calls and loops in all the hooked turns, by the engine that they followed.
 std::optional<HookCost> find_hook_cost(const EngineCalls& calls, const TurnsByThread& hooked,
                                        const TurnsByThread& unhooked,
-                                       const std::map<std::int32_t, double>& calls_after);
+                                       const std::map<std::int32_t, ThreadTimes>& python_after);
 
 // `stages` are those of the loop, and then those beside it.
 void take_out(const HookCost& cost, std::vector<LaneStages::Found>& stages,

@@ -39,7 +39,9 @@ void LaneStages::add_thread(ThreadId id, std::span<const EngineCall> calls, std:
   for (const Turn& turn : turns.timed) {
     for_each_piece(thread.pieces, turn, [&](const Piece& piece, Nanoseconds start, Nanoseconds end) {
       StageTree::Cell& cell = cell_of(piece);
-      cell.timed += use.times(start, end);
+      const ThreadTimes times = use.times(start, end);
+      cell.timed += times;
+      if (times.python_loops > 0) note_python(thread, start, {.python_loops = times.python_loops});
       cell.moment +=
           to_ms(end - start) * to_ms(start + ((end - start) / 2) - turn.start) / to_ms(turn.length());
       cell.threads.insert(id);
@@ -53,6 +55,11 @@ void LaneStages::add_thread(ThreadId id, std::span<const EngineCall> calls, std:
   add_python_calls(thread);
 }
 
+void LaneStages::note_python(const Thread& thread, Nanoseconds time, const ThreadTimes& use) {
+  const auto later = std::ranges::upper_bound(thread.calls, time, {}, &EngineCall::start);
+  if (later != thread.calls.begin()) python_after[std::prev(later)->engine] += use;
+}
+
 // A function's own calls, those in none of its recorded children, count where it began.
 void LaneStages::add_python_calls(const Thread& thread) {
   const auto add = [&](const NamedSpan& span, double calls) {
@@ -60,8 +67,7 @@ void LaneStages::add_python_calls(const Thread& thread) {
     if (turn == thread.turns.timed.end() || turn->start > span.start) return;
     const auto piece = std::ranges::upper_bound(thread.pieces, span.start, {}, &Piece::start) - 1;
     tree_.cells[thread.cells[piece - thread.pieces.begin()]].timed.python_calls += calls;
-    const auto later = std::ranges::upper_bound(thread.calls, span.start, {}, &EngineCall::start);
-    if (later != thread.calls.begin()) calls_after[std::prev(later)->engine] += calls;
+    note_python(thread, span.start, {.python_calls = calls});
   };
   for (const NamedSpan& span : thread.spans) {
     if (span.function == nullptr) continue;

@@ -34,8 +34,8 @@ class LaneStages {
 
   // How far through a typical turn of the first thread a frame begins, from 0 to 1.
   [[nodiscard]] double frame_start() const;
-  // The Python calls in all the timed turns, by the engine that they followed.
-  std::map<std::int32_t, double> calls_after;
+  // Python's calls and loops in all the timed turns, by the engine that they followed.
+  std::map<std::int32_t, ThreadTimes> python_after;
   [[nodiscard]] const StageTree& tree() const { return tree_; }
 
  private:
@@ -48,6 +48,7 @@ class LaneStages {
     ChosenTurns turns;
   };
   void add_python_calls(const Thread& thread);
+  void note_python(const Thread& thread, Nanoseconds time, const ThreadTimes& use);
   [[nodiscard]] std::pair<const Thread*, Turn> typical_turn() const;
   void place_in_typical_turn(std::vector<Found>& all) const;
 

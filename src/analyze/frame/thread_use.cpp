@@ -13,9 +13,10 @@ namespace {
 using Stretches = std::vector<std::pair<Nanoseconds, Nanoseconds>>;
 
 constexpr std::array kThreadTimes{
-    &ThreadTimes::wall,        &ThreadTimes::in_cuda,     &ThreadTimes::with_gpu, &ThreadTimes::in_engines,
-    &ThreadTimes::engine_wait, &ThreadTimes::asleep,      &ThreadTimes::gpu,      &ThreadTimes::kernels,
-    &ThreadTimes::launches,    &ThreadTimes::python_calls};
+    &ThreadTimes::wall,         &ThreadTimes::in_cuda,     &ThreadTimes::with_gpu,
+    &ThreadTimes::in_engines,   &ThreadTimes::engine_wait, &ThreadTimes::asleep,
+    &ThreadTimes::gpu,          &ThreadTimes::kernels,     &ThreadTimes::launches,
+    &ThreadTimes::python_calls, &ThreadTimes::python_loops};
 
 // The parts of the calls in which one of the engines was running on the GPU.
 Stretches waits_for_engines(std::span<const BlockingCall> blocking, std::span<const EngineCall> calls) {
@@ -55,6 +56,10 @@ ThreadUse::ThreadUse(const LaunchTimeline& timeline, ThreadId thread, std::span<
   for (const BlockingCall& call : blocking_calls) with_gpu.emplace_back(call.start, call.end);
   with_gpu_ = TimeSet(std::move(with_gpu));
   engine_waits_ = TimeSet(waits_for_engines(blocking_calls, calls));
+  Stretches loops;
+  for (const PythonLoop& loop : events_of(timeline.trace.host.python_loops, thread))
+    loops.emplace_back(loop.start, loop.end);
+  python_loops_ = TimeSet(std::move(loops));
   find_sleep(events_of(timeline.trace.host.cpu_marks, thread));
 
   std::ranges::stable_sort(ops, {}, [&](OpId id) { return timeline.launches[id].time; });
@@ -141,6 +146,7 @@ ThreadTimes ThreadUse::times(Nanoseconds start, Nanoseconds end) const {
                     .kernels = until.kernels - from.kernels,
                     .launches = until.launches - from.launches};
   times.asleep = std::clamp(asleep_until(end) - asleep_until(start), 0.0, times.wall - times.in_cuda);
+  times.python_loops = std::max(0.0, to_ms(python_loops_.within(start, end)) - times.with_gpu - times.asleep);
   return times;
 }
 

@@ -18,6 +18,7 @@ struct ThreadTimes {
   double gpu = 0, kernels = 0;  // the time of what it launched: all of it, and its kernels
   double launches = 0;          // of kernels that are not an engine's
   double python_calls = 0;
+  double python_loops = 0;  // awake in loops that Python's hook may have slowed
 
   ThreadTimes& operator+=(const ThreadTimes& other);
   [[nodiscard]] ThreadTimes scaled(double factor) const;
@@ -55,7 +56,7 @@ class ThreadUse {
   void find_sleep(std::span<const CpuMark> marks);
   [[nodiscard]] double asleep_until(Nanoseconds time) const;
 
-  TimeSet in_engines_, in_cuda_, with_gpu_, engine_waits_;
+  TimeSet in_engines_, in_cuda_, with_gpu_, engine_waits_, python_loops_;
   std::vector<Launched> launched_;
   std::vector<Mark> marks_;
 };

@@ -75,6 +75,7 @@ void append_trace(Trace& whole, const Trace& part, std::set<std::uint32_t>& take
   append(whole.host.functions, part.host.functions, [&](FunctionCall& call) {
     std::tie(call.name, call.file) = std::pair(ids[call.name], ids[call.file]);
   });
+  append(whole.host.python_loops, part.host.python_loops, [](PythonLoop&) {});
   append(whole.host.cpu_marks, part.host.cpu_marks, [](CpuMark&) {});
   append(whole.host.rest_calls, part.host.rest_calls, [&](ApiCall& call) { call.name = ids[call.name]; });
   append(whole.host.rest_windows, part.host.rest_windows, [](Window&) {});
@@ -154,6 +155,7 @@ std::size_t rebase(Trace& trace) {
   shift_all(trace.windows);
   for (GraphNode& node : trace.graph_nodes) shift(node.time);
   shift_all(trace.host.functions);
+  shift_all(trace.host.python_loops);
   shift_all(trace.host.rest_calls);
   shift_all(trace.host.rest_windows);
   shift_all(trace.host.python_windows);
@@ -198,6 +200,7 @@ std::shared_ptr<Trace> merge_traces(std::vector<Evidence>& files, std::vector<st
   put_in_order(trace->watched, by_thread);
   HostEvents& host = trace->host;
   put_in_order(host.functions, outer_first);
+  put_in_order(host.python_loops, by_thread);
   put_in_order(host.rest_calls, by_thread);
   put_in_order(host.cpu_marks,
                [](const CpuMark& mark) { return std::tuple(mark.process, mark.thread, mark.time); });

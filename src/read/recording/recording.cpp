@@ -55,7 +55,8 @@ class RecordingReader {
     namespace r = recording;
     add_as_one_of<r::Kernel, r::Call, r::Push, r::Pop, r::Copy, r::Memset, r::String, r::Thread,
                   r::RangeStart, r::RangeEnd, r::GraphNode, r::Switch, r::Device, r::DeviceState, r::Dropped,
-                  r::Problem, r::End, r::Host, r::Inference, r::Untimed, r::Function, r::CpuTime, r::Watch>();
+                  r::Problem, r::End, r::Host, r::Inference, r::Untimed, r::Function, r::CpuTime, r::Watch,
+                  r::PythonLoop>();
   }
 
   void add(const recording::Thread& record) {
@@ -167,6 +168,11 @@ class RecordingReader {
   void add(const recording::CpuTime& record) {
     trace_.host.cpu_marks.push_back(
         {time(record.time), checked(record.used), records_.process(), log_->thread});
+  }
+
+  void add(const recording::PythonLoop& record) {
+    trace_.host.python_loops.push_back(
+        {time(record.start), end_time(record.start, record.end), records_.process(), log_->thread});
   }
 
   void add(const recording::Watch& record) {
