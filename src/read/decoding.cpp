@@ -133,7 +133,7 @@ class Utf8Stream final : public ByteStream {
                                      static_cast<unsigned char>(bytes[1 - high]));
     // The second half of a character may be in the next block.
     while (!units.empty() && (units.back() & 0xFC00U) == 0xD800) {
-      if (half_.empty()) half_ = {units.back()};
+      if (half_.empty()) half_.push_back(units.back());
       units.pop_back();
     }
     pending_.clear();

@@ -80,7 +80,7 @@ def test_every_id_is_tried_and_documented(root):
         <= catalogue
     )
     checks = set()
-    for name in ("deepstream", "machine", "engine"):
+    for name in ("deepstream", "batching", "machine", "engine"):
         checks |= ids_in(f"src/analyze/doctor/check_{name}.cpp", r'(?:report\(\s*|\.id = )"([a-z-]+)"')
     assert ids_in("docs/doctor.md", r"^\| `([a-z][a-z0-9-]+)` \|") == catalogue | checks
 

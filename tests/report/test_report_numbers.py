@@ -13,7 +13,7 @@ READ_FIGURES = (Path(__file__).parent / "read_figures.js").read_text()
 GROUPINGS = ("module", "source", "type", "precision", "tactic", "kernel")
 TALL = {"width": 1500, "height": 1500}
 SHARED = shared_runs()
-REAL = ["h100-tuned", "h100-overflow", "h100-resources", "rests"]
+REAL = ["h100-tuned", "h100-overflow", "h100-resources", "rests", "pipeline"]
 
 
 def states_of(data):
