@@ -20,12 +20,18 @@ class Trials:
         """None for a dry run."""
         self._document, self._text = document, text
         self.passed = passed if self.to_dict()["accuracy"] or not passed else None
-        """Whether the engine that was checked, or the best one, is within the tolerance. None if none was."""
+        """Whether the engine that was checked, or the best one, passed. None if there was no check."""
 
     @property
     def culprits(self) -> list[str]:
         """The nodes that low precision breaks."""
         return list((self.to_dict()["accuracy"] or {}).get("culprits", []))
+
+    @property
+    def metric(self) -> dict[str, Any] | None:
+        """The score of the engine that was checked, or of the best one. None without `metric` or `labels`."""
+        score: dict[str, Any] | None = (self.to_dict()["accuracy"] or {}).get("metric")
+        return score
 
     @property
     def trials(self) -> list[dict[str, Any]]:
@@ -71,6 +77,9 @@ def _try(
     reference: Sequence[FilePath] | Mapping[str, FilePath] | FilePath = (),
     random_inputs: Sequence[float] | Mapping[str, Sequence[float]] | None = None,
     tolerance: float | None = None,
+    metric: str | None = None,
+    labels: FilePath | None = None,
+    max_drop: float | None = None,
     max_builds: int | None = None,
     **options: Any,
 ) -> Trials:
@@ -86,6 +95,9 @@ def _try(
         "reference": encoded_list(reference),
         "random_inputs": _ranges(random_inputs),
         "tolerance": tolerance,
+        "metric": os.fsencode(metric or ""),
+        "labels": os.fsencode(labels or ""),
+        "max_drop": max_drop,
         "max_builds": max_builds,
     }
     return Trials(*_core.trials(keywords, tuning is not None))

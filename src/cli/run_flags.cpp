@@ -1,9 +1,13 @@
 #include <unistd.h>
 
 #include "api/views.hpp"
+#include "base/error.hpp"
+#include "base/escape.hpp"
+#include "base/format.hpp"
 #include "base/lists.hpp"
 #include "base/output.hpp"
 #include "base/overloaded.hpp"
+#include "base/strings.hpp"
 #include "cli/common_flags.hpp"
 
 namespace layerscope {
@@ -23,20 +27,43 @@ BuildSettings build_settings(const Arguments& arguments) {
   return settings;
 }
 
+// As they are typed, or pasted from Python or from a DeepStream config.
+std::vector<double> listed_numbers(const Arguments& arguments, std::string_view flag) {
+  std::string text = arguments.text(flag);
+  std::ranges::replace_if(
+      text, [](char one) { return std::string_view("[](),;").find(one) != std::string_view::npos; }, ' ');
+  std::vector<double> numbers;
+  for (const std::string_view word : split_words(text)) {
+    const std::optional<double> number = parse_number(word);
+    if (!number)
+      throw Error(formatted("{}: {} is no number. Write them as 0.5,0.5,0.5.", flag, quoted_name(word)));
+    numbers.push_back(*number);
+  }
+  return numbers;
+}
+
 }  // namespace
 
 std::vector<Flag> with_run_flags(std::vector<Flag> flags) {
   using enum Flag::Takes;
-  extend(flags, std::vector<Flag>{
-                    {"--plugins", kOneEachTime, "LIB", "A plugin library to load first"},
-                    {"--shapes", kOneEachTime, "NAME:1x3x224x224", "The shape of a dynamic input"},
-                    {"--min-shapes", kOneEachTime, "NAME:1x3x224x224",
-                     "The least shape to build for (default: that one)"},
-                    {"--max-shapes", kOneEachTime, "NAME:8x3x224x224", "The largest"},
-                    {"--batch", kOne, "N", "The size of every free first dimension, or the implicit batch"},
-                    {"--inputs", kOneEachTime, "FILE",
-                     "Real inputs: .npy, NAME:FILE.npy, .npz or Polygraphy's JSON"},
-                });
+  extend(
+      flags,
+      std::vector<Flag>{
+          {"--plugins", kOneEachTime, "LIB", "A plugin library to load first"},
+          {"--shapes", kOneEachTime, "NAME:1x3x224x224", "The shape of a dynamic input"},
+          {"--min-shapes", kOneEachTime, "NAME:1x3x224x224",
+           "The least shape to build for (default: that one)"},
+          {"--max-shapes", kOneEachTime, "NAME:8x3x224x224", "The largest"},
+          {"--batch", kOne, "N", "The size of every free first dimension, or the implicit batch"},
+          {"--inputs", kOneEachTime, "PATH",
+           "Real inputs: a folder, .npy, .npz or Polygraphy's JSON; NAME:PATH is for one input"},
+          {"--preprocess", kOne, "NAME",
+           "For a folder: imagenet, yolo, unit, raw, or FILE.py:FUNCTION, which runs as you"},
+          {"--resize", kOne, "HOW", "Fit images otherwise than the preset", {"stretch", "crop", "letterbox"}},
+          {"--mean", kOne, "R,G,B", "Take this from each channel"},
+          {"--std", kOne, "R,G,B", "Then divide by this"},
+          {"--bgr", kNothing, "", "Put blue first, as OpenCV does"},
+      });
   const BuildSettings settings;
   for_each_option(settings, [&]<typename Value>(BuildOption option, const Value& /*value*/) {
     constexpr bool kIsList = std::is_same_v<Value, std::vector<std::string>>;
@@ -71,6 +98,9 @@ RunRequest run_request(const Arguments& arguments) {
           .output = arguments.text("--output"),
           .plugins = arguments.texts("--plugins"),
           .input_files = arguments.texts("--inputs"),
+          .preprocessing = {arguments.text("--preprocess"), arguments.text("--resize"),
+                            listed_numbers(arguments, "--mean"), listed_numbers(arguments, "--std"),
+                            arguments.has("--bgr")},
           .shapes = arguments.texts("--shapes"),
           .least_shapes = arguments.texts("--min-shapes"),
           .largest_shapes = arguments.texts("--max-shapes"),

@@ -28,7 +28,10 @@ TrialRequest trial_request(const Arguments& arguments, std::string_view command)
   TrialRequest request{.run = run_request(arguments),
                        .references = arguments.texts("--reference"),
                        .random_inputs = arguments.texts("--random-inputs"),
+                       .metric = arguments.text("--metric"),
+                       .labels = arguments.text("--labels"),
                        .tolerance = arguments.number("--tolerance", 0),
+                       .max_drop = arguments.number("--max-drop", 0),
                        .budget_minutes = arguments.number("--budget", 0),
                        .most_builds = arguments.integer("--max-builds", 1),
                        .skipped = listed_words(arguments, "--skip"),
@@ -65,6 +68,11 @@ std::vector<Flag> with_trial_flags(std::vector<Flag> flags) {
           {"--reference", kOneEachTime, "FILE", "The right outputs for --inputs (default: those of FP32)"},
           {"--tolerance", kOne, "X",
            "The largest relative error that passes (default for FP16: 0.2, with a cosine of 0.9999)"},
+          {"--metric", kOne, "NAME",
+           "Judge by the task: top1, boxes, masks, neighbours, or FILE.py:FUNCTION, which runs as you"},
+          {"--labels", kOne, "FILE",
+           "The right answers for --inputs, to judge by accuracy or by your own metric"},
+          {"--max-drop", kOne, "PERCENT", "How much of the metric may be lost (default: 1)"},
           {"--max-builds", kOne, "N", "The most builds to spend on finding the nodes at fault (default: 12)"},
           {"--json", kNothing, "", "Print JSON"},
       });
@@ -83,6 +91,7 @@ Command accuracy_command() {
           {{"--output", Flag::Takes::kOne, "FOLDER", "Where to save (default: layerscope-NAME)", {}, "-o"}}),
       .examples = {"layerscope accuracy model.onnx --inputs frames.npy",
                    "layerscope accuracy model.onnx --random-inputs 0:255",
+                   "layerscope accuracy yolo.onnx --inputs images/ --preprocess yolo --metric boxes",
                    "layerscope accuracy model.onnx --precision int8 --inputs in.npz --reference out.npz"},
       .run = [](const Arguments& arguments) {
         return print_trials(accuracy(trial_request(arguments, "accuracy")), arguments);

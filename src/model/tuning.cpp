@@ -1,7 +1,10 @@
 #include "model/tuning.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <unordered_set>
+
+#include "base/format.hpp"
 
 namespace layerscope {
 
@@ -16,11 +19,49 @@ std::vector<std::string> Repair::keep_fp32() const {
   return nodes;
 }
 
+MetricScore::Verdict MetricScore::verdict() const {
+  if (figures && figures->most_drop <= max_drop) return Verdict::kPassed;
+  return figures && figures->least_drop > max_drop ? Verdict::kFailed : Verdict::kUndecided;
+}
+
+int MetricScore::fewest_samples() const {
+  constexpr double kTail = 0.025, kLeastDrop = 1e-6;
+  return static_cast<int>(
+      std::ceil(std::log(kTail) / std::log1p(-std::clamp(max_drop / 100, kLeastDrop, 1.0))));
+}
+
+bool MetricScore::has_too_few_samples() const {
+  return verdict() == Verdict::kUndecided && samples < fewest_samples();
+}
+
+std::string MetricScore::in_words() const {
+  if (!figures) return formatted("No sample tells anything by {}", name);
+  const std::string text =
+      formatted("By {} it scores {:.4g} against {:.4g}: a drop of {:.2f}% ({:.2f} to {:.2f} at 95%, over {})",
+                name, figures->value, figures->reference, figures->drop, figures->least_drop,
+                figures->most_drop, counted(samples, "held-out sample"));
+  if (verdict() != Verdict::kUndecided)
+    return formatted("{}, {} the limit of {}%", text, verdict() == Verdict::kPassed ? "within" : "beyond",
+                     max_drop);
+  return formatted(
+      "{}. Those are too few samples to tell whether it is within {}%{}", text, max_drop,
+      has_too_few_samples() ? formatted(", which takes at least {}", format_count(fewest_samples())) : "");
+}
+
 bool OutputError::passed() const {
+  if (is_scored) return same_shape && nonfinite == 0 && reference_nonfinite == 0;
   return error && *error <= tolerance.error && (!cosine || cosine >= tolerance.cosine);
 }
 
 bool Accuracy::passed() const {
+  return outputs_pass() && (!metric || metric->verdict() == MetricScore::Verdict::kPassed);
+}
+
+bool Accuracy::is_undecided() const {
+  return outputs_pass() && metric && metric->verdict() == MetricScore::Verdict::kUndecided;
+}
+
+bool Accuracy::outputs_pass() const {
   return !outputs.empty() && std::ranges::all_of(outputs, &OutputError::passed);
 }
 

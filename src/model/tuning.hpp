@@ -23,10 +23,38 @@ struct OutputError {
       cosine;  // null beside NaN, Inf or another shape; integers have no cosine
   std::int64_t nonfinite = 0, reference_nonfinite = 0;
   bool same_shape = true;
-  Tolerance tolerance{};  // the check's, unless it holds integers or comes through Q/DQ nodes
+  Tolerance tolerance{};   // the check's, unless it holds integers or comes through Q/DQ nodes
+  bool is_scored = false;  // a metric judges its values, in place of the tolerance
 
   [[nodiscard]] bool passed() const;
 };
+
+// An engine's score at the user's task, beside the reference's. Drops are in percent of the reference's
+// score.
+struct MetricScore {
+  struct Figures {
+    double reference = 0, value = 0, drop = 0;
+    double least_drop = 0, most_drop = 0;  // at 95%
+  };
+  // Only a drop that is shown to be within the limit passes.
+  enum class Verdict : std::uint8_t { kPassed, kFailed, kUndecided };
+
+  std::string name;
+  std::vector<std::string> outputs;
+  std::string reading;  // what it took those for
+  double max_drop = 0;
+  int samples = 0;                   // that told anything
+  std::optional<Figures> figures{};  // null if there were none
+
+  [[nodiscard]] Verdict verdict() const;
+  // How many samples it takes to pass when the engine differs in none of them.
+  [[nodiscard]] int fewest_samples() const;
+  [[nodiscard]] bool has_too_few_samples() const;
+  // Its figures and what they mean, without the last full stop.
+  [[nodiscard]] std::string in_words() const;
+};
+template <>
+inline constexpr std::array kNamesOf<MetricScore::Verdict>{"passed", "failed", "undecided"};
 
 enum class FaultCause : std::uint8_t { kOverflow, kUnderflow, kAccumulation };
 template <>
@@ -45,6 +73,7 @@ struct Repair {
   std::vector<OutputError> outputs;  // of the rebuild that proves it
   bool smallest = false;             // each culprit was shown to be needed
   std::optional<double> gpu_ms, cost_ms;
+  std::optional<MetricScore> metric{};  // of that rebuild
 
   [[nodiscard]] std::vector<std::string> keep_fp32() const;
 };
@@ -54,6 +83,7 @@ struct Accuracy {
   enum class Reference : std::uint8_t { kFp32, kSaved, kBaseline };
   std::vector<OutputError> outputs;
   Tolerance tolerance;
+  std::optional<MetricScore> metric{};
   Reference reference = Reference::kFp32;
   bool random_inputs = false;
   std::optional<int> samples;  // the inferences that it was judged on
@@ -63,6 +93,9 @@ struct Accuracy {
   int builds = 0;
 
   [[nodiscard]] bool passed() const;
+  [[nodiscard]] bool outputs_pass() const;
+  // Whether only more samples can tell, so that there is nothing to repair.
+  [[nodiscard]] bool is_undecided() const;
   [[nodiscard]] std::int64_t nonfinite() const;
   [[nodiscard]] std::optional<double> error() const;  // the worst output's
 };

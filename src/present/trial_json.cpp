@@ -14,8 +14,27 @@ void write_output_errors(JsonWriter& json, const std::vector<OutputError>& outpu
     json.field("same_shape", output.same_shape);
     json.field("tolerance", output.tolerance.error);
     json.field("least_cosine", output.tolerance.cosine);
+    json.field("by_metric", output.is_scored);
     json.field("passed", output.passed());
   });
+}
+
+void write_metric(JsonWriter& json, const std::optional<MetricScore>& metric) {
+  if (!json.begin_object_if("metric", metric.has_value())) return;
+  const std::optional<MetricScore::Figures>& figures = metric->figures;
+  json.field("name", metric->name);
+  json.field("outputs", metric->outputs);
+  json.field_or_null("reading", metric->reading);
+  json.field("reference", figures ? std::optional(figures->reference) : std::nullopt);
+  json.field("value", figures ? std::optional(figures->value) : std::nullopt);
+  json.field("drop", figures ? std::optional(figures->drop) : std::nullopt);
+  json.field("drop_interval",
+             figures ? std::optional(std::vector{figures->least_drop, figures->most_drop}) : std::nullopt);
+  json.field("max_drop", metric->max_drop);
+  json.field("samples", metric->samples);
+  json.field("verdict", name_of(metric->verdict()));
+  json.field("summary", metric->in_words());
+  json.end_object();
 }
 
 void write_repair(JsonWriter& json, const Repair& repair) {
@@ -28,6 +47,7 @@ void write_repair(JsonWriter& json, const Repair& repair) {
   json.field("keep_fp32", repair.keep_fp32());
   json.field("smallest", repair.smallest);
   write_output_errors(json, repair.outputs);
+  write_metric(json, repair.metric);
   json.field("gpu_ms", repair.gpu_ms);
   json.field("cost_ms", repair.cost_ms);
 }
@@ -35,6 +55,7 @@ void write_repair(JsonWriter& json, const Repair& repair) {
 void write_accuracy(JsonWriter& json, const std::optional<Accuracy>& accuracy) {
   if (!json.begin_object_if("accuracy", accuracy.has_value())) return;
   write_output_errors(json, accuracy->outputs);
+  write_metric(json, accuracy->metric);
   json.field("passed", accuracy->passed());
   json.field("tolerance", accuracy->tolerance.error);
   json.field("least_cosine", accuracy->tolerance.cosine);

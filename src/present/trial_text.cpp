@@ -20,10 +20,10 @@ void print_output_errors(Terminal& terminal, const std::vector<OutputError>& out
     const bool passed = output.passed();
     rows.push_back({{figure_or_blank(output.max_abs)},
                     {figure_or_blank(output.error)},
-                    {figure_or_blank(output.tolerance.error)},
+                    {output.is_scored ? "metric" : figure_or_blank(output.tolerance.error)},
                     {output.cosine ? formatted("{:.6f}", *output.cosine) : ""},
                     {format_count(output.nonfinite)},
-                    {passed              ? "passed"
+                    {passed              ? (output.is_scored ? "" : "passed")
                      : output.same_shape ? "failed"
                                          : "another shape",
                      passed ? Ink::kGreen : Ink::kRed},
@@ -65,10 +65,16 @@ void print_repair(Terminal& terminal, const Repair& repair) {
                                               : "",
                                repair.smallest ? "" : " Fewer may do: the limit of builds was reached."),
                      2, {"Fix:", Ink::kGreen});
+  if (repair.metric) terminal.paragraph(repair.metric->in_words() + ".", 7);
 }
 
 std::string describe_check(const Accuracy& accuracy) {
   constexpr std::array kReferences{"FP32 with TF32 off", "your saved outputs", "the baseline"};
+  if (accuracy.metric) {
+    return formatted(
+        "against {}{}", kReferences.at(static_cast<std::size_t>(accuracy.reference)),
+        accuracy.metric->figures || accuracy.outputs_pass() ? ". " + accuracy.metric->in_words() : "");
+  }
   return formatted(
       "against {}, on {}{}, with a tolerance of {:.3g}{}",
       kReferences.at(static_cast<std::size_t>(accuracy.reference)),
@@ -82,15 +88,28 @@ void print_verdict(Terminal& terminal, const Accuracy& accuracy, int indent) {
   terminal.paragraph(
       formatted("{} {}. {}.", accuracy.precision.empty() ? "The engine" : to_upper(accuracy.precision),
                 describe_check(accuracy), counted(accuracy.builds, "build")),
-      indent, accuracy.passed() ? Cell{"Passed:", Ink::kGreen} : Cell{"Failed:", Ink::kRed});
+      indent,
+      accuracy.passed()         ? Cell{"Passed:", Ink::kGreen}
+      : accuracy.is_undecided() ? Cell{"Cannot tell:", Ink::kYellow}
+                                : Cell{"Failed:", Ink::kRed});
 }
 
 void print_accuracy(Terminal& terminal, const Accuracy& accuracy) {
   terminal.heading("Accuracy");
   print_verdict(terminal, accuracy, 2);
   print_output_errors(terminal, accuracy.outputs);
+  if (accuracy.metric && !accuracy.metric->reading.empty()) {
+    terminal.paragraph(formatted("The metric read {} as {}.", join(accuracy.metric->outputs, ", "),
+                                 accuracy.metric->reading),
+                       2);
+  }
   if (accuracy.repair) print_repair(terminal, *accuracy.repair);
   for (const std::string& note : accuracy.notes) terminal.paragraph(note, 2, {"!", Ink::kYellow});
+}
+
+std::string error_or_drop(const Accuracy& accuracy) {
+  if (!accuracy.metric) return figure_or_blank(accuracy.error());
+  return accuracy.metric->figures ? formatted("{:.2f}%", accuracy.metric->figures->drop) : "";
 }
 
 std::vector<Cell> trial_row(const Trial& trial, std::ptrdiff_t id) {
@@ -109,7 +128,7 @@ std::vector<Cell> trial_row(const Trial& trial, std::ptrdiff_t id) {
       {trial.gain_ms ? formatted("{} +/- {}", format_ms(*trial.gain_ms), ms_or_blank(trial.margin_ms)) : ""},
       {ms_or_blank(trial.gpu_ms)},
       {has_nan          ? "NaN, Inf"
-       : trial.accuracy ? figure_or_blank(trial.accuracy->error())
+       : trial.accuracy ? error_or_drop(*trial.accuracy)
                         : ""},
       {std::string(name_of(trial.verdict)), ink}};
 }
@@ -145,12 +164,13 @@ void print_outcome(Terminal& terminal, const Tuning& tuning, int indent) {
   if (tuning.best) {
     print_best(terminal, tuning, indent);
   } else if (!tuning.is_plan()) {
-    terminal.paragraph("no engine was within the tolerance.", indent, {"Failed:", Ink::kRed});
+    terminal.paragraph("no engine passed the check of its outputs.", indent, {"Failed:", Ink::kRed});
   }
 }
 
 void print_tuning(Terminal& terminal, const Tuning& tuning) {
   const bool is_plan = tuning.is_plan();
+  const std::optional<Accuracy>& first_check = tuning.trials.front().accuracy;
   terminal.heading(is_plan
                        ? "Planned trials, in order (predictions are estimated)"
                        : "Trials (predictions are estimated; gains are measured in turns with the parent)");
@@ -162,7 +182,7 @@ void print_tuning(Terminal& terminal, const Tuning& tuning) {
                   {"Predicted ms"},
                   {"Gain ms"},
                   {"GPU ms"},
-                  {"Error"},
+                  {first_check && first_check->metric ? "Drop" : "Error"},
                   {"Verdict", Column::Kind::kText}},
                  rows);
   terminal.blank();

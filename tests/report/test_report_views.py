@@ -209,7 +209,7 @@ def test_a_failed_trial_says_why_and_the_best_can_be_copied(view, runs, show):
 def test_the_nodes_at_fault_are_on_the_graph(view, runs, show):
     fix = show(*runs["overflow"])["accuracy"]["fix"]
     tab = view("overflow", "summary")
-    tab.get_by_role("button", name="outside the tolerance").click()
+    tab.get_by_role("button", name="did not pass the check").click()
     assert "Overflows: it reaches 769,440" in tab.get_by_label("At fault").inner_text()
     assert is_in_sight(tab.locator(".node.culprit"))
     for title in ("Accuracy", "Graph"):

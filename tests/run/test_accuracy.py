@@ -110,4 +110,4 @@ def test_an_output_that_is_mostly_zeros_has_no_larger_error_for_that():
     """FP16 leaves such an error at the edge of a ReLU. Over the mean size it would be 0.2."""
     true = np.zeros(1000, "f4")
     true[:10] = 1
-    assert compare("y", [true + 0.002], [true]).error == pytest.approx(0.02, rel=1e-3)
+    assert compare(true + 0.002, true).error == pytest.approx(0.02, rel=1e-3)

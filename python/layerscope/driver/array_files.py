@@ -3,7 +3,7 @@
 import base64
 import io
 import json
-from typing import Any, Dict, List
+from typing import Any, Dict, List, Sequence
 
 import numpy
 
@@ -15,19 +15,42 @@ Feed = Dict[str, Array]
 
 
 def read(path: str) -> List[Feed]:
+    """A .npy file is mapped, so that its values are read only as they are used."""
     with open(path, "rb") as file:
-        content = file.read()
-    try:
-        if content.startswith((b"\x93NUMPY", b"PK")):
-            loaded = numpy.load(io.BytesIO(content), allow_pickle=False)
-            feeds = [{"": loaded} if isinstance(loaded, numpy.ndarray) else dict(loaded)]
-        else:
-            feeds = _from_polygraphy(json.loads(content))
-        if not feeds or not all(one.dtype.kind in "fiub" for feed in feeds for one in feed.values()):
-            raise ValueError("it holds no arrays of numbers")
-    except Exception as error:  # NumPy, zipfile and json each have many ways to say that a file is damaged
-        raise _refusal(path, error) from error
+        is_binary = file.read(6).startswith((b"\x93NUMPY", b"PK"))
+        try:
+            if is_binary:
+                loaded = numpy.load(path, mmap_mode="r", allow_pickle=False)
+                feeds = [{"": numpy.asarray(loaded)} if isinstance(loaded, numpy.ndarray) else dict(loaded)]
+            else:
+                file.seek(0)
+                feeds = _from_polygraphy(json.loads(file.read()))
+            if not feeds or not all(one.dtype.kind in "fiub" for feed in feeds for one in feed.values()):
+                raise ValueError("it holds no arrays of numbers")
+        except Exception as error:  # NumPy, zipfile and json have many ways to say that a file is damaged
+            raise _refusal(path, error) from error
     return feeds
+
+
+def tensor_meant(path: str, stored: str, given: str, names: Sequence[str], role: str) -> str:
+    """For a file's only array, which has the name `stored` in it. `given` is what stood before its path."""
+    return _known(
+        path, given or (names[0] if stored not in names and len(names) == 1 else stored), names, role
+    )
+
+
+def by_tensor(path: str, feed: Feed, given: str, names: Sequence[str], role: str) -> Feed:
+    """`names` are those of the model's inputs or outputs, and `role` says which."""
+    if len(feed) == 1:
+        return {tensor_meant(path, name, given, names, role): values for name, values in feed.items()}
+    return {_known(path, name, names, role): values for name, values in feed.items()}
+
+
+def _known(path: str, name: str, names: Sequence[str], role: str) -> str:
+    if name not in names:
+        what = f"'{name}'" if name else "an array with no name, so give it as NAME:FILE"
+        raise RefusedError(f"{path} holds {what}. The model's {role}s are: " + ", ".join(names))
+    return name
 
 
 def _refusal(path: str, error: Exception) -> RefusedError:

@@ -3,9 +3,9 @@
 from typing import Any, Dict, List, Optional, Tuple
 
 from . import arrays, buffers
-from .array_files import Feed
 from .cuda import Cuda
 from .events import Events
+from .samples import Feeds
 from .saved import write_atomically
 from .tensors import Layout, type_name
 
@@ -30,8 +30,10 @@ class Calibrator(trt.IInt8EntropyCalibrator2):
 calibrator = Calibrator()"""
 
 
-def calibrator(trt: Any, network: Any, feeds: List[Feed], cuda: Cuda, path: str, events: Events) -> Any:
-    """It leaves its cache at `path`."""
+def calibrator(
+    trt: Any, network: Any, feeds: Feeds, count: int, cuda: Cuda, path: str, events: Events
+) -> Any:
+    """It reads the first `count` of the feeds, and leaves its cache at `path`."""
     memory: Dict[str, Tuple[int, int, int, str, Layout]] = {}
     for tensor in (network.get_input(index) for index in range(network.num_inputs)):
         layout = Layout(list(feeds[0][tensor.name].shape), [], -1, 1)
@@ -39,7 +41,10 @@ def calibrator(trt: Any, network: Any, feeds: List[Feed], cuda: Cuda, path: str,
         dtype = "FLOAT" if arrays.is_float(dtype) or dtype == "INT8" else dtype  # it calibrates in FP32
         size = buffers.size_in_bytes(layout, dtype)
         memory[tensor.name] = (cuda.pinned_memory(size), cuda.device_memory(size), size, dtype, layout)
-    waiting = list(reversed(feeds))
+    for at in range(count):  # TensorRT would swallow the error of a file that cannot be read
+        events.alive()
+        feeds[at]
+    waiting = list(reversed(range(count)))
 
     class Calibrator(trt.IInt8EntropyCalibrator2):  # type: ignore[misc]
         def __init__(self) -> None:
@@ -52,7 +57,7 @@ def calibrator(trt: Any, network: Any, feeds: List[Feed], cuda: Cuda, path: str,
             if not waiting:
                 return None
             events.alive()
-            feed = waiting.pop()
+            feed = feeds[waiting.pop()]
             for name, (host, device, size, dtype, layout) in memory.items():
                 arrays.write(feed[name], host, size, dtype, layout)
                 cuda.copy_to_device(device, host, size)

@@ -1,6 +1,6 @@
 """How far an engine's outputs are from a reference. src/measure/trial/ judges the figures."""
 
-from typing import List, NamedTuple, Optional
+from typing import NamedTuple, Optional
 
 import numpy
 
@@ -33,28 +33,45 @@ def _relative_error(own: Array, true: Array) -> float:
     return float((difference / scale).max()) if scale.any() else float(difference.max())
 
 
-def compare(
-    name: str, outputs: List[Array], references: List[Array], judged: Optional[List[int]] = None
-) -> OutputError:
-    """Errors are taken over the samples at the places in `judged`. NaN and shapes count in all of them."""
-    figures = OutputError(
-        name,
-        nonfinite=sum(int((~numpy.isfinite(one)).sum()) for one in outputs),
-        reference_nonfinite=sum(int((~numpy.isfinite(one)).sum()) for one in references),
-        same_shape=all(own.shape == true.shape for own, true in zip(outputs, references)),
-    )
-    if figures.nonfinite or figures.reference_nonfinite or not figures.same_shape:
-        return figures
-    largest, errors, cosines = [0.0], [0.0], [1.0]
-    for at in range(len(outputs)) if judged is None else judged:
-        output, reference = outputs[at], references[at]
-        if not output.size:
-            continue
+class Tally:
+    """One output's errors, an inference at a time."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._nonfinite = self._reference_nonfinite = 0
+        self._same_shape = self._is_float = True
+        self._largest, self._errors, self._cosines = [0.0], [0.0], [1.0]
+
+    def add(self, output: Array, reference: Array, is_judged: bool = True) -> None:
+        """NaN and shapes count even in an inference that is not judged."""
+        self._nonfinite += int((~numpy.isfinite(output)).sum())
+        self._reference_nonfinite += int((~numpy.isfinite(reference)).sum())
+        self._same_shape = self._same_shape and output.shape == reference.shape
+        self._is_float = output.dtype.kind == "f"
+        if not (is_judged and output.size and self._has_errors()):
+            return
         own, true = output.astype(numpy.float64).ravel(), reference.astype(numpy.float64).ravel()
-        largest.append(numpy.abs(own - true).max())
+        self._largest.append(numpy.abs(own - true).max())
         # Labels and indices are right or wrong, however near.
-        errors.append(_relative_error(own, true) if output.dtype.kind == "f" else (own != true).mean())
+        self._errors.append(_relative_error(own, true) if self._is_float else (own != true).mean())
         norms = numpy.linalg.norm(own) * numpy.linalg.norm(true)
-        cosines.append(own @ true / norms if norms else float((own == true).all()))
-    cosine = float(min(cosines)) if outputs[0].dtype.kind == "f" else None
-    return figures._replace(max_abs=_finite(max(largest)), error=_finite(max(errors)), cosine=cosine)
+        self._cosines.append(own @ true / norms if norms else float((own == true).all()))
+
+    def _has_errors(self) -> bool:
+        return self._same_shape and not self._nonfinite and not self._reference_nonfinite
+
+    def result(self) -> OutputError:
+        figures = OutputError(self._name, self._nonfinite, self._reference_nonfinite, self._same_shape)
+        if not self._has_errors():
+            return figures
+        return figures._replace(
+            max_abs=_finite(max(self._largest)),
+            error=_finite(max(self._errors)),
+            cosine=float(min(self._cosines)) if self._is_float else None,
+        )
+
+
+def compare(output: Array, reference: Array) -> OutputError:
+    tally = Tally("")
+    tally.add(output, reference)
+    return tally.result()

@@ -12,6 +12,29 @@ class ValueRange(NamedTuple):
     high: float
 
 
+class FileSet(NamedTuple):
+    """The files of a folder, in the order in which they run."""
+
+    input: str  # empty if it was not named
+    kind: str  # images, arrays, or function for files that the user's function reads
+    paths: List[str]
+    names: List[str]  # from the folder
+
+
+class Preprocessing(NamedTuple):
+    method: str  # a preset, FILE.py:FUNCTION or nothing
+    resize: str
+    mean: List[float]
+    std: List[float]
+    bgr: bool
+
+
+class MetricChoice(NamedTuple):
+    name: str  # or FILE.py:FUNCTION
+    outputs: List[str]  # empty if it is to choose them
+    labels: str
+
+
 class Job(NamedTuple):
     folder: str
     model: str  # as the user named it
@@ -22,7 +45,10 @@ class Job(NamedTuple):
     shapes: Dict[str, List[int]]
     min_shapes: Dict[str, List[int]]
     max_shapes: Dict[str, List[int]]
-    input_files: List[str]  # each FILE or NAME:FILE
+    array_files: List[str]  # each FILE or NAME:FILE
+    file_sets: List[FileSet]
+    preprocessing: Preprocessing
+    metric: Optional[MetricChoice]
     random_inputs: List[ValueRange]  # for a check that has no such files
     batch: Optional[int]  # for a free first dimension, or an implicit batch
     item_shape: List[int]  # DeepStream's infer-dims: the first input's shape without the batch
@@ -39,6 +65,10 @@ class Job(NamedTuple):
     allow_host_code: bool
     warnings: List[str]  # the parent's, to be saved with ours
 
+    @property
+    def has_inputs(self) -> bool:
+        return bool(self.array_files or self.file_sets)
+
     def path(self, name: str) -> str:
         return os.path.join(self.folder, name)
 
@@ -51,8 +81,15 @@ def as_path(text: str) -> str:
 def read_job(fields: Dict[str, Any]) -> Job:
     for field in ("folder", "engine", "onnx", "timing_cache"):
         fields[field] = fields[field] and as_path(fields[field])
-    for field in ("plugins", "input_files"):
+    for field in ("plugins", "array_files"):
         fields[field] = list(map(as_path, fields[field]))
     fields["settings"] = BuildSettings(**fields["settings"])
     fields["random_inputs"] = [ValueRange(**one) for one in fields["random_inputs"]]
+    sets = [FileSet(**one) for one in fields["file_sets"]]
+    fields["file_sets"] = [one._replace(paths=list(map(as_path, one.paths))) for one in sets]
+    asked = Preprocessing(**fields["preprocessing"])
+    fields["preprocessing"] = asked._replace(method=as_path(asked.method))
+    if fields["metric"]:
+        metric = MetricChoice(**fields["metric"])
+        fields["metric"] = metric._replace(name=as_path(metric.name), labels=as_path(metric.labels))
     return Job(**fields)

@@ -24,7 +24,7 @@ def _answer(step: str, job: Job, request: Dict[str, Any], events: Events) -> Any
     events.stage("Importing TensorRT")
     trt = bindings.find(job)
     if hasattr(Steps, step):
-        packages.require(["numpy"] if job.input_files else [])
+        packages.require(["numpy"] if job.has_inputs else [])
         return getattr(Steps(trt, job, events), step)(**request)
     packages.require(["numpy", "onnx"])
     from .trial_steps import TrialSteps

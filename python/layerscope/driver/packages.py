@@ -7,9 +7,11 @@ from typing import List
 
 from .errors import RefusedError
 
+_IN_PIP = {"PIL": "pillow"}
+
 
 def require(packages: List[str]) -> None:
-    missing = " ".join(name for name in packages if importlib.util.find_spec(name) is None)
+    missing = " ".join(_IN_PIP.get(name, name) for name in packages if importlib.util.find_spec(name) is None)
     if missing:
         raise RefusedError(
             f"this needs more than TensorRT in {sys.executable}. Run: {shlex.quote(sys.executable)} -m pip"

@@ -1,44 +1,54 @@
 """The outputs that an engine is held against: another engine's, or those that the user saved."""
 
-from typing import Dict, List, Optional
+import zipfile
+from typing import Any, Dict, Iterable, List, Optional
 
 import numpy
 
 from . import samples
+from .array_files import Feed
 from .arrays import Array
 from .errors import RefusedError
 
-Outputs = Dict[str, List[Array]]  # by name, an array for each inference
+
+def save(path: str, inferences: Iterable[Feed]) -> None:
+    """They are written as they come. The arrays are stored by number, as a name may not suit a zip file."""
+    with zipfile.ZipFile(path, "w") as archive:
+
+        def write(key: str, values: Array) -> None:
+            with archive.open(key + ".npy", "w", force_zip64=True) as file:
+                numpy.save(file, values, allow_pickle=False)
+
+        for at, outputs in enumerate(inferences):
+            if at == 0:
+                write("names", numpy.array(list(outputs), str))
+            for index, values in enumerate(outputs.values()):
+                write(f"{index}.{at}", values)
 
 
-def save(path: str, outputs: Outputs) -> None:
-    """The arrays are stored by number, as a name may not suit a zip file."""
-    numbered = {
-        f"{index}.{at}": one for index, own in enumerate(outputs.values()) for at, one in enumerate(own)
-    }
-    count = len(next(iter(outputs.values())))
-    with open(path, "wb") as file:
-        numpy.savez(file, names=numpy.array(list(outputs)), count=count, **numbered)
+class Saved:
+    """Reads what `save` wrote, an inference at a time. With no file, each has no outputs."""
+
+    def __init__(self, path: Optional[str]) -> None:
+        self._archive: Any = zipfile.ZipFile(path) if path else None
+        self.names: List[str] = list(map(str, self._read("names"))) if path else []
+
+    def _read(self, key: str) -> Array:
+        with self._archive.open(key + ".npy") as file:
+            return numpy.lib.format.read_array(file)
+
+    def __getitem__(self, at: int) -> Feed:
+        return {name: self._read(f"{index}.{at}") for index, name in enumerate(self.names)}
 
 
-def load(path: Optional[str]) -> Outputs:
-    if not path:
-        return {}
-    with numpy.load(path) as file:
-        return {
-            str(name): [file[f"{index}.{at}"] for at in range(int(file["count"]))]
-            for index, name in enumerate(file["names"])
-        }
-
-
-def of_user(files: List[str], outputs: Outputs, count: int) -> Outputs:
-    """For the user's `count` samples. It may lack some of the outputs."""
+def of_user(files: List[str], like: Feed, count: int) -> Dict[str, List[Array]]:
+    """For each of the user's `count` inferences, whose outputs are `like` these. It may lack some of them."""
     references = {}
-    for name, wholes in samples.by_name(files, list(outputs), "output").items():
-        own = outputs[name][:count]
+    for name, wholes in samples.by_name(files, list(like), "output").items():
+        own = like[name]
         # Arrays that are one for each inference are taken as they are, so that another shape shows as such.
-        if len(wholes) != count or wholes[0].ndim != own[0].ndim or samples.lacks_filling(wholes, own):
-            wholes = samples.cut(name, wholes, list(own[0].shape))
+        if len(wholes) != count or wholes[0].ndim != own.ndim or samples.lacks_filling(wholes, own):
+            wholes = samples.cut(name, wholes, list(own.shape))
         if len(wholes) != count:
             raise RefusedError(f"--reference has {len(wholes)} samples of '{name}', and --inputs has {count}")
         references[name] = wholes

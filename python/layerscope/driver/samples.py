@@ -4,7 +4,7 @@ import hashlib
 import math
 import os
 import zlib
-from typing import Any, Dict, List, Sequence, Tuple
+from typing import Any, Dict, Iterator, List, Sequence, Tuple
 
 import numpy
 
@@ -12,10 +12,41 @@ from . import array_files, arrays, shapes
 from .array_files import Feed
 from .arrays import Array
 from .errors import RefusedError
+from .file_batches import FileBatches
 from .job import Job, ValueRange
 from .shapes import Shape
 
 _RANDOM_SAMPLES = 8
+_MOST_SET_ASIDE = 512  # items, which are enough to calibrate on
+
+
+class Feeds:
+    """The inputs of each inference, which are read when they are asked for."""
+
+    def __init__(self, parts: Sequence[Any] = (), items: int = 0, item_names: Sequence[str] = ()) -> None:
+        """Each of the `parts` gives some of the inputs, and all are equally long."""
+        self._parts = parts
+        self.batch = _batch_of(self[0]) if self else 1
+        # The last batch may be filled with copies, which are not counted.
+        is_filled = 0 <= len(self) * self.batch - items < self.batch
+        self.items = items if is_filled else len(self) * self.batch
+        self.item_names = list(item_names) if is_filled else []  # of the file that each is from
+
+    def __len__(self) -> int:
+        return len(self._parts[0]) if self._parts else 0
+
+    def __getitem__(self, at: int) -> Feed:
+        at = range(len(self))[at]
+        return {name: values for part in self._parts for name, values in part[at].items()}
+
+    def __iter__(self) -> Iterator[Feed]:
+        return map(self.__getitem__, range(len(self)))
+
+
+def _batch_of(feed: Feed) -> int:
+    """The first axis of the largest input, unless that is its only one."""
+    largest = max(feed.values(), key=numpy.size, default=numpy.zeros(0))
+    return len(largest) if largest.ndim > 1 and largest.size else 1
 
 
 def _split_name(text: str) -> Tuple[str, str]:
@@ -29,25 +60,14 @@ def by_name(files: List[str], names: Sequence[str], role: str) -> Dict[str, List
     found: Dict[str, List[Array]] = {}
     for given, path in map(_split_name, files):
         for feed in array_files.read(path):
-            for name, values in feed.items():
-                is_alone = len(feed) == 1 and name not in names
-                meant = (
-                    given if given and len(feed) == 1 else names[0] if is_alone and len(names) == 1 else name
-                )
-                if meant not in names:
-                    what = f"'{meant}'" if meant else "an array with no name, so give it as NAME:FILE"
-                    raise RefusedError(f"{path} holds {what}. The model's {role}s are: " + ", ".join(names))
-                found.setdefault(meant, []).append(values)
+            for name, values in array_files.by_tensor(path, feed, given, names, role).items():
+                found.setdefault(name, []).append(values)
     return found
-
-
-def _fits(shape: Sequence[int], wanted: Shape) -> bool:
-    return len(shape) == len(wanted) and all(size < 0 or size == own for own, size in zip(shape, wanted))
 
 
 def _are_items(values: Array, wanted: Shape) -> bool:
     """Whether the array is a row of items, of which a batch of fixed size takes several."""
-    return bool(wanted) and wanted[0] > 0 and values.ndim > 0 and _fits(values.shape[1:], wanted[1:])
+    return bool(wanted) and wanted[0] > 0 and values.ndim > 0 and shapes.fits(values.shape[1:], wanted[1:])
 
 
 def cut(name: str, wholes: List[Array], wanted: Shape) -> List[Array]:
@@ -61,9 +81,9 @@ def cut(name: str, wholes: List[Array], wanted: Shape) -> List[Array]:
     return [*batches[:-1], batches[-1].take(range(wanted[0]), axis=0, mode="clip")]
 
 
-def lacks_filling(saved: List[Array], own: List[Array]) -> bool:
+def lacks_filling(saved: List[Array], full: Array) -> bool:
     """Whether outputs differ in shape only as the last batch was filled with copies of its last item."""
-    short, full = saved[-1], own[-1]
+    short = saved[-1]
     if short.ndim == 0 or short.shape[1:] != full.shape[1:] or not 0 < len(short) < len(full):
         return False
     return all(one.shape == full.shape for one in saved[:-1])
@@ -72,13 +92,13 @@ def lacks_filling(saved: List[Array], own: List[Array]) -> bool:
 def _unstack(name: str, values: Array, wanted: Shape) -> List[Array]:
     """An array is one inference's, or several stacked or in a row, or lacks a batch of one."""
     shape = list(values.shape)
-    if _fits(shape, wanted):
+    if shapes.fits(shape, wanted):
         return [values]
-    if shape and _fits(shape[1:], wanted):
+    if shape and shapes.fits(shape[1:], wanted):
         return list(values)
     if _are_items(values, wanted) and len(values) >= wanted[0]:
         return cut(name, [values], wanted)
-    if _fits([1, *shape], wanted):
+    if shapes.fits([1, *shape], wanted):
         return [values[None]]
     raise RefusedError(
         f"the array for '{name}' is {shapes.spell(shape)}, and the model needs {shapes.spell(wanted)}."
@@ -86,14 +106,20 @@ def _unstack(name: str, values: Array, wanted: Shape) -> List[Array]:
     )
 
 
-def _given(job: Job, inputs: Dict[str, Shape]) -> List[Feed]:
-    """One feed for each inference. `inputs` has the shapes that are settled, negative where still free."""
-    found = by_name(job.input_files, list(inputs), "input")
-    missing = [name for name in inputs if name not in found]
+def _given(job: Job, inputs: Dict[str, Shape]) -> Feeds:
+    """`inputs` has the shapes that are settled, negative where still free."""
+    found = by_name(job.array_files, list(inputs), "input")
+    folders = [FileBatches(files, job.preprocessing, inputs) for files in job.file_sets]
+    given = [*found, *(name for folder in folders for name in folder.inputs)]
+    missing = [name for name in inputs if name not in given]
     if missing:
         raise RefusedError("--inputs has no values for: " + ", ".join(missing))
-    pieces = {name: cut(name, found[name], inputs[name]) for name in inputs}
+    if len(given) > len(inputs):
+        twice = max(given, key=given.count)
+        raise RefusedError(f"--inputs gives '{twice}' in two ways. Give it only folders, or only arrays")
+    pieces = {name: cut(name, wholes, inputs[name]) for name, wholes in found.items()}
     counts = {name: len(own) for name, own in pieces.items()}
+    counts.update({name: len(folder) for folder in folders for name in folder.inputs})
     if len(set(counts.values())) > 1 or not all(counts.values()):
         listed = ", ".join(f"{count} for '{name}'" for name, count in counts.items())
         raise RefusedError(
@@ -102,10 +128,17 @@ def _given(job: Job, inputs: Dict[str, Shape]) -> List[Feed]:
     for name, own in pieces.items():
         if len({one.shape for one in own}) > 1:
             raise RefusedError(f"the samples for '{name}' differ in shape. Give those of one shape")
-    return [dict(zip(pieces, feed)) for feed in zip(*pieces.values())]
+    parts = [[{name: one} for one in own] for name, own in pieces.items()]
+    if folders:
+        if len({folder.items for folder in folders}) > 1:
+            raise RefusedError("the folders of --inputs must hold as many samples as each other")
+        return Feeds([*folders, *parts], folders[0].items, folders[0].item_names)
+    largest = max(pieces, key=lambda name: pieces[name][0].size)
+    item_size = max(1, pieces[largest][0].size // _batch_of({largest: pieces[largest][0]}))
+    return Feeds(parts, sum(whole.size for whole in found[largest]) // item_size)
 
 
-def settle(job: Job, inputs: Dict[str, Shape], hold_shapes: List[str]) -> Tuple[Job, List[Feed]]:
+def settle(job: Job, inputs: Dict[str, Shape], hold_shapes: List[str]) -> Tuple[Job, Feeds]:
     """The job with the shapes that the user's samples settle, and those. `inputs` has the declared shapes."""
     first = next(iter(inputs), None)
     wanted = {
@@ -121,25 +154,29 @@ def settle(job: Job, inputs: Dict[str, Shape], hold_shapes: List[str]) -> Tuple[
     return job._replace(shapes={**job.shapes, **settled}), feeds
 
 
-def _digest(feed: Feed) -> bytes:
+def digest(feed: Feed) -> bytes:
     return hashlib.sha256(b"".join(values.tobytes() for values in feed.values())).digest()
 
 
-def for_calibration(feeds: List[Feed]) -> List[Feed]:
-    """Of an engine that is to be judged. Neighbours are often alike, so the samples are cut in the middle."""
-    if not held_out(feeds):
+def set_aside(job: Job, feeds: Feeds) -> int:
+    """How many of the first batches serve to calibrate and to search, and so cannot judge.
+
+    Neighbours are often alike, so the samples are cut in one place. A metric needs most of them to judge.
+    """
+    share = max(1, len(feeds) // (4 if job.metric else 2))
+    return min(share, len(feeds) - 1, -(-_MOST_SET_ASIDE // feeds.batch))
+
+
+def for_calibration(job: Job, feeds: Feeds) -> int:
+    """How many batches may calibrate an engine that is to be judged."""
+    count = set_aside(job, feeds)
+    seen = {digest(feeds[at]) for at in range(count)}
+    if not count or all(digest(feeds[at]) in seen for at in range(count, len(feeds))):
         raise RefusedError(
             "INT8 must be judged on samples that did not calibrate it, so --inputs needs at least two batches"
             " that differ. Give more, or --calibration-cache"
         )
-    return feeds[: len(feeds) // 2]
-
-
-def held_out(feeds: List[Feed]) -> List[int]:
-    """The places of the samples that `for_calibration` leaves, without copies of those that it takes."""
-    half = len(feeds) // 2
-    seen = set(map(_digest, feeds[:half]))
-    return [at for at in range(half, len(feeds)) if half and _digest(feeds[at]) not in seen]
+    return count
 
 
 def resized(feed: Feed, inputs: Dict[str, Shape]) -> Feed:
@@ -151,7 +188,7 @@ def resized(feed: Feed, inputs: Dict[str, Shape]) -> Feed:
     return fitted
 
 
-def random(inputs: Dict[str, Tuple[Shape, str]], ranges: List[ValueRange]) -> List[Feed]:
+def random(inputs: Dict[str, Tuple[Shape, str]], ranges: List[ValueRange]) -> Feeds:
     """The same for every engine of a model. With no range, values are from 0 to 1."""
     by_input = {"": ValueRange("", 0, 1), **{one.input: one for one in ranges}}
     for name in by_input.keys() - inputs.keys() - {""}:
@@ -165,7 +202,7 @@ def random(inputs: Dict[str, Tuple[Shape, str]], ranges: List[ValueRange]) -> Li
         generator = numpy.random.RandomState(zlib.crc32(name.encode()))
         for feed in feeds:
             feed[name] = _drawn(generator, name, shape, dtype, by_input.get(name, by_input[""]))
-    return feeds
+    return Feeds([feeds])
 
 
 def _drawn(generator: Any, name: str, shape: Shape, dtype: str, limits: ValueRange) -> Array:

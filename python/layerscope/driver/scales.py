@@ -35,9 +35,10 @@ def supply(
     if profile.samples and cuda:
         from . import calibration, samples
 
-        feeds = samples.for_calibration(profile.samples) if is_judged else profile.samples
+        feeds = profile.samples
+        count = samples.for_calibration(job, feeds) if is_judged else len(feeds)
         path = job.path("calibration.cache")
-        scaler = calibration.calibrator(trt.plain, network.plain, feeds, cuda, path, events)
+        scaler = calibration.calibrator(trt.plain, network.plain, feeds, count, cuda, path, events)
         config.script.write(calibration.READER)
         config.int8_calibrator = config.script.refer(scaler, "calibrator")
         config.set_calibration_profile(profile.recorded)

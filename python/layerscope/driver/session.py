@@ -64,8 +64,8 @@ class Session:
         tensors = self._described = self._tensors.describe()
         inputs = [tensor for tensor in tensors if tensor.is_input]
         shapes.check_names(job, [tensor.name for tensor in inputs])
-        self.samples: List[Dict[str, Any]] = []
-        if job.input_files:
+        self.samples: Any = None  # the user's Feeds
+        if job.has_inputs:
             from . import samples
 
             declared = {tensor.name: tensor.shape for tensor in inputs}
@@ -110,6 +110,12 @@ class Session:
         """The shape and type of each input that holds no shape."""
         inputs = [tensor for tensor in self._described if tensor.is_input and not tensor.holds_shape]
         return {tensor.name: (self.shapes[tensor.name], tensor.dtype) for tensor in inputs}
+
+    def output_shapes(self) -> Dict[str, Shape]:
+        """A size that depends on the data is negative."""
+        return {
+            one.name: list(self._tensors.layout(one).shape) for one in self._described if not one.is_input
+        }
 
     def infer(self, feed: Dict[str, Any]) -> Dict[str, Any]:
         """From arrays to arrays."""

@@ -1,6 +1,6 @@
 """The optimisation profile: the shapes that an engine is built for."""
 
-from typing import Any, Dict, List, NamedTuple
+from typing import Any, List, NamedTuple
 
 from . import shapes
 from .errors import RefusedError
@@ -21,15 +21,15 @@ class ShapeRange(NamedTuple):
 class ShapeProfile(NamedTuple):
     recorded: Recorded
     ranges: List[ShapeRange]  # of the inputs that have a free size, or hold a shape
-    samples: List[Dict[str, Any]]  # the user's
+    samples: Any  # the user's Feeds, or None
 
 
 def add(builder: Recorded, network: Recorded, config: Recorded, job: Job, events: Events) -> ShapeProfile:
     """Fixed inputs get a profile too: without one, TensorRT 8 cannot run a shape that depends on the data."""
     inputs = [network.plain.get_input(index) for index in range(network.plain.num_inputs)]
     shapes.check_names(job, [tensor.name for tensor in inputs])
-    feeds: List[Dict[str, Any]] = []
-    if job.input_files:
+    feeds = None
+    if job.has_inputs:
         from . import samples
 
         declared_shapes = {tensor.name: list(tensor.shape) for tensor in inputs}

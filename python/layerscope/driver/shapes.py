@@ -19,6 +19,10 @@ def count(shape: Sequence[int]) -> int:
     return functools.reduce(operator.mul, shape, 1)
 
 
+def fits(shape: Sequence[int], wanted: Shape) -> bool:
+    return len(shape) == len(wanted) and all(size < 0 or size == own for own, size in zip(shape, wanted))
+
+
 def flag(name: str, shape: Sequence[int]) -> str:
     return "--shapes " + shlex.quote(f"{name}:{spell(shape)}")
 

@@ -1,22 +1,24 @@
 """The further steps of `accuracy` and `tune`. src/measure/run/steps.cpp asks them and reads the answers."""
 
-from typing import Dict, Iterator, List, NamedTuple, Optional
+from typing import Any, Callable, Dict, Iterator, List, NamedTuple, Optional, Tuple
 
 import numpy
 
-from . import comparison, measure, precision, references, samples, suspects
+from . import measure, precision, references, samples, suspects
 from .array_files import Feed
 from .arrays import Array
-from .comparison import OutputError
+from .comparison import OutputError, Tally
 from .errors import FailedError, RefusedError
-from .references import Outputs
+from .metrics import MetricResult, Scorer
 from .rewrites.graph import Graph
 from .rewrites.storage import load_model
+from .samples import Feeds
 from .session import Session, load_engine
 from .steps import Steps
 from .suspects import Suspect
 
 _FP16_STEP = 2.0**-11
+_MOST_EXCERPTS = 32
 
 
 class Machine(NamedTuple):
@@ -30,6 +32,7 @@ class Comparison(NamedTuple):
     samples: int = 0  # the inferences that the errors are of
     range_ends: int = 0  # how many of those ran at the smallest or the largest shape
     unsaved: List[str] = []  # noqa: RUF012 (the outputs that the user's lack)
+    metric: Optional[MetricResult] = None
 
 
 class Race(NamedTuple):
@@ -46,62 +49,93 @@ class TrialSteps(Steps):
         """Saves this engine's outputs. It can also tell how far they move if the inputs do by FP16's step."""
         session = self._open_session()
         feeds = self._samples(session)
-        nudged = _by_name(self._run_each(session, _nudged(feeds))) if measures_rounding else {}
-        outputs = _by_name(self._run_all(session, feeds))
-        references.save(path, outputs)
-        return [comparison.compare(name, own, outputs[name][: len(own)]) for name, own in nudged.items()]
+        generator = numpy.random.RandomState(0)
+        rounding: Dict[str, Tally] = {}
+
+        def outputs() -> Iterator[Feed]:
+            for at, (feed, own) in enumerate(self._run_all(session, feeds)):
+                if measures_rounding and at < len(feeds):
+                    for name, moved in session.infer(_nudged(feed, generator)).items():
+                        rounding.setdefault(name, Tally(name)).add(moved, own[name])
+                yield own
+
+        references.save(path, outputs())
+        return [tally.result() for tally in rounding.values()]
 
     def compare(
-        self, reference: Optional[str], saved_outputs: List[str], names: List[str], was_calibrated: bool
+        self,
+        reference: Optional[str],
+        saved_outputs: List[str],
+        names: List[str],
+        was_calibrated: bool,
+        is_search: bool,
     ) -> Comparison:
+        """A search is scored on the samples that are set aside, and a verdict on the others."""
         session = self._open_session()
-        feeds = self._samples(session)
-        outputs = _by_name(
-            {name: one[name] for name in names or one} for one in self._run_all(session, feeds)
-        )
-        count = len(next(iter(outputs.values())))
-        saved = references.of_user(saved_outputs, outputs, len(feeds))
-        unsaved = [name for name in outputs if saved and name not in saved]
-        true = references.load(reference)
-        if not true and (unsaved or count > len(feeds)):
-            return Comparison([])
-        lost = [name for name in true if name not in outputs]
-        if lost:
-            raise FailedError("The engine lacks these outputs: " + ", ".join(lost))
-        for name, own in saved.items():
-            true[name] = own + true.get(name, [])[len(feeds) :]
-        ends = list(range(len(feeds), count))
-        for name in true:
-            for at in ends:
-                _ignore_nonfinite(outputs[name][at], true[name][at])
-        judged = (samples.held_out(feeds) if was_calibrated else list(range(len(feeds)))) + ends
-        errors = [comparison.compare(name, outputs[name], own, judged) for name, own in true.items()]
-        return Comparison(errors, len(judged), len(ends), unsaved)
+        feeds, ends = self._samples(session), len(session.range_ends())
+        built = references.Saved(reference)
+        aside = samples.set_aside(self._job, feeds)
+        scorer = Scorer(self._job.metric, feeds, session.output_shapes()) if self._job.metric else None
+        tallies: Dict[str, Tally] = {}
+        calibrated_on, judged = set(), 0
+        for at, (feed, every) in enumerate(self._run_all(session, feeds)):
+            own = {name: every[name] for name in names or every}
+            if at == 0:
+                saved = references.of_user(saved_outputs, own, len(feeds))
+                unsaved = [name for name in own if saved and name not in saved]
+                if not built.names and (unsaved or ends):
+                    return Comparison([])
+                lost = [name for name in built.names if name not in own]
+                if lost:
+                    raise FailedError("The engine lacks these outputs: " + ", ".join(lost))
+            is_end = at >= len(feeds)
+            true = {**built[at], **{name: one[at] for name, one in saved.items() if not is_end}}
+            if was_calibrated and at < aside:
+                calibrated_on.add(samples.digest(feed))
+            is_judged = is_end or not was_calibrated or samples.digest(feed) not in calibrated_on
+            judged += is_judged
+            for name in true:
+                pair = _without_nonfinite(own[name], true[name]) if is_end else (own[name], true[name])
+                tallies.setdefault(name, Tally(name)).add(*pair, is_judged)
+            if scorer and not is_end:
+                scorer.add(at, feed, own, true, counts=(at < aside) == is_search)
+        errors = [tally.result() for tally in tallies.values()]
+        if not scorer:
+            return Comparison(errors, judged, ends, unsaved)
+        errors = [
+            one._replace(same_shape=True) if scorer.may_change_shape(one.name) else one for one in errors
+        ]
+        return Comparison(errors, judged, ends, unsaved, scorer.result())
 
     def survey(self, excerpts: str) -> List[Suspect]:
         """Of an FP32 engine with every tensor exposed. It saves a part of each tensor, for `drift`."""
-        session = self._open_session()
-        feeds = self._samples(session)
         peaks: Dict[str, float] = {}
-        parts: Outputs = {}
-        for feed in self._run_all(session, feeds, with_inputs=True):
-            for name, values in feed.items():
-                if values.dtype.kind == "f":
-                    peaks[name] = max(peaks.get(name, 0), suspects.peak(values))
-                    parts.setdefault(name, []).append(suspects.excerpt(values))
-        references.save(excerpts, {name: [numpy.concatenate(own)] for name, own in parts.items()})
+
+        def note_peaks(tensors: Feed) -> None:
+            for name, values in tensors.items():
+                peaks[name] = max(peaks.get(name, 0), suspects.peak(values))
+
+        references.save(excerpts, [self._excerpts(note_peaks)])
         return suspects.out_of_range(Graph(load_model(str(self._job.onnx))), peaks)
 
     def drift(self, excerpts: str, model: str) -> List[Suspect]:
         """Of the faulty engine with every tensor exposed. `model` is the user's, whose nodes are named."""
-        session = self._open_session()
-        parts: Outputs = {}
-        for feed in self._run_all(session, self._samples(session)):
-            for name, values in feed.items():
-                parts.setdefault(name, []).append(suspects.excerpt(values))
-        narrow = {name: numpy.concatenate(own) for name, own in parts.items()}
-        wide = {name: own[0] for name, own in references.load(excerpts).items()}
+        narrow, wide = self._excerpts(lambda tensors: None), references.Saved(excerpts)[0]
         return suspects.drifting(Graph(load_model(model, with_weights=False)), narrow, wide)
+
+    def _excerpts(self, see: Callable[[Feed], None]) -> Feed:
+        """A part of each tensor of floats, from inferences across the whole. `see` is given all of them."""
+        session = self._open_session()
+        feeds = self._samples(session)
+        stride = -(-len(feeds) // _MOST_EXCERPTS)
+        parts: Dict[str, List[Array]] = {}
+        for at, (feed, own) in enumerate(self._run_all(session, feeds)):
+            tensors = {name: values for name, values in {**feed, **own}.items() if values.dtype.kind == "f"}
+            see(tensors)
+            if at % stride == 0 or at >= len(feeds):
+                for name, values in tensors.items():
+                    parts.setdefault(name, []).append(suspects.excerpt(values))
+        return {name: numpy.concatenate(own) for name, own in parts.items()}
 
     def race(self, engine: str, cuda_graph: bool, needs_cuda_graph: bool) -> Race:
         """Times this engine and another in turns."""
@@ -119,44 +153,33 @@ class TrialSteps(Steps):
         events.stage("Comparing their speed")
         return Race(*measure.in_turns(runners, self._job, events))
 
-    def _samples(self, session: Session) -> List[Feed]:
+    def _samples(self, session: Session) -> Feeds:
         return session.samples or samples.random(session.data_inputs(), self._job.random_inputs)
 
-    def _run_each(self, session: Session, feeds: List[Feed], with_inputs: bool = False) -> Iterator[Feed]:
-        for index, feed in enumerate(feeds):
-            self._events.progress(index / len(feeds))
-            yield {**(feed if with_inputs else {}), **session.infer(feed)}
-
-    def _run_all(self, session: Session, feeds: List[Feed], with_inputs: bool = False) -> Iterator[Feed]:
-        """Each sample, and then the last one at the smallest and the largest shapes."""
+    def _run_all(self, session: Session, feeds: Feeds) -> Iterator[Tuple[Feed, Feed]]:
+        """The inputs and outputs of each sample, and then of the last at the ends of the range of shapes."""
         self._events.stage("Running the samples")
-        yield from self._run_each(session, feeds, with_inputs)
+        for at, feed in enumerate(feeds):
+            self._events.progress(at / len(feeds))
+            yield feed, session.infer(feed)
         for end in session.range_ends():
             session.resize(end)
             sizes = {name: shape for name, (shape, _) in session.data_inputs().items()}
-            yield from self._run_each(session, [samples.resized(feeds[-1], sizes)], with_inputs)
+            feed = samples.resized(feeds[-1], sizes)
+            yield feed, session.infer(feed)
 
 
-def _by_name(feeds: Iterator[Feed]) -> Outputs:
-    outputs: Outputs = {}
-    for feed in feeds:
-        for name, values in feed.items():
-            outputs.setdefault(name, []).append(values)
-    return outputs
-
-
-def _nudged(feeds: List[Feed]) -> List[Feed]:
-    generator = numpy.random.RandomState(0)
-
+def _nudged(feed: Feed, generator: Any) -> Feed:
     def nudge(values: Array) -> Array:
         is_float = values.dtype.kind == "f"
         return values * (1 + generator.uniform(-_FP16_STEP, _FP16_STEP, values.shape)) if is_float else values
 
-    return [{name: nudge(values) for name, values in feed.items()} for feed in feeds]
+    return {name: nudge(values) for name, values in feed.items()}
 
 
-def _ignore_nonfinite(own: Array, true: Array) -> None:
+def _without_nonfinite(own: Array, true: Array) -> Tuple[Array, Array]:
     """A sample that we cut or repeated may give NaN in any precision, as a deviation over one value does."""
-    if own.shape == true.shape:
-        unknown = ~numpy.isfinite(true)
-        own[unknown] = true[unknown] = 0
+    if own.shape != true.shape:
+        return own, true
+    known = numpy.isfinite(true)
+    return numpy.where(known, own, numpy.zeros_like(own)), numpy.where(known, true, numpy.zeros_like(true))

@@ -85,30 +85,30 @@ InputShapes parse_shapes(std::string_view flag, const std::vector<std::string>& 
 
 }  // namespace
 
-std::vector<std::string> array_paths(const std::vector<std::string>& texts) {
-  std::vector<std::string> paths;
-  for (const std::string& text : texts) {
-    std::string_view path = text;
-    std::error_code ignored;
-    while (!path.empty() && !std::filesystem::is_regular_file(path, ignored)) path = after(path, ":");
-    if (path.empty())
-      throw Error(text, "", "no such file",
-                  "Give a .npy or .npz file, or Polygraphy's JSON, as FILE or NAME:FILE");
-    paths.emplace_back(path);
-  }
+std::vector<std::string> RunJob::sample_files() const {
+  std::vector<std::string> paths = array_paths(samples.arrays);
+  for (const FileSet& set : samples.sets) extend(paths, set.paths);
+  if (const auto code = file_of_function("--preprocess", preprocessing.method)) paths.push_back(*code);
+  if (!metric) return paths;
+  if (const auto code = file_of_function("--metric", metric->name)) paths.push_back(*code);
+  if (std::error_code ignored; std::filesystem::is_regular_file(metric->labels, ignored))
+    paths.push_back(metric->labels);
   return paths;
 }
 
 std::vector<std::string> RunJob::inputs() const {
   std::vector<std::string> paths = plugins;
   paths.insert(paths.end(), {model, engine, onnx, source_model, build.calibration_cache});
-  extend(paths, array_paths(input_files));
+  extend(paths, sample_files());
   return paths;
 }
 
 RunJob make_job(const Input& model, const RunRequest& request) {
   RunJob job{request};
   job.model = model.name();
+  job.samples = find_input_files(request);
+  if (file_of_function("--preprocess", job.preprocessing.method))
+    tell_of_users_code(job.preprocessing.method);
   for (std::string& name : job.plugins) name = plugin_path(name);
   if (is_deepstream_config(model)) {
     take_deepstream_config(read_deepstream_config(model), job);
@@ -155,7 +155,13 @@ void write_job(JsonWriter& json, const RunJob& job, const std::string& folder) {
     for (const auto& [name, shape] : *shapes) json.field(name, shape);
     json.end_object();
   }
-  json.field("input_files", job.input_files);
+  write_input_files(json, job.samples, job.preprocessing);
+  if (json.begin_object_if("metric", job.metric.has_value())) {
+    json.field("name", job.metric->name);
+    json.field("outputs", job.metric->outputs);
+    json.field("labels", job.metric->labels);
+    json.end_object();
+  }
   json.objects("random_inputs", job.random_inputs, [&](const ValueRange& range) {
     json.field("input", range.input);
     json.field("low", range.low);

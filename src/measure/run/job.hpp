@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/json_writer.hpp"
+#include "measure/run/input_files.hpp"
 #include "measure/run/request.hpp"
 #include "read/input.hpp"
 
@@ -20,6 +21,13 @@ struct ValueRange {
   double low = 0, high = 1;
 };
 
+// What scores an engine's outputs.
+struct MetricChoice {
+  std::string name;                    // one that is built in, or FILE.py:FUNCTION
+  std::vector<std::string> outputs{};  // empty if it is to choose them
+  std::string labels{};
+};
+
 // A request, completed from the model. python/layerscope/driver/job.py receives it and explains the fields.
 struct RunJob : RunRequest {
   std::string engine, onnx;  // both are absolute; a model has no engine until it is built
@@ -29,17 +37,17 @@ struct RunJob : RunRequest {
   std::vector<std::int64_t> item_shape;
   bool deepstream = false, precision_is_advice = false;
   std::vector<std::string> warnings;
+  InputFiles samples;
   std::vector<ValueRange> random_inputs;
+  std::optional<MetricChoice> metric;
   bool is_quiet = false;  // its steps print no lines of their own
 
-  // Every file of the user's that the run reads.
+  // Every file of the user's that the run reads, and those of them that give or score its samples.
   [[nodiscard]] std::vector<std::string> inputs() const;
+  [[nodiscard]] std::vector<std::string> sample_files() const;
   // How long a child may show no sign of life. Old builders are silent throughout.
   [[nodiscard]] int silence_limit_s(bool building) const { return timeout_s.value_or(building ? 3600 : 300); }
 };
-
-// Each of `texts` is FILE or NAME:FILE.
-std::vector<std::string> array_paths(const std::vector<std::string>& texts);
 
 // Checks the request and the model. `model` must outlive the job, since it may own an unpacked copy.
 RunJob make_job(const Input& model, const RunRequest& request);

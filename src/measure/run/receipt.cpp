@@ -38,6 +38,11 @@ std::string fingerprint(const std::filesystem::path& path) {
   return formatted("{}:{:08x}", size, checksum);
 }
 
+bool Receipt::is_in(const std::filesystem::path& folder) {
+  std::error_code ignored;
+  return std::filesystem::exists(folder / kReceiptName, ignored);
+}
+
 Receipt::Receipt(std::filesystem::path folder) : folder_(std::move(folder)) {
   std::ifstream file(folder_ / kReceiptName);
   for (std::string print, name; file >> print && file.ignore() && std::getline(file, name);)

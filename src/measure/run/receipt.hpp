@@ -14,6 +14,7 @@ std::string fingerprint(const std::filesystem::path& path);
 class Receipt {
  public:
   explicit Receipt(std::filesystem::path folder);
+  static bool is_in(const std::filesystem::path& folder);
 
   // Paths are relative to the folder.
   [[nodiscard]] bool proves(const std::filesystem::path& file) const;

@@ -10,10 +10,19 @@
 
 namespace layerscope {
 
+// How a folder's files become a model's input.
+struct Preprocessing {
+  std::string method{};  // a preset, or FILE.py:FUNCTION
+  std::string resize{};
+  std::vector<double> mean{}, deviation{};
+  bool bgr = false;
+};
+
 // The options of docs/run.md. Empty means the default, or what a DeepStream config says.
 struct RunRequest {
   std::string model, output;
   std::vector<std::string> plugins, input_files;
+  Preprocessing preprocessing;
   std::vector<std::string> shapes, least_shapes, largest_shapes;  // each NAME:1x3x224x224
   std::optional<int> batch, dla_core, device, iterations, warm_up_ms, timeout_s;
   BuildSettings build;

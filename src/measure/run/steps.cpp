@@ -81,13 +81,15 @@ void CompareRequest::write(JsonWriter& json) const {
   json.field("saved_outputs", saved_outputs);
   json.field("names", names);
   json.field("was_calibrated", was_calibrated);
+  json.field("is_search", is_search);
 }
 
 CompareRequest::Answer CompareRequest::read(Json answer) {
   const auto count = [&](std::string_view key) {
     return static_cast<int>(answer[key].integer().value_or(0));
   };
-  return {errors_in(answer["outputs"]), count("samples"), count("range_ends"), answer["unsaved"].texts()};
+  return {errors_in(answer["outputs"]), count("samples"), count("range_ends"), answer["unsaved"].texts(),
+          read_metric_score(answer["metric"])};
 }
 
 void SurveyRequest::write(JsonWriter& json) const { json.field("excerpts", excerpts); }

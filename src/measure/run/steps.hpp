@@ -85,13 +85,15 @@ struct CompareRequest {
   struct Answer {
     std::vector<OutputError> outputs;  // empty if the user's saved outputs do not cover all that was run
     int samples = 0, range_ends = 0;
-    std::vector<std::string> unsaved;  // the outputs that the user's lack
+    std::vector<std::string> unsaved;   // the outputs that the user's lack
+    std::optional<MetricScore> metric;  // without its name and its limit
   };
   static constexpr std::string_view kStep = "compare";
   std::string reference;  // what a `ReferenceRequest` saved, if anything
   std::vector<std::string> saved_outputs;
   std::vector<std::string> names;  // of the outputs to compare; all if empty
   bool was_calibrated = false;
+  bool is_search = false;  // a metric then scores the samples that are set aside, and not those that judge
 
   void write(JsonWriter& json) const;
   static Answer read(Json answer);

@@ -35,7 +35,7 @@ BatchPoint try_batch(EngineMaker& maker, const SourceGraph& model, Recipe recipe
   }
   job.min_shapes = job.max_shapes = {};
   job.batch.reset();
-  job.input_files.clear();  // they have the batch that was tuned
+  job.samples = {};  // they have the batch that was tuned
   if (built.scales == Scales::kCalibration)
     recipe.build.calibration_cache = formatted("{}/{}", folder, run_files::kCalibration);
   try {

@@ -5,6 +5,7 @@
 
 #include "base/escape.hpp"
 #include "base/format.hpp"
+#include "base/lists.hpp"
 #include "base/output.hpp"
 
 namespace layerscope {
@@ -18,6 +19,7 @@ constexpr auto kTolerances =
 constexpr double kChangedLabels = 0.001;
 // An engine rounds in every layer, and the measure of rounding only at the inputs.
 constexpr double kRoundingFactor = 4;
+constexpr double kSuspectAccuracy = 0.6;  // guessing between two classes stays below it
 
 std::vector<std::string> notes_on(const CompareRequest::Answer& compared, const Candidate& candidate,
                                   Accuracy::Reference reference) {
@@ -31,7 +33,13 @@ std::vector<std::string> notes_on(const CompareRequest::Answer& compared, const 
   for (const std::string& name : compared.unsaved)
     notes.push_back(formatted("--reference lacks {}, so that was held against FP32.", quoted_name(name)));
   if (candidate.report().scales == Scales::kCalibration)
-    notes.emplace_back("The first half of the samples calibrated it, and the others judged it.");
+    notes.emplace_back("The first samples calibrated it, and the others judged it.");
+  if (const auto& metric = compared.metric; metric && metric->name == "accuracy" && metric->figures &&
+                                            metric->figures->reference < kSuspectAccuracy) {
+    notes.push_back(
+        formatted("The reference itself gets only {} right. Check the labels' order and the preprocessing.",
+                  format_percent(metric->figures->reference)));
+  }
   if (compared.range_ends > 0)
     notes.emplace_back(
         "The last sample also ran at the ends of the range of shapes, cut or repeated to fit.");
@@ -75,20 +83,36 @@ Tolerance OutputCheck::tolerance_of(const OutputError& output) const {
                      *tolerance_.cosine)};
 }
 
-Accuracy OutputCheck::of(Candidate& candidate, const std::vector<std::string>& names) {
-  const auto compare = [&] {
+// The few samples of a search can prove nothing, so it aims at half of the limit.
+bool OutputCheck::looks_right(Candidate& candidate, const std::vector<std::string>& names) {
+  const Accuracy seen = compare(candidate, names, true);
+  const std::optional<MetricScore>& metric = seen.metric;
+  return seen.outputs_pass() &&
+         (!metric || !metric->figures || metric->figures->drop <= metric->max_drop / 2);
+}
+
+Accuracy OutputCheck::compare(Candidate& candidate, const std::vector<std::string>& names, bool is_search) {
+  const auto ask = [&] {
     return candidate.ask(CompareRequest{reference_, request_.references, names,
-                                        candidate.report().scales == Scales::kCalibration});
+                                        candidate.report().scales == Scales::kCalibration, is_search});
   };
   if (!has_reference() && request_.references.empty()) build_reference();
-  CompareRequest::Answer compared = compare();
+  CompareRequest::Answer compared = ask();
   if (compared.outputs.empty() && !has_reference()) {
     build_reference();
-    compared = compare();
+    compared = ask();
   }
-  for (OutputError& output : compared.outputs) output.tolerance = tolerance_of(output);
+  if (const std::optional<MetricChoice>& choice = maker_.job().metric) {
+    compared.metric.value().name = choice->name;
+    compared.metric->max_drop = request_.max_drop.value_or(kDefaultMaxDrop);
+  }
+  for (OutputError& output : compared.outputs) {
+    output.tolerance = tolerance_of(output);
+    output.is_scored = compared.metric && is_among(compared.metric->outputs, output.name);
+  }
   return {.outputs = compared.outputs,
           .tolerance = tolerance_,
+          .metric = compared.metric,
           .reference = kind_,
           .random_inputs = request_.run.input_files.empty(),
           .samples = compared.samples,

@@ -19,10 +19,13 @@ class OutputCheck {
   void compare_with_baseline(Candidate& baseline);
   [[nodiscard]] bool has_reference() const { return !reference_.empty(); }
 
-  // Of all the outputs, or of those that are named.
-  Accuracy of(Candidate& candidate, const std::vector<std::string>& names = {});
+  Accuracy of(Candidate& candidate) { return compare(candidate, {}, false); }
+  // For a search among engines, which must not see the samples that will judge what it finds. It looks at all
+  // the outputs, or at those that are named.
+  bool looks_right(Candidate& candidate, const std::vector<std::string>& names = {});
 
  private:
+  Accuracy compare(Candidate& candidate, const std::vector<std::string>& names, bool is_search);
   void take_reference(Candidate& source);
   void build_reference();
   [[nodiscard]] Tolerance tolerance_of(const OutputError& output) const;

@@ -8,6 +8,7 @@
 #include "base/output.hpp"
 #include "base/strings.hpp"
 #include "measure/trial/smallest_set.hpp"
+#include "measure/trial/verdict.hpp"
 
 namespace layerscope {
 namespace {
@@ -32,26 +33,42 @@ class RepairSearch {
 
   [[nodiscard]] bool has_builds_left() const { return maker_.builds() < last_build_; }
 
+  // What the search finds must then pass the check itself.
   std::unique_ptr<Candidate> run() {
-    if (!survey()) return nullptr;
+    if (!find() || !accuracy_.repair) return nullptr;
+    const Accuracy checked = check_.of(*proof_);
+    accuracy_.repair->outputs = checked.outputs;
+    accuracy_.repair->metric = checked.metric;
+    if (checked.passed()) return std::move(proof_);
+    accuracy_.notes.push_back(formatted(
+        "A rebuild with {} in FP32 looked right on the samples of the search, but not on the others. {}.",
+        join(accuracy_.repair->keep_fp32(), ", "), describe_fault(checked)));
+    accuracy_.repair.reset();
+    return nullptr;
+  }
+
+ private:
+  bool find() {
+    if (!survey()) return false;
     // Ranges name their suspects in one build, and NaN nearly always starts at one of them.
     const auto overflows = std::ranges::count(suspects_, FaultCause::kOverflow, &Suspect::cause);
-    if (search({static_cast<std::size_t>(overflows), suspects_.size()})) return std::move(proof_);
+    if (search({static_cast<std::size_t>(overflows), suspects_.size()})) return true;
     const std::size_t by_range = suspects_.size();
     add_drifting_nodes();
     std::vector<std::size_t> sizes;
     for (std::size_t more = 1; by_range + more < suspects_.size(); more *= 4)
       sizes.push_back(by_range + more);
     if (suspects_.size() > by_range) sizes.push_back(suspects_.size());
-    if (search(sizes)) return std::move(proof_);
-    accuracy_.notes.emplace_back(
-        has_builds_left() ? "No few nodes are at fault: the error is spread over the model. If it is "
-                            "harmless, raise --tolerance."
-                          : "No fix was found within the limit of builds. --max-builds raises it.");
-    return nullptr;
+    if (search(sizes)) return true;
+    accuracy_.notes.push_back(
+        has_builds_left()
+            ? formatted(
+                  "No few nodes are at fault: the error is spread over the model. If it is harmless, {}.",
+                  accuracy_.metric ? "raise --max-drop" : "judge it by --metric, or raise --tolerance")
+            : "No fix was found within the limit of builds. --max-builds raises it.");
+    return false;
   }
 
- private:
   // Only an FP32 engine is marked for this, so no change of fusion can hide the fault.
   bool survey() {
     if (!has_builds_left()) return true;
@@ -79,7 +96,7 @@ class RepairSearch {
       drifting = candidate->ask(DriftRequest{excerpts_, maker_.job().onnx});
       std::vector<std::string> ends;
       for (const OutputError& output : accuracy_.outputs) ends.push_back(output.name);
-      if (check_.of(*candidate, ends).passed()) {
+      if (check_.looks_right(*candidate, ends)) {
         accuracy_.notes.emplace_back(
             "The fault goes away when every tensor is an output, so it lies in a fusion, and the errors seen "
             "that way are only hints.");
@@ -105,9 +122,7 @@ class RepairSearch {
     const Recipe recipe = keeping(repair.culprits);
     try {
       std::unique_ptr<Candidate> candidate = maker_.build(recipe);
-      const Accuracy checked = check_.of(*candidate);
-      if (!checked.passed()) return false;
-      repair.outputs = checked.outputs;
+      if (!check_.looks_right(*candidate)) return false;
       proof_ = std::move(candidate);
     } catch (const StepFailure& failure) {
       accuracy_.notes.push_back(formatted("A rebuild failed: {}.", failure.outcome.message));
@@ -138,7 +153,7 @@ class RepairSearch {
 RepairResult repair_accuracy(EngineMaker& maker, OutputCheck& check, const Recipe& recipe, Accuracy& accuracy,
                              int most_builds) {
   const bool reference_is_sound = std::ranges::none_of(accuracy.outputs, &OutputError::reference_nonfinite);
-  if (!reference_is_sound) return {};
+  if (!reference_is_sound || accuracy.is_undecided()) return {};
   if (recipe.build.precision.value_or(BuildPrecision::kFp32) == BuildPrecision::kFp32) {
     accuracy.notes.emplace_back(
         "No lower precision was asked for, so the cause is TF32 (try --no-tf32), the model's own types, or "

@@ -11,13 +11,15 @@
 namespace layerscope {
 
 inline constexpr int kDefaultMostBuilds = 12;
+inline constexpr double kDefaultMaxDrop = 1;
 
 // The options of docs/tune.md.
 struct TrialRequest {
   RunRequest run;
   std::vector<std::string> references{};
   std::vector<std::string> random_inputs{};  // each LOW:HIGH or NAME:LOW:HIGH
-  std::optional<double> tolerance{}, budget_minutes{};
+  std::string metric{}, labels{};
+  std::optional<double> tolerance{}, max_drop{}, budget_minutes{};
   std::optional<int> most_builds{};
   std::vector<int> batches{};
   std::vector<std::string> skipped{};  // kinds of trial

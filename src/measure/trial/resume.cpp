@@ -34,9 +34,17 @@ std::string fingerprint_of(const RunJob& job, const SourceGraph& model, const Tr
   std::vector<std::string> files{job.onnx, job.build.calibration_cache}, words;
   extend(files, weight_files(job.onnx, model));
   extend(files, job.plugins);
-  for (const std::vector<std::string>* const arrays : {&job.input_files, &request.references}) {
+  extend(files, job.sample_files());
+  extend(files, array_paths(request.references));
+  // The files' names count too, as labels may go by them.
+  for (const FileSet& set : job.samples.sets) words.push_back(set.input + join(set.names, "|"));
+  const Preprocessing& steps = job.preprocessing;
+  words.push_back(formatted("{}/{}/{}/{}/{}/{}", steps.method, steps.resize, steps.bgr, request.metric,
+                            request.labels.empty(), request.max_drop.value_or(kDefaultMaxDrop)));
+  for (const double value : steps.mean) words.push_back(formatted("-{}", value));
+  for (const double value : steps.deviation) words.push_back(formatted("/{}", value));
+  for (const std::vector<std::string>* const arrays : {&job.samples.arrays, &request.references}) {
     const std::vector<std::string> paths = array_paths(*arrays);
-    extend(files, paths);
     // What stands before a path names the tensor that its array is for.
     for (std::size_t at = 0; at < paths.size(); ++at)
       words.push_back((*arrays)[at].substr(0, (*arrays)[at].size() - paths[at].size()));

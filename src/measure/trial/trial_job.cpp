@@ -9,6 +9,7 @@
 #include "base/lists.hpp"
 #include "base/output.hpp"
 #include "base/strings.hpp"
+#include "measure/trial/metric_choice.hpp"
 #include "read/formats.hpp"
 
 namespace layerscope {
@@ -45,6 +46,13 @@ RunJob make_trial_job(const Input& model, const TrialRequest& request, std::stri
     for (const std::string_view range : split(text, ","))
       job.random_inputs.push_back(parse_range(trim(range)));
   }
+  if (!request.references.empty() && std::ranges::any_of(job.samples.sets, &FileSet::is_interleaved)) {
+    throw Error(
+        "files in several subfolders run in an order of their own, so --reference cannot be paired with "
+        "them. Put "
+        "them in one folder.");
+  }
+  job.metric = choose_metric(request);
   job.is_quiet = true;
   std::vector<std::string> inputs = job.inputs();
   extend(inputs, array_paths(request.references));

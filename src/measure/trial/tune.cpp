@@ -133,6 +133,10 @@ class Tuner {
                    : check_.compare_with_baseline(*candidate);
     }
     trial.accuracy = check_.of(*candidate);
+    // No other engine could pass either.
+    if (!trial.parent && trial.accuracy->is_undecided() && trial.accuracy->metric->has_too_few_samples())
+      throw Error(
+          formatted("{}. Give more --inputs, or a higher --max-drop.", trial.accuracy->metric->in_words()));
     if (!tuning_.is_checked && trial.accuracy->passed()) trial.accuracy.reset();  // it proves nothing
     judge(trial, *candidate, false);
   }
@@ -149,6 +153,7 @@ class Tuner {
                                    fault.notes.end());
     if (fixed.proof && fault.repair) {
       trial.accuracy->outputs = fault.repair->outputs;
+      trial.accuracy->metric = fault.repair->metric;
       extend(proposal.recipe.keep_fp32, fault.repair->keep_fp32());
       judge(trial, *fixed.proof, false);
       if (const auto doubt =

@@ -9,7 +9,7 @@
 namespace layerscope {
 namespace {
 
-std::string describe_fault(const OutputError& output, Accuracy::Reference reference) {
+std::string describe_output(const OutputError& output, Accuracy::Reference reference) {
   const std::string name = quoted_name(output.name);
   if (output.nonfinite > 0 && reference == Accuracy::Reference::kBaseline) {
     return formatted(
@@ -29,6 +29,12 @@ std::string describe_fault(const OutputError& output, Accuracy::Reference refere
 
 }  // namespace
 
+std::string describe_fault(const Accuracy& accuracy) {
+  const auto faulty = std::ranges::find_if_not(accuracy.outputs, &OutputError::passed);
+  if (faulty != accuracy.outputs.end()) return describe_output(*faulty, accuracy.reference);
+  return accuracy.metric ? accuracy.metric->in_words() : "It has no outputs";
+}
+
 bool wins(const Trial& trial, double least_share) {
   return trial.gain_ms > trial.margin_ms && trial.gain_share() >= least_share;
 }
@@ -40,10 +46,7 @@ std::string why_rejected(const Trial& trial, std::string_view other) {
       formatted("It was {} {} than {}, which took {} ms in the same turns", format_percent(std::abs(share)),
                 trial.gain_ms < 0.0 ? "slower" : "faster", other, format_ms(trial.parent_ms().value_or(0)));
   if (trial.accuracy && !trial.accuracy->passed()) {
-    const std::vector<OutputError>& outputs = trial.accuracy->outputs;
-    const auto faulty = std::ranges::find_if_not(outputs, &OutputError::passed);
-    const std::string fault =
-        faulty == outputs.end() ? "It has no outputs" : describe_fault(*faulty, trial.accuracy->reference);
+    const std::string fault = describe_fault(*trial.accuracy);
     return trial.gain_ms ? formatted("{}. {}", fault, speed) : fault;
   }
   if (std::abs(trial.gain_ms.value_or(0)) <= trial.margin_ms) return speed + ". That is within the noise";

@@ -28,6 +28,7 @@ std::vector<OutputError> saved_outputs(Json list, const Tolerance& common) {
     output.tolerance = row["tolerance"].exists()
                            ? Tolerance{row["tolerance"].number().value_or(0), row["least_cosine"].number()}
                            : Tolerance{factor * common.error, common.cosine};
+    output.is_scored = row["by_metric"].truth();
   }
   return outputs;
 }
@@ -42,6 +43,7 @@ std::optional<Accuracy> saved_accuracy(Json json) {
   Accuracy accuracy{
       .outputs = saved_outputs(json["outputs"], tolerance),
       .tolerance = tolerance,
+      .metric = read_metric_score(json["metric"]),
       .reference =
           value_named<Accuracy::Reference>(json["reference"].view()).value_or(Accuracy::Reference::kFp32),
       .random_inputs = json["random_inputs"].truth(),
@@ -51,7 +53,8 @@ std::optional<Accuracy> saved_accuracy(Json json) {
       .builds = small_count(json["builds"])};
   if (const Json fix = json["fix"]; fix.is_object()) {
     accuracy.repair = {read_suspects(fix["causes"]), saved_outputs(fix["outputs"], tolerance),
-                       fix["smallest"].truth(), fix["gpu_ms"].number(), fix["cost_ms"].number()};
+                       fix["smallest"].truth(),      fix["gpu_ms"].number(),
+                       fix["cost_ms"].number(),      read_metric_score(fix["metric"])};
   }
   return accuracy;
 }
@@ -150,6 +153,19 @@ OutputError read_output_error(Json row) {
   return {row["name"].text(),       row["max_abs"].number(),       row["error"].number(),
           row["cosine"].number(),   small_count(row["nonfinite"]), small_count(row["reference_nonfinite"]),
           row["same_shape"].truth()};
+}
+
+std::optional<MetricScore> read_metric_score(Json json) {
+  if (!json.is_object()) return std::nullopt;
+  MetricScore score{json["name"].text(), json["outputs"].texts(), json["reading"].text(),
+                    json["max_drop"].number().value_or(0), small_count(json["samples"])};
+  const std::vector<Json> ends = json["drop_interval"].elements();
+  if (ends.size() == 2 && ends[0].number() && ends[1].number()) {
+    score.figures = {json["reference"].number().value_or(0), json["value"].number().value_or(0),
+                     json["drop"].number().value_or(0), ends[0].number().value_or(0),
+                     ends[1].number().value_or(0)};
+  }
+  return score;
 }
 
 std::vector<Suspect> read_suspects(Json list) {

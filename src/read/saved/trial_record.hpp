@@ -10,6 +10,7 @@ namespace layerscope {
 
 BuildSettings read_settings(Json json);
 OutputError read_output_error(Json row);
+std::optional<MetricScore> read_metric_score(Json json);
 std::vector<Suspect> read_suspects(Json list);
 
 }  // namespace layerscope

@@ -7,7 +7,15 @@ export interface OutputError {
   cosine: number | null;
   nonfinite: number;
   same_shape: boolean;
+  by_metric: boolean;
   passed: boolean;
+}
+
+export interface Metric {
+  name: string;
+  drop: number | null;
+  verdict: string;
+  summary: string;
 }
 
 export interface Cause {
@@ -24,11 +32,13 @@ export interface Fix {
   outputs: OutputError[];
   gpu_ms: number | null;
   cost_ms: number | null;
+  metric: Metric | null;
 }
 
 export interface Accuracy {
   outputs: OutputError[];
   passed: boolean;
+  metric: Metric | null;
   tolerance: number;
   least_cosine: number | null;
   precision: string | null;

@@ -35,9 +35,7 @@ function Hero({page}: {page: Page}) {
             </Link>
           )}{" "}
           {profile.accuracy?.passed === false && (
-            <Link onClick={() => page.select({view: "accuracy"})}>
-              Its outputs are outside the tolerance.
-            </Link>
+            <Link onClick={() => page.select({view: "accuracy"})}>Its outputs did not pass the check.</Link>
           )}
         </p>
         <div class="stats">

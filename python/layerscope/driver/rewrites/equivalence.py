@@ -63,7 +63,7 @@ def _agree(own: Any, true: Any, rounds: bool) -> bool:
     if own.shape != true.shape:
         return False
     known = numpy.isfinite(true)
-    figures = comparison.compare("", [own[known]], [true[known]])
+    figures = comparison.compare(own[known], true[known])
     if figures.error is None:
         return False
     if rounds and figures.cosine is not None:

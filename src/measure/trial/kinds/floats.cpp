@@ -21,7 +21,7 @@ std::optional<Proposal> propose_fp16(const TuningState& state) {
 
 std::optional<Proposal> propose_keep_fp32(const TuningState& state) {
   const std::optional<int> faulty = state.faulty_trial();
-  if (!faulty) return std::nullopt;
+  if (!faulty || state.tuning.trials[*faulty].accuracy.value().is_undecided()) return std::nullopt;
   Proposal proposal(state, formatted("As trial {}, with the nodes at fault in FP32", *faulty));
   proposal.repairs = faulty;
   proposal.recipe.build.precision =

@@ -4,6 +4,7 @@ import * as format from "../../format";
 import type {Page} from "../../state/page";
 import {Count, Figure, Ms} from "../../ui/figures";
 import {Link} from "../../ui/parts";
+import {Prose} from "../../ui/prose";
 import {FaultInWords} from "./faults";
 
 const REFERENCES: Record<string, string | undefined> = {
@@ -13,11 +14,17 @@ const REFERENCES: Record<string, string | undefined> = {
 };
 
 export function CheckInWords({accuracy}: {accuracy: Accuracy}) {
+  const engine = accuracy.precision?.toUpperCase() ?? "The engine";
+  const pair = `${engine} against ${REFERENCES[accuracy.reference] ?? accuracy.reference}`;
+  if (accuracy.metric)
+    return (
+      <>
+        {pair}. <Prose text={`${accuracy.metric.summary}.`} />
+      </>
+    );
   return (
     <>
-      {accuracy.precision?.toUpperCase() ?? "The engine"} against{" "}
-      {REFERENCES[accuracy.reference] ?? accuracy.reference}, on{" "}
-      {accuracy.random_inputs ? "random inputs" : "your inputs"}, with a tolerance of{" "}
+      {pair}, on {accuracy.random_inputs ? "random inputs" : "your inputs"}, with a tolerance of{" "}
       <Figure of={accuracy} field="tolerance" as={format.figure} />
       {accuracy.least_cosine != null && (
         <>
@@ -28,6 +35,11 @@ export function CheckInWords({accuracy}: {accuracy: Accuracy}) {
       .
     </>
   );
+}
+
+function verdictOf(output: OutputError): string {
+  if (output.passed) return output.by_metric ? "By the metric" : "Passed";
+  return output.same_shape ? "Failed" : "Another shape";
 }
 
 export function Outputs({outputs}: {outputs: OutputError[]}) {
@@ -62,8 +74,8 @@ export function Outputs({outputs}: {outputs: OutputError[]}) {
               <Count of={output} field="nonfinite" />
             </td>
             <td>
-              <span class={`verdict ${output.passed ? "good" : "bad"}`}>
-                {output.passed ? "Passed" : output.same_shape ? "Failed" : "Another shape"}
+              <span class={`verdict ${!output.passed ? "bad" : output.by_metric ? "" : "good"}`}>
+                {verdictOf(output)}
               </span>
             </td>
           </tr>
@@ -122,6 +134,7 @@ export function Culprits({page, fix}: {page: Page; fix: Fix}) {
           </>
         )}
         .{!fix.smallest && " Fewer may do: the limit of builds was reached."}
+        {fix.metric && <Prose text={` ${fix.metric.summary}.`} />}
       </p>
     </>
   );

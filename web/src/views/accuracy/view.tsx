@@ -10,15 +10,19 @@ export function AccuracyView({page}: {page: Page}) {
   const {layers, model, reproduce} = page.report.profile;
   const accuracy = page.report.profile.accuracy as Accuracy;
   const {passed, fix} = accuracy;
+  const isUndecided = accuracy.metric?.verdict === "undecided" && accuracy.outputs.every((one) => one.passed);
   return (
     <div class="sheet">
       <section class="card hero-top" aria-label="Verdict">
         <Headline label="Accuracy" class={passed ? "good" : "bad"}>
-          {passed ? "Passed" : "Failed"}
+          {passed ? "Passed" : isUndecided ? "Cannot tell" : "Failed"}
         </Headline>
         <p>
           <CheckInWords accuracy={accuracy} />
-          {!passed && !fix && " No node is named, since no rebuild proved one to be at fault."}
+          {!passed &&
+            !fix &&
+            !isUndecided &&
+            " No node is named, since no rebuild proved one to be at fault."}
         </p>
         <div class="stats">
           <Stat label="Outputs">

@@ -35,6 +35,8 @@ function depthFirst(trials: Trial[], parent: number | null, above: boolean[]): B
 function WorstError({accuracy}: {accuracy: Accuracy | null}) {
   if (!accuracy?.outputs.length) return null;
   if (accuracy.outputs.some((output) => output.nonfinite > 0)) return <>NaN, Inf</>;
+  if (accuracy.metric)
+    return <Figure of={accuracy.metric} field="drop" as={(percent) => percent.toFixed(2)} />;
   const size = (output: Accuracy["outputs"][number]) => output.error ?? Infinity;
   const worst = accuracy.outputs.reduce((most, output) => (size(output) > size(most) ? output : most));
   return <Figure of={worst} field="error" as={format.figure} />;
@@ -100,6 +102,7 @@ function TrialDetail({page, trial}: {page: Page; trial: Trial}) {
 
 export function TrialTree({page, tuning}: {page: Page; tuning: Tuning}) {
   const mostMs = largest(tuning.trials, (trial) => trial.interval_ms?.[1] ?? trial.gpu_ms);
+  const errorTitle = tuning.trials[0].accuracy?.metric ? "Drop, %" : "Error";
   return (
     <div class="trials">
       <div class="trial heading" aria-hidden="true">
@@ -108,7 +111,7 @@ export function TrialTree({page, tuning}: {page: Page; tuning: Tuning}) {
         <span class="number">GPU latency</span>
         <span class="number">Gain on its parent</span>
         <span class="number">Predicted</span>
-        <span class="number">Error</span>
+        <span class="number">{errorTitle}</span>
         <span>Verdict</span>
       </div>
       {depthFirst(tuning.trials, null, []).map(({trial, goesOn}) => {
@@ -152,7 +155,7 @@ export function TrialTree({page, tuning}: {page: Page; tuning: Tuning}) {
               <span class="number muted" data-label="Predicted">
                 <Prediction trial={trial} />
               </span>
-              <span class="number" data-label="Error">
+              <span class="number" data-label={errorTitle}>
                 <WorstError accuracy={trial.accuracy} />
               </span>
               <span class="outcome">

@@ -25,10 +25,10 @@ function Outcome({tuning}: {tuning: Tuning}) {
   const story = best
     ? changes.length
       ? `The best engine has ${changes.map((change) => `\`${change}\``).join(", then ")}.`
-      : `No change was faster than the baseline${tuning.checked ? " and within the tolerance" : ""}.`
+      : `No change was faster than the baseline${tuning.checked ? " and still right" : ""}.`
     : isPlan
       ? "These trials are only planned."
-      : "No engine was within the tolerance.";
+      : "No engine passed the check of its outputs.";
   return (
     <section class="card hero-top" aria-label="Outcome">
       <Headline
