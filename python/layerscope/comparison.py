@@ -60,6 +60,7 @@ class Diff:
         self.groups = [Change(group) for group in members["groups"]]
         self.kernel_groups = [Change(group) for group in members["kernel_groups"]]
         self.stages: list[dict[str, Any]] = members["stages"]
+        self.quantization_losses: list[dict[str, Any]] = members["quantization_losses"]
         self.gate = Gate(members["gate"])
         self.tripped: bool = members["gate"]["tripped"]
         self.warnings: list[str] = members["warnings"]

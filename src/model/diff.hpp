@@ -76,6 +76,12 @@ struct DiffRow {
   std::vector<std::optional<double>> ms;
 };
 
+// Nodes that the last run has quantised and the first has not, and that got slower with their conversions.
+struct QuantizationLoss {
+  std::vector<std::string> nodes, qdq_nodes;
+  double before_ms = 0, after_ms = 0;
+};
+
 // One kind of memory in every run.
 struct DiffMemory {
   std::string name;
@@ -106,6 +112,8 @@ struct Diff {
   std::vector<DiffGroup> groups;  // the largest change first
   std::vector<DiffGroup> kernel_groups;  // the same with compiled regions opened; empty if there are none
   std::vector<DiffCause> causes;
+  std::vector<QuantizationLoss> quantization_losses;  // the largest first
+  std::string quantization_advice;
   std::vector<DiffRow> stages;  // in the order of a frame; empty unless every run has them
   std::vector<DiffRow> types, precisions, modules;
   std::vector<DiffRow> findings;  // potential saving, by id

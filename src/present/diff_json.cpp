@@ -90,6 +90,13 @@ void write_diff(JsonWriter& json, const Diff& diff) {
     json.field("delta_ms", if_known(diff.timed, cause.delta_ms));
     json.field("groups", cause.groups);
   });
+  json.objects("quantization_losses", diff.quantization_losses, [&json](const QuantizationLoss& loss) {
+    json.field("nodes", loss.nodes);
+    json.field("qdq_nodes", loss.qdq_nodes);
+    json.field("before_ms", loss.before_ms);
+    json.field("after_ms", loss.after_ms);
+  });
+  json.field_or_null("quantization_advice", diff.quantization_advice);
   write_diff_rows(json, "stages", diff.stages);
   write_diff_rows(json, "types", diff.types);
   write_diff_rows(json, "precisions", diff.precisions);

@@ -23,6 +23,7 @@ std::string diff_text(const Diff& diff, TerminalStyle style, std::size_t top) {
   terminal.paragraph(view.headline, 0, {verdict_of(view), view.verdict.ink});
   terminal.paragraph(view.setup, 0, {"The set-up differs:", Ink::kYellow});
   terminal.paragraph(view.gate, 0, {}, diff.gate.tripped ? Ink::kRed : Ink::kGreen);
+  terminal.paragraph(diff.quantization_advice, 0, {"Fix:", Ink::kGreen});
   terminal.blank();
   terminal.table(view.runs.columns, view.runs.rows);
   for (const DiffTable& table : view.tables) {
@@ -40,6 +41,8 @@ std::string diff_markdown(const Diff& diff, std::size_t top) {
   text += "**" + verdict_of(view) + "** " + view.headline + "\n";
   if (!view.setup.empty()) text += "\n**The set-up differs:** " + plain_markdown(view.setup) + "\n";
   if (!view.gate.empty()) text += "\n**" + view.gate + "**\n";
+  if (!diff.quantization_advice.empty())
+    text += "\n**Fix:** " + plain_markdown(diff.quantization_advice) + "\n";
   text += markdown_table(view.runs.columns, view.runs.rows);
   for (const DiffTable& table : view.tables) {
     const bool folded = &table != view.tables.data();

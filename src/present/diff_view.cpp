@@ -231,6 +231,21 @@ DiffTable table_of_rows(const Diff& diff, std::string title, std::string noun,
   return table;
 }
 
+DiffTable table_of_losses(const Diff& diff, std::size_t top) {
+  DiffTable table{"Slower for being quantised (ms)",
+                  {{"change"}, {"before"}, {"after"}, {"Q/DQ nodes"}, {"node", ColumnKind::kName}},
+                  {}};
+  for (const QuantizationLoss& loss : diff.quantization_losses) {
+    if (top != 0 && table.rows.size() == top) break;
+    table.rows.push_back({change_cell(loss.after_ms - loss.before_ms),
+                          time_cell(loss.before_ms),
+                          time_cell(loss.after_ms),
+                          {std::to_string(loss.qdq_nodes.size())},
+                          {join(loss.nodes, ", ")}});
+  }
+  return table;
+}
+
 DiffTable table_of_memory(const Diff& diff) {
   DiffTable table{"Memory (live tensors are estimated)", {{"change"}}, {}};
   add_run_columns(diff, table);
@@ -257,6 +272,7 @@ DiffView view_of_diff(const Diff& diff, std::size_t top) {
   view.tables = {
       table_of_rows(diff, "By stage (ms)", "stage", diff.stages),
       table_of_groups(diff, top),
+      table_of_losses(diff, top),
       table_of_rows(diff, "By module (ms)", "module", diff.modules),
       table_of_causes(diff),
       table_of_rows(diff, "By type (ms)", "type", diff.types),

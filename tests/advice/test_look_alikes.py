@@ -38,6 +38,11 @@ def patches(window):
     return engine.convs(6, 0.1)
 
 
+def island(quantize_ms):
+    engine = Engine().convs(4).quantize(quantize_ms)
+    return engine.conv(0.02, name="w + QuantizeLinear_50 + Conv_51", to="fp16").convs(4)
+
+
 def norm(middle):
     nodes = ["m = ReduceMean(x)", "d = Sub(x, m)", "s = Mul(d, d)", "v = ReduceMean(s)"]
     nodes += ["g = Add(v, epsilon)", f"r = {middle}(g)", "y = Div(d, r)"]
@@ -160,6 +165,7 @@ TINY = [(f"Conv_{i}", 0.1) for i in range(3)]
 PAIRS = {
     "dla-crossings": ([*DLA_PIECES, ("resize to nvm", 0.3), ("{conv2,relu2}", 2)], DLA_PIECES),
     "unfused-qdq": (amid(("QuantizeLinear_50", 0.2)), [("QuantizeLinear_50", 0.2), *amid(("Conv_51", 0.3))]),
+    "costly-qdq": (island(0.03), island(0.01)),
     "unfused-residual-add": (residuals("w{0}.weight + QuantizeLinear_{1} + Conv_{0}"), residuals("Conv_{0}")),
     "int8-float-output": (
         Engine("int8").convs(6).conv(0.05, to="fp32").quantize(0.004).convs(6),

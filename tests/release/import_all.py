@@ -9,7 +9,7 @@ from unittest import mock
 folder = Path(__file__).resolve().parents[2] / "python"
 sys.path.insert(0, str(folder))
 sys.dont_write_bytecode = True
-for absent in ("layerscope._core", "numpy", "onnx", "onnx.reference", "onnx.version_converter"):
+for absent in ("layerscope._core", "numpy", "PIL", "onnx", "onnx.reference", "onnx.version_converter"):
     sys.modules[absent] = mock.MagicMock()
 for module in pkgutil.walk_packages([str(folder)]):
     if not module.name.endswith("__main__"):

@@ -148,7 +148,7 @@ std::vector<DiffGroup> compare_layers(const std::vector<const Profile*>& profile
 }
 
 // Empty unless every run's regions can be opened, and some run has one.
-std::vector<DiffGroup> compare_kernels(std::vector<const Profile*> profiles, const Diff& diff) {
+std::vector<DiffGroup> compare_kernels(std::vector<const Profile*> profiles, Diff& diff) {
   const auto stays_shut = [](const Layer& layer) {
     return layer.name.starts_with("{ForeignNode[") && !has_placed_steps(layer);
   };
@@ -162,6 +162,7 @@ std::vector<DiffGroup> compare_kernels(std::vector<const Profile*> profiles, con
     if (const auto& one = opened[run]) profiles[run] = &one->profile;
   }
   std::vector<DiffGroup> groups = compare_layers(profiles, diff);
+  find_quantization_losses(groups, *profiles.front(), *profiles.back(), diff);
   for (DiffGroup& group : groups) {
     for (std::size_t run = 0; run < profiles.size(); ++run) {
       const auto& one = opened[run];
@@ -194,6 +195,8 @@ Diff diff_profiles(const std::vector<const Profile*>& profiles) {
   if (bare == profiles.end()) {
     diff.groups = compare_layers(profiles, diff);
     diff.kernel_groups = compare_kernels(profiles, diff);
+    if (diff.kernel_groups.empty())
+      find_quantization_losses(diff.groups, *profiles.front(), *profiles.back(), diff);
     diff.causes = sum_by_cause(diff.kernel_groups.empty() ? diff.groups : diff.kernel_groups);
   }
   compare_stages(profiles, diff);

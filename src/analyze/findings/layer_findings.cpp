@@ -17,10 +17,11 @@ struct LayerRule {
 // A rule can price only the layers that those above it left, so causes come before their symptoms.
 constexpr auto kLayerRules = std::to_array<LayerRule>({
     {find_dla_crossings},
+    {find_unfused_attention, false},
+    {find_costly_qdq},
     {find_unfused_qdq, false},
     {find_int8_float_output, false},
     {find_unfused_residual_adds},
-    {find_unfused_attention, false},
     {find_split_norms, false},
     {find_precision_fallback, false},
     {find_unaligned_channels, false},

@@ -30,6 +30,7 @@ export interface Diff {
   gate: {measure: string; before_ms: number; after_ms: number; noise_ms: number};
   groups: DiffGroup[];
   causes: {cause: string; delta_ms: number; groups: number}[];
+  quantization_advice: string | null;
   stages: {name: string; ms: (number | null)[]}[];
   modules: {name: string; ms: (number | null)[]}[];
   types: {name: string; ms: (number | null)[]}[];

@@ -176,6 +176,10 @@ export function DiffView({page}: {page: Page}) {
         </div>
       </section>
       <Remarks title="Before you compare" lines={diff.warnings} />
+      <Remarks
+        title="What to leave unquantised"
+        lines={diff.quantization_advice ? [diff.quantization_advice] : []}
+      />
       {diff.stages.length > 0 && <Pairs title="By stage" rows={diff.stages} />}
       <Card title="By cause">
         <Waterfall page={page} diff={diff} steps={diff.cause_steps} label={causeLabel} />

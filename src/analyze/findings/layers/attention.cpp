@@ -3,6 +3,7 @@
 #include <map>
 
 #include "analyze/findings/layers/rules.hpp"
+#include "analyze/layers/quantized_nodes.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "base/lists.hpp"
@@ -145,6 +146,12 @@ std::string likely_reason(const Survey& survey, const UnfusedBlock& block) {
              : reason;
 }
 
+std::string name_some(const std::vector<std::string>& nodes) {
+  if (nodes.empty()) return {};
+  return formatted(" ({}{})", quoted_name(nodes.front()),
+                   nodes.size() > 1 ? formatted(" and {} more", nodes.size() - 1) : "");
+}
+
 std::string how_to_fuse(const Survey& survey) {
   const bool should_upgrade = survey.setup().release().lacks(tensorrt::Feature::kFusedAttention) &&
                               survey.setup().can_have(tensorrt::Feature::kFusedAttention);
@@ -172,17 +179,24 @@ std::optional<Finding> find_unfused_attention(Survey& survey) {
 
   std::map<std::string, std::int64_t> reasons;
   std::vector<std::pair<double, std::string>> lines;
+  std::vector<std::string> products;
   for (UnfusedBlock& block : blocks) {
     sort_unique(block.layers);
     const std::string reason = likely_reason(survey, block);
     if (!reason.empty()) ++reasons[reason];
     const double ms = survey.sum_ms(block.layers);
+    std::vector<std::string> qdq;
+    for (const int id : reason == kQuantized ? block.layers : LayerIds()) {
+      extend(qdq, qdq_nodes_in(survey.layer(id)));
+      extend(products, quantized_products_in(survey.layer(id)));
+    }
+    sort_unique(qdq);
     lines.emplace_back(
         -ms, formatted(
                  "{}{}{}", survey.is_timed() ? format_ms(ms) + " ms around " : "",
                  quoted_name(block.nodes != nullptr ? survey.profile().model->nodes[block.nodes->softmax].name
                                                     : label_of(survey.layer(block.softmax))),
-                 reason.empty() ? "" : ": " + reason));
+                 reason.empty() ? "" : ": " + reason + name_some(qdq)));
   }
   std::ranges::stable_sort(lines, {}, &std::pair<double, std::string>::first);
   finding->counted = as_rows(finding->layers);
@@ -200,6 +214,8 @@ std::optional<Finding> find_unfused_attention(Survey& survey) {
     finding->fix =
         "Leave attention out of the quantisation: in Model Optimizer, disable_mha_qdq=True. With no Q/DQ on "
         "the query, key, value or softmax, it fuses in FP16.";
+    if (!products.empty())
+      finding->fix += " Or exclude its matrix multiplications. " + how_to_exclude(products);
   }
   if (quantized == reasons.end() || quantized->second < std::ssize(blocks))
     finding->fix += (finding->fix.empty() ? "" : " ") + how_to_fuse(survey);

@@ -19,6 +19,9 @@ std::optional<Finding> find_unfused_qdq(Survey& survey);
 std::optional<Finding> find_int8_float_output(Survey& survey);
 std::optional<Finding> find_unfused_residual_adds(Survey& survey);
 
+// costly_qdq.cpp
+std::optional<Finding> find_costly_qdq(Survey& survey);
+
 // arithmetic.cpp
 std::optional<Finding> find_unaligned_channels(Survey& survey);
 std::optional<Finding> find_patch_convolution(Survey& survey);
