@@ -21,7 +21,7 @@ endif()
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 if(LAYERSCOPE_FUZZ)
-  add_compile_options(-fsanitize=address,undefined,float-cast-overflow,fuzzer-no-link -fno-sanitize-recover=all
+  add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
                       -gline-tables-only -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
   # RapidJSON 1.1.0 adds to a null pointer before it first allocates a stack.

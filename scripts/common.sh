@@ -19,6 +19,9 @@ as_root() {
   fi
 }
 
+# Scripts may run side by side, and apt takes one caller at a time.
+apt_get() { mkdir -p build && as_root flock build/apt.lock env DEBIAN_FRONTEND=noninteractive apt-get "$@"; }
+
 # Installs whichever of these Debian or Ubuntu packages are missing.
 need_packages() {
   if ! command -v dpkg-query >/dev/null; then
@@ -31,16 +34,15 @@ need_packages() {
   done
   [ ${#missing[@]} -gt 0 ] || return 0
   say "Installing system packages: ${missing[*]}"
-  as_root apt-get update -qq >&2 || say "Going on with the package lists at hand."
-  as_root env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends -o Dpkg::Use-Pty=0 "${missing[@]}" >/dev/null
+  apt_get update -qq >&2 || say "Going on with the package lists at hand."
+  apt_get install -y -qq --no-install-recommends -o Dpkg::Use-Pty=0 "${missing[@]}" >/dev/null
 }
 
 # Those of them that this system offers, if it lets us install any. The build fetches the rest for itself.
 want_packages() {
   if [ "$(id -u)" != 0 ] && ! sudo -n true 2>/dev/null; then return; fi
   command -v apt-cache >/dev/null || return 0
-  [ -n "$(apt-cache pkgnames cmake)" ] || as_root apt-get update -qq >&2
+  [ -n "$(apt-cache pkgnames cmake)" ] || apt_get update -qq >&2
   local package offered=()
   for package; do
     if apt-cache pkgnames "$package" | grep -xF "$package" >/dev/null; then offered+=("$package"); fi
@@ -95,11 +97,14 @@ python_of_version() {
 
 need_build_requirements() {
   mkdir -p build
-  [ -x "$environment/bin/pip" ] || make_environment "$environment"
-  sed -n '/^requires = \[/,/^\]/s/^ *"\(.*\)",.*/\1/p' pyproject.toml >build/build.txt
-  need_requirements build/build.txt
-  "$environment/bin/python" tooling/backend.py >build/tools.txt
-  [ -z "$(cat build/tools.txt)" ] || need_requirements build/tools.txt
+  {
+    flock 9
+    [ -x "$environment/bin/pip" ] || make_environment "$environment"
+    sed -n '/^requires = \[/,/^\]/s/^ *"\(.*\)",.*/\1/p' pyproject.toml >build/build.txt
+    need_requirements build/build.txt
+    "$environment/bin/python" tooling/backend.py >build/tools.txt
+    [ -z "$(cat build/tools.txt)" ] || need_requirements build/tools.txt
+  } 9>build/requirements.lock
 }
 
 # Builds in build/wheel and installs in .venv, unless no source has changed since the last time.
@@ -122,7 +127,7 @@ build_jobs() {
 
 # The newest Clang that apt offers. .clang-tidy needs 19 or later.
 clang_version() {
-  [ -n "$(apt-cache pkgnames clang-tidy-)" ] || as_root apt-get update -qq >&2
+  [ -n "$(apt-cache pkgnames clang-tidy-)" ] || apt_get update -qq >&2
   apt-cache pkgnames clang-tidy- | sed -n 's/^clang-tidy-\([0-9]*\)$/\1/p' | sort -n | tail -1
 }
 

@@ -1,5 +1,7 @@
 #include "present/json_sections.hpp"
 
+#include <span>
+
 namespace layerscope {
 
 void write_frame(JsonWriter& json, const std::optional<Frame>& frame) {

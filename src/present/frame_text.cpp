@@ -1,5 +1,6 @@
 // The frame's line at the top, and its table of stages.
 #include <algorithm>
+#include <span>
 
 #include "base/format.hpp"
 #include "present/text_sections.hpp"

@@ -138,16 +138,17 @@ bool give_up_something(Room& room, const Profile& profile) {
       std::min({room.doubts, doubts_about(profile).size(), static_cast<std::size_t>(kScreenLines)});
   // Where the engine is not what is slow, its layers give way first.
   const bool is_outside_engines = profile.frame && profile.frame->slowest().kind != StageKind::kEngine;
+  const bool has_spare_stages =
+      profile.frame && room.stages > (room.has_messages ? kUsefulStages : kFewestStages);
   if (room.rows > kUsefulRows || (room.rows > kFewestRows && (!room.has_messages || is_outside_engines))) {
     --room.rows;
-  } else if (is_outside_engines && room.rows > 0) {
+  } else if (profile.frame && room.rows > 0 &&
+             (is_outside_engines || (!room.has_messages && !has_spare_stages))) {
     room.rows = 0;
-  } else if (profile.frame && room.stages > (room.has_messages ? kUsefulStages : kFewestStages)) {
+  } else if (has_spare_stages) {
     --room.stages;
   } else if (room.has_messages) {
     room.has_messages = false;
-  } else if (profile.frame && room.rows > 0) {
-    room.rows = 0;
   } else if (room.whole_doubts) {
     room.whole_doubts = false;
   } else if (shown > 1) {

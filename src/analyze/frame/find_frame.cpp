@@ -1,6 +1,7 @@
 #include "analyze/frame/find_frame.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <set>
 

@@ -138,7 +138,13 @@ std::vector<Stage> StageTree::cut(const StringPool& strings, double frame_ms, bo
     if (node.stage == kNoId) node.stage = nodes_[node.parent].stage;
   }
 
-  // What is left is an opened function's own code, or has only its position to go by.
+  cut_the_rest(opened, strings, frame_ms, has_several_engines, stages);
+  return stages;
+}
+
+// What is left is an opened function's own code, or has only its position to go by.
+void StageTree::cut_the_rest(const std::vector<bool>& opened, const StringPool& strings, double frame_ms,
+                             bool has_several_engines, std::vector<Stage>& stages) {
   const auto is_own_code = [&](const Cell& cell) {
     const Node& node = nodes_[cell.node];
     return cell.node != 0 && opened[cell.node] && is_code(cell.position) && node.name.function != nullptr &&
@@ -175,7 +181,6 @@ std::vector<Stage> StageTree::cut(const StringPool& strings, double frame_ms, bo
       cell.stage = found == unnamed.end() ? static_cast<std::int32_t>(stages.size()) : found->second;
   }
   stages.push_back({.name = "(other code)", .kind = StageKind::kOther});
-  return stages;
 }
 
 }  // namespace layerscope

@@ -47,6 +47,8 @@ class StageTree {
     std::int32_t stage = kNoId;
   };
   void add_up();
+  void cut_the_rest(const std::vector<bool>& opened, const StringPool& strings, double frame_ms,
+                    bool has_several_engines, std::vector<Stage>& stages);
   [[nodiscard]] bool is_opened(const Node& node, double frame_ms) const;
   void add_parts(const Node& node, const StringPool& strings, int depth, double least_ms, Stage& stage) const;
 

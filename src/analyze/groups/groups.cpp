@@ -1,6 +1,7 @@
 #include "analyze/groups/groups.hpp"
 
 #include <algorithm>
+#include <span>
 #include <unordered_map>
 
 #include "analyze/groups/module_paths.hpp"

@@ -142,7 +142,7 @@ void check_preprocessing(const Preprocessing& asked, bool has_function, const st
 }  // namespace
 
 std::optional<std::string> file_of_function(std::string_view flag, std::string_view text) {
-  const std::string path(text.substr(0, text.rfind(':')));
+  std::string path(text.substr(0, text.rfind(':')));
   if (!path.ends_with(".py")) return std::nullopt;
   if (path.size() + 1 >= text.size())
     throw Error(formatted("{}: name the function too, as in {}.", flag, quoted_name(path + ":FUNCTION")));

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 #include <set>
+#include <span>
 
 #include "base/format.hpp"
 #include "model/trace_summary.hpp"

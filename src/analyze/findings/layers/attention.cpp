@@ -146,10 +146,19 @@ std::string likely_reason(const Survey& survey, const UnfusedBlock& block) {
              : reason;
 }
 
-std::string name_some(const std::vector<std::string>& nodes) {
+std::string name_qdq_nodes(const Survey& survey, const UnfusedBlock& block) {
+  std::vector<std::string> nodes;
+  for (const int id : block.layers) extend(nodes, qdq_nodes_in(survey.layer(id)));
+  sort_unique(nodes);
   if (nodes.empty()) return {};
   return formatted(" ({}{})", quoted_name(nodes.front()),
                    nodes.size() > 1 ? formatted(" and {} more", nodes.size() - 1) : "");
+}
+
+std::string how_to_spare(const std::vector<std::string>& products) {
+  return "Leave attention out of the quantisation: in Model Optimizer, disable_mha_qdq=True. With no Q/DQ on "
+         "the query, key, value or softmax, it fuses in FP16." +
+         (products.empty() ? "" : " Or exclude its matrix multiplications. " + how_to_exclude(products));
 }
 
 std::string how_to_fuse(const Survey& survey) {
@@ -185,18 +194,15 @@ std::optional<Finding> find_unfused_attention(Survey& survey) {
     const std::string reason = likely_reason(survey, block);
     if (!reason.empty()) ++reasons[reason];
     const double ms = survey.sum_ms(block.layers);
-    std::vector<std::string> qdq;
-    for (const int id : reason == kQuantized ? block.layers : LayerIds()) {
-      extend(qdq, qdq_nodes_in(survey.layer(id)));
-      extend(products, quantized_products_in(survey.layer(id)));
+    if (reason == kQuantized) {
+      for (const int id : block.layers) extend(products, quantized_products_in(survey.layer(id)));
     }
-    sort_unique(qdq);
     lines.emplace_back(
         -ms, formatted(
                  "{}{}{}", survey.is_timed() ? format_ms(ms) + " ms around " : "",
                  quoted_name(block.nodes != nullptr ? survey.profile().model->nodes[block.nodes->softmax].name
                                                     : label_of(survey.layer(block.softmax))),
-                 reason.empty() ? "" : ": " + reason + name_some(qdq)));
+                 reason.empty() ? "" : ": " + reason + name_qdq_nodes(survey, block)));
   }
   std::ranges::stable_sort(lines, {}, &std::pair<double, std::string>::first);
   finding->counted = as_rows(finding->layers);
@@ -210,13 +216,7 @@ std::optional<Finding> find_unfused_attention(Survey& survey) {
                                   count < std::ssize(blocks) ? formatted(" in {}", count) : "", reason);
   if (reasons.empty() && blocks.front().nodes == nullptr) finding->message += " The ONNX model may tell why.";
   const auto quantized = reasons.find(std::string(kQuantized));
-  if (quantized != reasons.end()) {
-    finding->fix =
-        "Leave attention out of the quantisation: in Model Optimizer, disable_mha_qdq=True. With no Q/DQ on "
-        "the query, key, value or softmax, it fuses in FP16.";
-    if (!products.empty())
-      finding->fix += " Or exclude its matrix multiplications. " + how_to_exclude(products);
-  }
+  if (quantized != reasons.end()) finding->fix = how_to_spare(products);
   if (quantized == reasons.end() || quantized->second < std::ssize(blocks))
     finding->fix += (finding->fix.empty() ? "" : " ") + how_to_fuse(survey);
   return finding;
