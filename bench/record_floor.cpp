@@ -46,7 +46,8 @@ void* make_handle() { return &mutex; }
 int push(nvtxDomainHandle_t, const nvtxEventAttributes_t*) {
   constexpr int kFirstTraced = 50, kLastTraced = 100;
   static std::int64_t ranges = 0;
-  if ((++ranges == kFirstTraced || ranges == kLastTraced) && wants_kernels("briefly"))
+  ++ranges;
+  if ((ranges == kFirstTraced || ranges == kLastTraced) && wants_kernels("briefly"))
     trace_kernels(ranges == kFirstTraced);
   return NVTX_NO_PUSH_POP_TRACKING;
 }

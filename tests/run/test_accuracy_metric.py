@@ -86,6 +86,15 @@ def test_an_output_that_the_metric_does_not_read_is_still_held_to_the_tolerance(
     ]
 
 
+def test_a_reference_that_knows_one_answer_is_doubted(trials, samples, machine):
+    values, labels = samples(800)
+    np.save(machine.folder / "x.npy", values[labels == 3])
+    result = trials(
+        "accuracy", classifier(), "--inputs", "x.npy", "--metric", "top1", "--max-drop", 20, "--json"
+    )
+    assert "every sample the same class" in result["accuracy"]["notes"][0]
+
+
 def test_a_repair_is_proven_on_samples_that_did_not_find_it(trials, samples):
     samples(200)
     arguments = ["--inputs", "x.npy", "--metric", "top1", "--max-drop", 5, "--json"]

@@ -147,3 +147,15 @@ def test_names_stay_text_in_the_csv_and_survive_an_export(cli, show, write, tmp_
     assert cli(log, "--csv").stdout.splitlines()[1].startswith("'=cmd(),5,")
     cli("export", log, "--to", "perfetto", "-o", tmp_path / "out.json")
     assert times(show(tmp_path / "out.json")) == times(show(log))
+
+
+@pytest.mark.parametrize(
+    "name", ["summary-edge-llm.log", "report-jetson-inference.txt", "latency-deepstream.log"]
+)
+def test_remarks_beside_the_rows_and_an_editors_dashes_change_nothing(show, data, name):
+    text = (data / "cases" / f"stage-{name}").read_text()
+    pasted = "".join(
+        f"{line}  <-- slow?\n" if "ms" in line or "latency=" in line else f"{line}\n"
+        for line in text.splitlines()
+    )
+    assert show("-", stdin=pasted.replace(" - ", " \u2013 "))["stages"] == show("-", stdin=text)["stages"]

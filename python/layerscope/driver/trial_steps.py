@@ -105,7 +105,7 @@ class TrialSteps(Steps):
         errors = [
             one._replace(same_shape=True) if scorer.may_change_shape(one.name) else one for one in errors
         ]
-        return Comparison(errors, judged, ends, unsaved, scorer.result())
+        return Comparison(errors, judged, ends, unsaved, scorer.result(self._events))
 
     def survey(self, excerpts: str) -> List[Suspect]:
         """Of an FP32 engine with every tensor exposed. It saves a part of each tensor, for `drift`."""

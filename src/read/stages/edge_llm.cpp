@@ -53,12 +53,13 @@ class EdgeLlmSummaries : public StageLog {
   explicit EdgeLlmSummaries(const Input& input) : input_(input) {}
 
   bool take(std::string_view line) override {
-    if (!line.ends_with("ms")) return false;
-    const std::optional<std::int64_t> runs = parse_integer(before(after(line, " - Total Runs:"), ","));
+    if (!contains(after(line, "Total GPU Time:"), "ms")) return false;
+    const std::optional<std::int64_t> runs = parse_integer(before(after(line, " Total Runs:"), ","));
     const std::optional<double> total_ms =
         runs ? reported_ms(before(after(line, "Total GPU Time:"), "ms")) : std::nullopt;
     if (!runs || !total_ms) return false;
-    std::string_view name = before(line, " - Total Runs:");
+    std::string_view name = before(line, " Total Runs:");
+    name = name.substr(0, name.rfind(' '));  // without the dash, which an editor may have made longer
     name = trim(name.substr(name.rfind(']') + 1));
     if (stages_.size() > limits::kStages) return true;
     if (std::ranges::count(stages_, name, &TimedRuns::name) > 0) {

@@ -18,7 +18,7 @@ class JetsonReports : public StageLog {
       model_ = path.substr(path.find_last_of("/\\") + 1);
       return true;
     }
-    if (!line.ends_with("ms") || !contains(line, "CUDA")) return false;
+    if (!contains(after(line, "CUDA"), "ms")) return false;
     const std::string_view row = before(line, "CPU"), times = after(line, "CPU");
     const std::vector<std::string_view> words = split_words(row);
     const std::optional<double> host = reported_ms(before(times, "ms"));

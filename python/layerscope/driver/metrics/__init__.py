@@ -7,6 +7,7 @@ import numpy
 from .. import labels, samples
 from ..array_files import Feed
 from ..errors import RefusedError
+from ..events import Events
 from ..job import MetricChoice
 from ..shapes import Shape
 from . import drop
@@ -92,10 +93,12 @@ class Scorer:
         """As when two engines find different numbers of boxes."""
         return self._metric is not None and output in self._metric.outputs and output in self._varying
 
-    def result(self) -> MetricResult:
+    def result(self, events: Events) -> MetricResult:
         assert self._metric is not None
         about = MetricResult(self._metric.outputs, self._metric.reading)
         scores = [] if self._is_spoilt else self._metric.scores()
+        if self._metric.doubt:
+            events.warn(self._metric.doubt)
         if not scores:
             return about
         figures = drop.measure(scores)

@@ -24,6 +24,7 @@ class Metric:
 
     outputs: List[str]  # those that it judges
     reading: str  # what it took them for
+    doubt = ""  # about its scores, once it has given them
 
     def __init__(self) -> None:
         self._scores: List[Array] = []

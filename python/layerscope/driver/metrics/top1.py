@@ -1,6 +1,6 @@
 """Whether the best class is the reference's, or the label."""
 
-from typing import Any
+from typing import Any, List, Set
 
 import numpy
 
@@ -22,6 +22,7 @@ class Top1(Metric):
             lambda values: values.squeeze().ndim <= 2,
         )
         self.outputs = [name]
+        self._chosen: Set[int] = set()  # by the reference, until there are two
         self._classes = Classes(first[name].squeeze(), -1)
         self.reading = {0: "classes", 1: "one score for yes or no"}.get(
             self._classes.count, f"scores of {self._classes.count} classes"
@@ -31,10 +32,17 @@ class Top1(Metric):
         scores = [feed[self.outputs[0]].squeeze() for feed in (own, true)]
         self._classes.see(scores[1])
         chosen, reference = map(self._classes, scores)
+        if len(self._chosen) < 2:
+            self._chosen.update(numpy.ravel(reference))
         right = reference if label is None else self._as_classes(label, reference)
         counts = right >= 0  # a negative label marks padding
         if counts.any():
             self._scores.append(score((chosen == right)[counts].mean(), (reference == right)[counts].mean()))
+
+    def scores(self) -> List[Array]:
+        if len(self._chosen) == 1 and len(self._scores) > 1:
+            self.doubt = "The reference gives every sample the same class. Check the preprocessing."
+        return self._scores
 
     def _as_classes(self, label: Any, like: Array) -> Array:
         right, count = numpy.asarray(label).squeeze(), self._classes.count
