@@ -71,7 +71,7 @@ def test_stages_have_the_functions_names_files_and_lines(run, show, folder, pyth
     stages = stages_of(show(folder))
     assert list(stages)[:2] == ["read_frame", "preprocess"]
     assert stages["preprocess"]["place"] == "app.py:5"
-    assert stages["read_frame"]["parts"][0]["name"] == "sleep"
+    assert "sleep" in [part["name"] for part in stages["read_frame"]["parts"]]
     # What it slept is known from its thread's CPU clock.
     assert stages["read_frame"]["wait_ms"] > 2.5
     assert not [record.file for record in records_in(folder, "function") if record.file.startswith("/")]

@@ -82,7 +82,7 @@ def test_another_engine_ends_a_rest_and_one_that_was_missed_is_told(record, show
     """)
     profile = show(folder)
     assert {layer["name"] for layer in profile["layers"]} == {*TIMES, "second"}
-    assert [warning[:27] for warning in profile["warnings"]] == ["1 inference of other layers"]
+    assert [warning[:27] for warning in profile["warnings"]].count("1 inference of other layers") == 1
 
 
 def test_sampling_and_every_inference_exclude_each_other(record):

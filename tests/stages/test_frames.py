@@ -141,6 +141,15 @@ def test_a_slow_first_frame_is_warm_up_and_a_pause_is_no_frame(play):
     assert result["warnings"] == ["The stages leave out 1 pause of over 20 times the usual frame."]
 
 
+def test_a_short_frame_that_the_scheduler_held_up_is_still_a_frame(play):
+    def quick(host, frame):
+        work(host, "preprocess", 200 + 30_000 * (frame == 20))
+        host.infer(network("small", us=10))
+
+    result = play(quick)
+    assert (result["warnings"], result["frame"]["count"]) == ([], FRAMES - 1)
+
+
 def test_a_wait_for_the_engine_is_the_engines_cost_wherever_it_falls(play):
     def late_wait(host, _):
         work(host, "preprocess", 300)

@@ -17,6 +17,8 @@ constexpr double kLeastCoverage = 0.8;
 constexpr double kRegularSpread = 0.4;
 // A turn this many times the median is a pause, unless more than a tenth of them are so long.
 constexpr Nanoseconds kPauseFactor = 20;
+// A busy machine holds a thread up for less than this, and that belongs to the frame time that the user sees.
+constexpr Nanoseconds kShortestPause = 100'000'000;
 constexpr std::size_t kRareDivisor = 10;
 
 bool is_steady_call(const EngineCall& call) {
@@ -146,7 +148,9 @@ std::int64_t drop_pauses(std::vector<Turn>& turns) {
   std::vector<Nanoseconds> lengths(turns.size());
   std::ranges::transform(turns, lengths.begin(), &Turn::length);
   const Nanoseconds median = median_length(std::move(lengths));
-  const auto is_pause = [&](const Turn& turn) { return turn.length() / kPauseFactor > median; };
+  const auto is_pause = [&](const Turn& turn) {
+    return turn.length() >= kShortestPause && turn.length() / kPauseFactor > median;
+  };
   const auto pauses = static_cast<std::size_t>(std::ranges::count_if(turns, is_pause));
   if (pauses > std::max<std::size_t>(1, turns.size() / kRareDivisor)) return 0;
   return static_cast<std::int64_t>(std::erase_if(turns, is_pause));
