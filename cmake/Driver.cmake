@@ -3,23 +3,24 @@
 set(driver_package "${PROJECT_SOURCE_DIR}/python/layerscope")
 set(driver_stage "${PROJECT_BINARY_DIR}/driver")
 set(driver_archive "${PROJECT_BINARY_DIR}/driver.zip")
-file(GLOB driver_sources CONFIGURE_DEPENDS "${driver_package}/driver/*.py")
-file(GLOB rewrite_sources CONFIGURE_DEPENDS "${driver_package}/driver/rewrites/*.py")
-file(GLOB metric_sources CONFIGURE_DEPENDS "${driver_package}/driver/metrics/*.py")
+file(GLOB_RECURSE driver_sources CONFIGURE_DEPENDS "${driver_package}/driver/*.py")
+set(copy_driver_sources)
+foreach(folder "" /metrics /quantization /rewrites)
+  file(GLOB own_sources "${driver_package}/driver${folder}/*.py")
+  list(APPEND copy_driver_sources COMMAND "${CMAKE_COMMAND}" -E make_directory layerscope_child/driver${folder}
+       COMMAND "${CMAKE_COMMAND}" -E copy ${own_sources} layerscope_child/driver${folder})
+endforeach()
 file(CONFIGURE OUTPUT "${driver_stage}/__main__.py" CONTENT
      "import sys\nfrom layerscope_child.driver.main import main\nsys.exit(main(*sys.argv[1:]))\n")
 file(CONFIGURE OUTPUT "${driver_stage}/layerscope_child/__init__.py" CONTENT "")
 add_custom_command(
   OUTPUT "${driver_archive}"
   COMMAND "${CMAKE_COMMAND}" -E rm -rf layerscope_child/driver
-  COMMAND "${CMAKE_COMMAND}" -E make_directory layerscope_child/driver/rewrites layerscope_child/driver/metrics
-  COMMAND "${CMAKE_COMMAND}" -E copy ${driver_sources} layerscope_child/driver
-  COMMAND "${CMAKE_COMMAND}" -E copy ${rewrite_sources} layerscope_child/driver/rewrites
-  COMMAND "${CMAKE_COMMAND}" -E copy ${metric_sources} layerscope_child/driver/metrics
+  ${copy_driver_sources}
   COMMAND "${CMAKE_COMMAND}" -E copy "${driver_package}/profiler.py" layerscope_child
   COMMAND "${CMAKE_COMMAND}" -E tar cf "${driver_archive}" --format=zip "--mtime=2000-01-01" __main__.py layerscope_child
   WORKING_DIRECTORY "${driver_stage}"
-  DEPENDS ${driver_sources} ${rewrite_sources} ${metric_sources} "${driver_package}/profiler.py" "${driver_stage}/__main__.py"
+  DEPENDS ${driver_sources} "${driver_package}/profiler.py" "${driver_stage}/__main__.py"
   VERBATIM)
 layerscope_embed(driver_archive "${driver_archive}")
 

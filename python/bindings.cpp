@@ -236,6 +236,7 @@ void bind_trials(nb::module_& module) {
                                .budget_minutes = given.get<std::optional<double>>("budget"),
                                .most_builds = given.get<std::optional<int>>("max_builds"),
                                .batches = given.get<std::vector<int>>("batches"),
+                               .precisions = given.texts("precisions"),
                                .skipped = given.texts("skip"),
                                .allowed = given.texts("allow"),
                                .profile = given.texts("profile"),

@@ -38,6 +38,11 @@ class Trials:
         return list((self.to_dict()["tuning"] or {}).get("trials", []))
 
     @property
+    def front(self) -> list[dict[str, Any]]:
+        """With `precisions`, the trials whose engines are worth choosing among, the fastest first."""
+        return [self.trials[at] for at in (self.to_dict()["tuning"] or {}).get("front", [])]
+
+    @property
     def engine(self) -> str | None:
         """The path of the engine that was measured: the best, or the repaired one."""
         return (
@@ -89,7 +94,15 @@ def _try(
         **run_keywords(model, **options),
         **(
             tuning
-            or {"budget": None, "batches": [], "skip": [], "allow": [], "profile": [], "dry_run": False}
+            or {
+                "budget": None,
+                "batches": [],
+                "precisions": [],
+                "skip": [],
+                "allow": [],
+                "profile": [],
+                "dry_run": False,
+            }
         ),
         "self_test": False,
         "reference": encoded_list(reference),
@@ -116,6 +129,7 @@ def tune(
     model: FilePath,
     *,
     budget: float | None = None,
+    precisions: Sequence[str] | str = (),
     skip: Sequence[str] | str = (),
     allow: Sequence[str] | str = (),
     batches: Sequence[int] = (),
@@ -129,5 +143,10 @@ def tune(
     """
     require_at_least(0, budget=budget)
     require_at_least(1, batches=min(batches, default=None))
-    lists = {"skip": encoded_list(skip), "allow": encoded_list(allow), "profile": encoded_list(profile)}
+    lists = {
+        "precisions": encoded_list(precisions),
+        "skip": encoded_list(skip),
+        "allow": encoded_list(allow),
+        "profile": encoded_list(profile),
+    }
     return _try(model, {**lists, "batches": list(batches), "budget": budget, "dry_run": dry_run}, **options)

@@ -34,6 +34,7 @@ TrialRequest trial_request(const Arguments& arguments, std::string_view command)
                        .max_drop = arguments.number("--max-drop", 0),
                        .budget_minutes = arguments.number("--budget", 0),
                        .most_builds = arguments.integer("--max-builds", 1),
+                       .precisions = listed_words(arguments, "--precisions"),
                        .skipped = listed_words(arguments, "--skip"),
                        .allowed = listed_words(arguments, "--allow"),
                        .profile = arguments.texts("--from"),
@@ -60,22 +61,21 @@ int print_trials(const TrialResult& result, const Arguments& arguments) {
 
 std::vector<Flag> with_trial_flags(std::vector<Flag> flags) {
   using enum Flag::Takes;
-  extend(
-      flags,
-      std::vector<Flag>{
-          {"--random-inputs", kOneEachTime, "LOW:HIGH",
-           "Check on random values in this range, in place of --inputs; NAME:LOW:HIGH is for one input"},
-          {"--reference", kOneEachTime, "FILE", "The right outputs for --inputs (default: those of FP32)"},
-          {"--tolerance", kOne, "X",
-           "The largest relative error that passes (default for FP16: 0.2, with a cosine of 0.9999)"},
-          {"--metric", kOne, "NAME",
-           "Judge by the task: top1, boxes, masks, neighbours, or FILE.py:FUNCTION, which runs as you"},
-          {"--labels", kOne, "FILE",
-           "The right answers for --inputs, to judge by accuracy or by your own metric"},
-          {"--max-drop", kOne, "PERCENT", "How much of the metric may be lost (default: 1)"},
-          {"--max-builds", kOne, "N", "The most builds to spend on finding the nodes at fault (default: 12)"},
-          {"--json", kNothing, "", "Print JSON"},
-      });
+  extend(flags,
+         std::vector<Flag>{
+             {"--random-inputs", kOneEachTime, "LOW:HIGH",
+              "Check on random values in this range, in place of --inputs; NAME:LOW:HIGH is for one input"},
+             {"--reference", kOneEachTime, "FILE", "The right outputs for --inputs (default: those of FP32)"},
+             {"--tolerance", kOne, "X",
+              "The largest relative error that passes (default for FP16: 0.2, with a cosine of 0.9999)"},
+             {"--metric", kOne, "NAME",
+              "Judge by the task: top1, boxes, masks, neighbours, or FILE.py:FUNCTION, which runs as you"},
+             {"--labels", kOne, "FILE",
+              "The right answers for --inputs, to judge by accuracy or by your own metric"},
+             {"--max-drop", kOne, "PERCENT", "How much of the metric may be lost (default: 1)"},
+             {"--max-builds", kOne, "N", "The most builds to spend on a search among nodes (default: 12)"},
+             {"--json", kNothing, "", "Print JSON"},
+         });
   return with_run_flags(std::move(flags));
 }
 
@@ -108,13 +108,17 @@ Command tune_command() {
       .flags = with_trial_flags({
           {"--output", kOne, "FOLDER", "Where to save and resume (default: layerscope-NAME-tuned)", {}, "-o"},
           {"--budget", kOne, "MINUTES", "How long to go on trying (default: 10)"},
+          {"--precisions", kOneEachTime, "fp16,int8,fp8",
+           "Choose where to put Q/DQ nodes of these types; needs --inputs"},
           {"--skip", kOneEachTime, "KIND", "Kinds of trial to leave out, such as int8,optimization-level"},
           {"--allow", kOneEachTime, "io", "Also try what changes how your program feeds or reads the engine"},
           {"--batches", kOneEachTime, "1,4,16", "Also time the best at these batch sizes"},
           {"--dry-run", kNothing, "", "List the trials; needs no GPU, TensorRT or weights"},
           {"--from", kSeveral, "FILE", "With --dry-run, a profile of the model that prices the trials"},
       }),
-      .examples = {"layerscope tune model.onnx --inputs frames.npy", "layerscope tune model.onnx --dry-run"},
+      .examples = {"layerscope tune model.onnx --inputs frames.npy",
+                   "layerscope tune model.onnx --inputs images/ --metric top1 --precisions int8,fp8",
+                   "layerscope tune model.onnx --dry-run"},
       .run = [](const Arguments& arguments) {
         return print_trials(tune(trial_request(arguments, "tune")), arguments);
       }};

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/build_settings.hpp"
+#include "model/quantization.hpp"
 
 namespace layerscope {
 
@@ -20,6 +21,7 @@ struct Recipe {
   BuildSettings build{};
   std::vector<Rewrite> rewrites{};       // in order
   std::vector<std::string> keep_fp32{};  // nodes
+  std::optional<Quantization> quantization{};
   bool cuda_graph = false;
 };
 

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "base/format.hpp"
+#include "base/strings.hpp"
 
 namespace layerscope {
 
@@ -17,6 +18,18 @@ std::vector<std::string> Repair::keep_fp32() const {
     }
   }
   return nodes;
+}
+
+std::string Quantization::in_words() const {
+  constexpr std::array kReasons{"", "unsuited", "for speed", "for accuracy"};
+  std::vector<std::string> parts;
+  for (std::size_t reason = 1; reason < kReasons.size(); ++reason) {
+    const auto count =
+        std::ranges::count(nodes, static_cast<NodeChoice::Spared>(reason), &NodeChoice::spared);
+    if (count > 0) parts.push_back(formatted("{} {}", count, kReasons.at(reason)));
+  }
+  const auto spared = std::ssize(nodes) - std::ranges::count_if(nodes, &NodeChoice::is_quantized);
+  return formatted("{} of {}{}{}", spared, nodes.size(), parts.empty() ? "" : ": ", join(parts, ", "));
 }
 
 MetricScore::Verdict MetricScore::verdict() const {
@@ -80,12 +93,50 @@ std::optional<double> Accuracy::error() const {
   return worst;
 }
 
+std::optional<double> Accuracy::loss() const {
+  if (!metric) return error();
+  return metric->figures ? std::optional(metric->figures->drop) : std::nullopt;
+}
+
 std::optional<double> Trial::parent_ms() const {
   return gpu_ms && gain_ms ? std::optional(*gpu_ms + *gain_ms) : std::nullopt;
 }
 
 std::optional<double> Trial::gain_share() const {
   return gain_ms && parent_ms() > 0.0 ? std::optional(*gain_ms / parent_ms().value_or(1)) : std::nullopt;
+}
+
+std::optional<int> Tuning::best_unquantized() const {
+  for (int id = static_cast<int>(trials.size()); id-- > 0;) {
+    if (trials[id].verdict == Trial::Verdict::kKept && !trials[id].quantization) return id;
+  }
+  return std::nullopt;
+}
+
+std::vector<int> Tuning::front() const {
+  const std::optional<int> plain = best_unquantized();
+  const auto is_quantized = [](const Trial& trial) { return trial.quantization && trial.gpu_ms; };
+  if (!plain || std::ranges::none_of(trials, is_quantized)) return {};
+  const auto loss_of = [&](int id) {
+    return trials[id].accuracy ? trials[id].accuracy->loss() : std::nullopt;
+  };
+  std::vector<int> ids{*plain};
+  for (int id = 0; id < std::ssize(trials); ++id) {
+    const Trial& trial = trials[id];
+    const bool is_a_choice = trial.verdict == Trial::Verdict::kKept || trial.chooses_nodes();
+    if (is_quantized(trial) && is_a_choice &&
+        (id == best || (trial.gpu_ms < trials[*plain].gpu_ms && loss_of(id))))
+      ids.push_back(id);
+  }
+  std::ranges::stable_sort(ids, {}, [&](int id) { return trials[id].gpu_ms; });
+  std::vector<int> front;
+  std::optional<double> least;
+  for (const int id : ids) {
+    const bool is_better = loss_of(id) && (!least || loss_of(id) < least);
+    if (is_better) least = loss_of(id);
+    if (is_better || id == best || id == plain) front.push_back(id);
+  }
+  return front;
 }
 
 std::vector<std::string> TrialRecord::kept_fp32() const {

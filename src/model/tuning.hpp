@@ -98,6 +98,7 @@ struct Accuracy {
   [[nodiscard]] bool is_undecided() const;
   [[nodiscard]] std::int64_t nonfinite() const;
   [[nodiscard]] std::optional<double> error() const;  // the worst output's
+  [[nodiscard]] std::optional<double> loss() const;   // the metric's drop, or with no metric that error
 };
 
 template <>
@@ -119,11 +120,17 @@ struct Trial {
   // In turns with its parent. The gain is known to within the margin, at 99%.
   std::optional<double> gpu_ms{}, gain_ms{}, margin_ms{};
   std::optional<Accuracy> accuracy{};
+  std::optional<Quantization> quantization{};
+  std::optional<double> memory_bytes{};  // of the engine and one context
   std::string note{};
   std::vector<std::string> warnings{};  // of its build and its checks
   std::optional<int> build_limit{};     // the --max-builds that cut its search short
   double seconds = 0;                   // 0 if it never began
 
+  // Whether it is a step of the search for a precision, and not another change to a quantised engine.
+  [[nodiscard]] bool chooses_nodes() const {
+    return quantization && change == trial_kind_for(quantization->type);
+  }
   [[nodiscard]] std::optional<double> parent_ms() const;  // in the same turns
   [[nodiscard]] std::optional<double> gain_share() const;
 };
@@ -150,6 +157,10 @@ struct Tuning {
   std::optional<Recipe> recipe;  // of the best
   bool is_checked = true;        // false if there were no inputs to check the engines on
 
+  // The engines to choose among, the fastest first: the best, the best with no Q/DQ nodes of ours, and those
+  // that no other beats in both time and accuracy. Empty if nothing was quantised.
+  [[nodiscard]] std::vector<int> front() const;
+  [[nodiscard]] std::optional<int> best_unquantized() const;
   [[nodiscard]] bool is_plan() const { return trials.front().verdict == Trial::Verdict::kPlanned; }
 };
 

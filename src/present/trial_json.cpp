@@ -77,6 +77,26 @@ void write_accuracy(JsonWriter& json, const std::optional<Accuracy>& accuracy) {
   json.end_object();
 }
 
+void write_quantization(JsonWriter& json, const std::optional<Quantization>& quantization) {
+  if (!json.begin_object_if("quantization", quantization.has_value())) return;
+  json.field("type", quantization->type);
+  json.field("rest", quantization->rest);
+  json.field("summary", quantization->in_words());
+  json.field("excess", quantization->excess);
+  json.objects("nodes", quantization->nodes, [&](const NodeChoice& one) {
+    json.field("node", one.node);
+    json.field_or_null("module", one.module);
+    json.field("group", one.group);
+    json.field("range", one.range);
+    json.field("residual_range", one.residual_range);
+    json.field_or_null("spared", one.is_quantized() ? "" : name_of(one.spared));
+    json.field_or_null("why", one.why);
+    json.field("gain_ms", one.gain_ms);
+    json.field("harm", one.harm);
+  });
+  json.end_object();
+}
+
 void write_trial(JsonWriter& json, const Trial& trial) {
   json.field("parent", trial.parent);
   json.field("change", trial.change);
@@ -97,6 +117,8 @@ void write_trial(JsonWriter& json, const Trial& trial) {
   json.field("parent_ms", trial.parent_ms());
   json.field("gain_share", trial.gain_share());
   write_accuracy(json, trial.accuracy);
+  write_quantization(json, trial.quantization);
+  json.field("memory_bytes", trial.memory_bytes);
   json.field("verdict", name_of(trial.verdict));
   json.field_or_null("note", trial.note);
   json.field("warnings", trial.warnings);
@@ -113,6 +135,7 @@ void write_tuning(JsonWriter& json, const std::optional<Tuning>& tuning) {
     json.field("id", &trial - tuning->trials.data());
     write_trial(json, trial);
   });
+  json.field("front", tuning->front());
   json.objects("batches", tuning->batches, [&](const BatchPoint& point) {
     json.field("batch", point.batch);
     json.field("gpu_ms", point.gpu_ms);

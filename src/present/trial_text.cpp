@@ -196,6 +196,7 @@ void print_tuning(Terminal& terminal, const Tuning& tuning) {
   if (std::ranges::any_of(tuning.trials, &Trial::changes_feeding))
     terminal.paragraph("This changes how your program must feed the engine or read it.", 2,
                        {"*", Ink::kYellow});
+  print_front(terminal, tuning);
   terminal.blank();
   print_outcome(terminal, tuning, 2);
   std::vector<std::string> warnings;

@@ -15,6 +15,7 @@ std::string saved_trial_record(const TrialRecord& record);
 
 // The verdict alone.
 void print_trial_headline(Terminal& terminal, const TrialRecord& record);
+void print_front(Terminal& terminal, const Tuning& tuning);
 void print_trial_record(Terminal& terminal, const TrialRecord& record);
 
 }  // namespace layerscope

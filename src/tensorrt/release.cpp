@@ -54,10 +54,13 @@ constexpr auto kChanges = std::to_array<Change>({
     {"--best", {}, Version{11}, kTypesFromModel},
 
     // Abilities and formats
+    {.since = {8}, .feature = kExplicitQuantization},
     {.since = {8, 6}, .feature = kFusedAttention},
     {.since = {8, 6}, .feature = kNormalizationLayer},
     {.since = {8, 6}, .feature = kVersionInEngine},
     {.since = {9}, .feature = kBf16},
+    {.since = {10}, .feature = kFp8},
+    {.since = {10}, .feature = kStrongTyping},
     {.since = {10}, .feature = kCompilerRows},
     {.since = {10}, .feature = kInt4Weights},
     {.gone_in = Version{10, 8}, .feature = kJetsonDla, .in_rtx = false},

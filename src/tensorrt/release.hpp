@@ -28,6 +28,9 @@ enum class Feature : std::uint8_t {
   kOptimizationLevel,
   kAuxStreams,
   kBf16,
+  kExplicitQuantization,
+  kFp8,
+  kStrongTyping,
   kFusedAttention,
   kNormalizationLayer,
   kVersionInEngine,  // an engine's header says which release built it

@@ -70,6 +70,7 @@ class Machine:
             "LD_LIBRARY_PATH": str(self._cuda_double.parent),
             "XDG_CACHE_HOME": str(self.folder / "cache"),
             "LAYERSCOPE_CUPTI": str(self.folder / "no-cupti"),
+            **({"CUDA_DOUBLE_HOPPER": "1"} if scenario.get("hopper") else {}),
         }
 
     def arguments(self, *args, model=None, python=None):

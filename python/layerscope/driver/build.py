@@ -10,6 +10,7 @@ from .cuda import Cuda
 from .errors import FailedError, RefusedError
 from .events import Events
 from .job import Job
+from .quantization.choice import read_quantization
 from .saved import write_atomically
 from .script import Recorded
 from .shape_profile import ShapeRange
@@ -19,6 +20,7 @@ from .timing_cache import TimingCache
 class BuildRequest(NamedTuple):
     rewrites: List[Dict[str, Any]]
     keep_fp32: List[str]  # nodes
+    quantization: Optional[Dict[str, Any]]
     is_judged: bool  # its outputs will be checked, so its INT8 scales must be true ones
     has_own_timings: bool  # it shares no kernel timings with other builds
 
@@ -32,7 +34,8 @@ class BuildReport(NamedTuple):
     types: List[str]  # that the builder was allowed besides FP32
     quantized_types: List[str]
     takes_types_from_model: bool
-    scales: str  # where its INT8 scales are from: none, model, cache, calibration or placeholders
+    # Where its scales are from: none, model, cache, calibration, placeholders, or samples for our own Q/DQ.
+    scales: str
     settings: settings.BuildSettings  # that give this engine from the model that it was built from
     ranges: List[ShapeRange]
     script: str
@@ -65,7 +68,7 @@ def build(
 
     quantized = precision.quantized_types(trt.plain, network.plain)
     chosen, types = precision.allow(trt, config, quantized, job, events)
-    source = "model" if quantized else "none"
+    source = "samples" if request.quantization else "model" if quantized else "none"
     if "int8" in types and not quantized:
         source = scales.supply(trt, network, config, profile, job, request.is_judged, cuda, events)
     applied = job.settings._replace(
@@ -102,14 +105,15 @@ def build(
 
 def _rewrite(job: Job, request: BuildRequest, cast: Optional[str], events: Events) -> Any:
     """None if the user's own file is what is built."""
-    if not (request.rewrites or request.keep_fp32 or cast):
+    if not (request.rewrites or request.keep_fp32 or request.quantization or cast):
         return None
     packages.require(["numpy", "onnx"])
     from .rewrites import Rewrite, files, precision_rewrite
 
     rewrites = [Rewrite(**one) for one in request.rewrites]
     rewrites += [precision_rewrite(cast, request.keep_fp32)] if cast else []
-    return files.write_rewritten(job, rewrites, events, names_nodes=bool(request.keep_fp32))
+    quantization = read_quantization(request.quantization) if request.quantization else None
+    return files.write_rewritten(job, rewrites, events, bool(request.keep_fp32), quantization)
 
 
 def _new_builder(bindings: Bindings, gpu: Dict[str, Any]) -> Recorded:

@@ -33,4 +33,20 @@ def places(job: Job, events: Events, done: List[Dict[str, Any]], wanted: List[Di
     return files.find_places(str(job.onnx), earlier, later, events)
 
 
-STEPS: Dict[str, Callable[..., Any]] = {"cast": cast, "places": places}
+def _quantizing(step: str) -> Callable[..., Any]:
+    def run(job: Job, events: Events, **request: Any) -> Any:
+        _require(events, "onnxruntime")
+        packages.require_release("onnxruntime", "1.18")
+        from .quantization import steps
+
+        return getattr(steps, step)(job, events, **request)
+
+    return run
+
+
+STEPS: Dict[str, Callable[..., Any]] = {
+    "cast": cast,
+    "places": places,
+    "calibrate": _quantizing("calibrate"),
+    "harm": _quantizing("harm"),
+}

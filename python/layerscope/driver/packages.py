@@ -17,6 +17,13 @@ def require(packages: List[str]) -> None:
             f"this needs more than TensorRT in {sys.executable}. Run: {shlex.quote(sys.executable)} -m pip"
             f" install {missing}"
         )
-    version = importlib.import_module("onnx").__version__ if "onnx" in packages else ""
-    if version and [int(part) for part in version.split(".")[:2]] < [1, 14]:
-        raise RefusedError(f"this needs onnx 1.14 or later, and {sys.executable} has {version}. Upgrade it")
+    if "onnx" in packages:
+        require_release("onnx", "1.14")
+
+
+def require_release(package: str, least: str) -> None:
+    version = importlib.import_module(package).__version__
+    if [int(part) for part in version.split(".")[:2]] < [int(part) for part in least.split(".")]:
+        raise RefusedError(
+            f"this needs {package} {least} or later, and {sys.executable} has {version}. Upgrade it"
+        )

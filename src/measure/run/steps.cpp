@@ -21,11 +21,27 @@ std::vector<OutputError> errors_in(Json list) {
   return outputs;
 }
 
+// The driver is told only of the nodes that it is to quantise.
+void write_chosen(JsonWriter& json, const std::optional<Quantization>& quantization) {
+  if (!json.begin_object_if("quantization", quantization.has_value())) return;
+  std::vector<NodeChoice> chosen = quantization->nodes;
+  std::erase_if(chosen, [](const NodeChoice& one) { return !one.is_quantized(); });
+  json.field("type", quantization->type);
+  json.objects("nodes", chosen, [&](const NodeChoice& one) {
+    json.field("node", one.node);
+    json.field("group", one.group);
+    json.field("range", one.range);
+    json.field("residual_range", one.residual_range);
+  });
+  json.end_object();
+}
+
 }  // namespace
 
 void BuildRequest::write(JsonWriter& json) const {
   write_rewrites(json, "rewrites", rewrites);
   json.field("keep_fp32", keep_fp32);
+  write_chosen(json, quantization);
   json.field("is_judged", is_judged);
   json.field("has_own_timings", has_own_timings);
 }
@@ -63,6 +79,37 @@ PlacesRequest::Answer PlacesRequest::read(Json answer) {
   Answer found;
   for (const Json row : answer.elements()) found.push_back({row["nodes"].texts(), row["obstacle"].text()});
   return found;
+}
+
+void CalibrateRequest::write(JsonWriter& json) const {
+  write_rewrites(json, "rewrites", rewrites);
+  json.field("kind", kind);
+}
+
+CalibrateRequest::Answer CalibrateRequest::read(Json answer) {
+  Answer nodes;
+  for (const Json row : answer.elements()) {
+    nodes.push_back(
+        {.node = row["node"].text(),
+         .group = row["group"].text(),
+         .range = row["range"].number(),
+         .residual_range = row["residual_range"].number(),
+         .spared = row["range"].number() ? NodeChoice::Spared::kNo : NodeChoice::Spared::kUnsuited,
+         .why = row["obstacle"].text()});
+  }
+  return nodes;
+}
+
+void HarmRequest::write(JsonWriter& json) const {
+  write_rewrites(json, "rewrites", rewrites);
+  write_chosen(json, quantization);
+}
+
+HarmRequest::Answer HarmRequest::read(Json answer) {
+  Answer shares;
+  for (const Json row : answer.elements())
+    shares.emplace_back(row["group"].text(), row["share"].number().value_or(0));
+  return shares;
 }
 
 MachineRequest::Answer MachineRequest::read(Json answer) {

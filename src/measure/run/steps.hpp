@@ -14,10 +14,11 @@
 // Python function that `kStep` names.
 namespace layerscope {
 
-// Where an engine's INT8 scales are from.
-enum class Scales : std::uint8_t { kNone, kModel, kCache, kCalibration, kPlaceholders };
+// Where an engine's scales are from. Those of the samples are in Q/DQ nodes of ours.
+enum class Scales : std::uint8_t { kNone, kModel, kCache, kCalibration, kPlaceholders, kSamples };
 template <>
-inline constexpr std::array kNamesOf<Scales>{"none", "model", "cache", "calibration", "placeholders"};
+inline constexpr std::array kNamesOf<Scales>{"none",        "model",        "cache",
+                                             "calibration", "placeholders", "samples"};
 
 // A build, as the driver made it. python/layerscope/driver/build.py explains the members.
 struct BuildReport {
@@ -37,6 +38,7 @@ struct BuildRequest {
   static constexpr std::string_view kStep = "build";
   std::vector<Rewrite> rewrites{};
   std::vector<std::string> keep_fp32{};
+  std::optional<Quantization> quantization{};
   bool is_judged = false;
   bool has_own_timings = false;
 
@@ -55,6 +57,26 @@ struct PlacesRequest {
   using Answer = std::vector<PlacesFound>;  // for each that is wanted
   static constexpr std::string_view kStep = "places";
   std::vector<Rewrite> done, wanted;
+
+  void write(JsonWriter& json) const;
+  static Answer read(Json answer);
+};
+
+struct CalibrateRequest {
+  using Answer = std::vector<NodeChoice>;  // each with its ranges, or unsuited
+  static constexpr std::string_view kStep = "calibrate";
+  std::vector<Rewrite> rewrites;
+  std::string kind;
+
+  void write(JsonWriter& json) const;
+  static Answer read(Json answer);
+};
+
+struct HarmRequest {
+  using Answer = std::vector<std::pair<std::string, double>>;  // each quantised group's share
+  static constexpr std::string_view kStep = "harm";
+  std::vector<Rewrite> rewrites;
+  Quantization quantization;
 
   void write(JsonWriter& json) const;
   static Answer read(Json answer);

@@ -25,6 +25,7 @@ std::unique_ptr<Candidate> EngineMaker::build(RunJob job, const Recipe& recipe, 
   std::unique_ptr<Candidate> candidate = open(std::move(job), recipe);
   request.rewrites = recipe.rewrites;
   request.keep_fp32 = recipe.keep_fp32;
+  request.quantization = recipe.quantization;
   ++builds_;
   candidate->build(request, deadline);
   return candidate;

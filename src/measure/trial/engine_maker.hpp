@@ -27,6 +27,12 @@ class EngineMaker {
   [[nodiscard]] std::string scratch_file(std::string_view name) const { return scratch_.files().file(name); }
   [[nodiscard]] Recipe asked_recipe() const { return {.build = job_.build, .cuda_graph = job_.cuda_graph}; }
 
+  // A step on the model alone, which the deadline stops too.
+  template <typename Request>
+  typename Request::Answer ask(const Request& request) const {
+    return Candidate(job_, folder_.path()).ask(request, deadline_);
+  }
+
   // An engine whose outputs can be judged.
   std::unique_ptr<Candidate> build(const Recipe& recipe);
   // One that shares no timings with earlier builds, and so chooses its kernels anew.

@@ -21,6 +21,10 @@ constexpr double kChangedLabels = 0.001;
 constexpr double kRoundingFactor = 4;
 constexpr double kSuspectAccuracy = 0.6;  // guessing between two classes stays below it
 
+bool was_calibrated(const Candidate& candidate) {
+  return candidate.report().scales == Scales::kCalibration || candidate.report().scales == Scales::kSamples;
+}
+
 std::vector<std::string> notes_on(const CompareRequest::Answer& compared, const Candidate& candidate,
                                   Accuracy::Reference reference) {
   std::vector<std::string> notes = candidate.warnings();
@@ -32,7 +36,7 @@ std::vector<std::string> notes_on(const CompareRequest::Answer& compared, const 
   }
   for (const std::string& name : compared.unsaved)
     notes.push_back(formatted("--reference lacks {}, so that was held against FP32.", quoted_name(name)));
-  if (candidate.report().scales == Scales::kCalibration)
+  if (was_calibrated(candidate))
     notes.emplace_back("The first samples calibrated it, and the others judged it.");
   if (const auto& metric = compared.metric; metric && metric->name == "accuracy" && metric->figures &&
                                             metric->figures->reference < kSuspectAccuracy) {
@@ -91,10 +95,24 @@ bool OutputCheck::looks_right(Candidate& candidate, const std::vector<std::strin
          (!metric || !metric->figures || metric->figures->drop <= metric->max_drop / 2);
 }
 
+double OutputCheck::excess_of(Candidate& candidate) {
+  const Accuracy seen = compare(candidate, {}, true);
+  double excess =
+      seen.metric && seen.metric->figures ? seen.metric->figures->drop / seen.metric->max_drop : 0;
+  for (const OutputError& output : seen.outputs) {
+    if (output.is_scored) continue;
+    if (output.tolerance.error > 0)
+      excess = std::max(excess, output.error.value_or(0) / output.tolerance.error);
+    if (const std::optional<double> least = output.tolerance.cosine; least && output.cosine)
+      excess = std::max(excess, (1 - *output.cosine) / (1 - *least));
+  }
+  return excess;
+}
+
 Accuracy OutputCheck::compare(Candidate& candidate, const std::vector<std::string>& names, bool is_search) {
   const auto ask = [&] {
-    return candidate.ask(CompareRequest{reference_, request_.references, names,
-                                        candidate.report().scales == Scales::kCalibration, is_search});
+    return candidate.ask(
+        CompareRequest{reference_, request_.references, names, was_calibrated(candidate), is_search});
   };
   if (!has_reference() && request_.references.empty()) build_reference();
   CompareRequest::Answer compared = ask();

@@ -23,6 +23,8 @@ class OutputCheck {
   // For a search among engines, which must not see the samples that will judge what it finds. It looks at all
   // the outputs, or at those that are named.
   bool looks_right(Candidate& candidate, const std::vector<std::string>& names = {});
+  // For such a search too: how many times its limit the engine loses.
+  double excess_of(Candidate& candidate);
 
  private:
   Accuracy compare(Candidate& candidate, const std::vector<std::string>& names, bool is_search);

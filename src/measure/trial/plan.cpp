@@ -20,15 +20,20 @@ struct TrialKind {
   double build_share;
   GainRange gain_over_price{0, 1};  // docs/benchmarks.md says where these are from
   bool changes_values = false;      // so that it must be checked on the user's own
+  bool is_a_search = false;         // of several trials, which itself knows when it is over
 };
 
 constexpr double kGoesFirst = 100;  // precision changes every kernel, so earlier trials would be wasted
+
+constexpr double kCachedBuildShare = 0.5;
 
 constexpr auto kTrialKinds = std::to_array<TrialKind>({
     {"cuda-graph", propose_cuda_graph, 0.08, 0, {0.4, 1.35}},
     {"fp16", propose_fp16, kGoesFirst, 2.5, {0.4, 1.35}, true},
     {"keep-fp32", propose_keep_fp32, kGoesFirst, 1.5, {0, 1}, true},
     {"fp32", propose_fp32, 1, 1, {0, 1}, true},
+    {"int8-qdq", propose_int8_qdq, 0.12, 1.5, {0, 1}, true, true},
+    {"fp8-qdq", propose_fp8_qdq, 0.11, 1.5, {0, 1}, true, true},
     {"quantize-residuals", propose_quantize_residuals, 0.15, 0.8, {0.5, 1.4}, true},
     {"pad-channels", propose_pad_channels, 0.10, 1, {0.4, 1.15}},
     {"join-layer-norms", propose_join_layer_norms, 0.01, 0.5},
@@ -94,7 +99,8 @@ std::vector<Proposal> plan_trials(const TuningState& state, RewritePlaces& place
   const bool has_engine = state.tuning.best.has_value();
   std::vector<Planned> plan;
   for (const TrialKind& kind : kTrialKinds) {
-    if (is_among(state.request.skipped, kind.name) || state.has_tried(kind.name)) continue;
+    if (is_among(state.request.skipped, kind.name) || (!kind.is_a_search && state.has_tried(kind.name)))
+      continue;
     if (!has_engine && !is_one_of(kind.name, "keep-fp32 fp32")) continue;
     if (std::optional<Proposal> proposal = kind.propose(state)) plan.push_back({&kind, std::move(*proposal)});
   }
@@ -104,7 +110,7 @@ std::vector<Proposal> plan_trials(const TuningState& state, RewritePlaces& place
     Trial& trial = proposal.trial;
     trial.change = kind->name;
     trial.parent = state.tuning.best.value_or(0);
-    proposal.build_share = kind->build_share;
+    proposal.build_share = proposal.continues_a_search ? kCachedBuildShare : kind->build_share;
     proposal
         .inapplicable_if(
             trial.changes_feeding && !is_among(state.request.allowed, "io"),
@@ -113,8 +119,9 @@ std::vector<Proposal> plan_trials(const TuningState& state, RewritePlaces& place
                          "It changes the values, so it needs --inputs or --random-inputs to be checked on");
     set_price(proposal, state.profile, kind->gain_over_price);
     const std::optional<GainRange>& range = trial.predicted_range;
-    const double gain_ms = range && kind->likely_share < kGoesFirst ? (range->least_ms + range->most_ms) / 2
-                                                                    : kind->likely_share * whole_ms;
+    const double share = proposal.continues_a_search ? kGoesFirst : kind->likely_share;
+    const double gain_ms =
+        range && share < kGoesFirst ? (range->least_ms + range->most_ms) / 2 : share * whole_ms;
     gain_per_build = trial.verdict == Trial::Verdict::kNotApplicable ? -1
                      : kind->build_share > 0 ? gain_ms / kind->build_share
                                              : std::numeric_limits<double>::infinity();

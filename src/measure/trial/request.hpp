@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/lists.hpp"
 #include "measure/run/run.hpp"
 #include "model/profile.hpp"
 
@@ -22,11 +23,20 @@ struct TrialRequest {
   std::optional<double> tolerance{}, max_drop{}, budget_minutes{};
   std::optional<int> most_builds{};
   std::vector<int> batches{};
+  std::vector<std::string> precisions{};
   std::vector<std::string> skipped{};  // kinds of trial
   std::vector<std::string> allowed{};  // kinds of change that need the user's leave
   std::vector<std::string> profile{};  // for a dry run: files that price the plan
   bool dry_run = false;
 
+  // Those of the precisions that take Q/DQ nodes.
+  [[nodiscard]] std::vector<std::string> quantized_types() const {
+    std::vector<std::string> types;
+    for (const char* const type : {"int8", "fp8"}) {
+      if (is_among(precisions, type)) types.emplace_back(type);
+    }
+    return types;
+  }
   // Whether the user has said what to check the engines on.
   [[nodiscard]] bool has_values() const { return !run.input_files.empty() || !random_inputs.empty(); }
 };

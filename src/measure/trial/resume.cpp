@@ -59,6 +59,7 @@ std::string fingerprint_of(const RunJob& job, const SourceGraph& model, const Tr
        {&job.shapes, &job.least_shapes, &job.largest_shapes, &request.random_inputs, &request.skipped,
         &request.allowed})
     words.push_back(join(*list, ","));
+  extend(words, request.precisions);
   words.push_back(formatted("{}/{}/{}/{}", job.batch.value_or(0), job.dla_core.value_or(-1), job.cuda_graph,
                             request.tolerance.value_or(-1)));
   return formatted("{:016x}", std::hash<std::string>()(join(words, " ")));

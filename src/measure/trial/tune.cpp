@@ -12,6 +12,7 @@
 #include "measure/trial/budget.hpp"
 #include "measure/trial/plan.hpp"
 #include "measure/trial/publish.hpp"
+#include "measure/trial/quantizer.hpp"
 #include "measure/trial/repair.hpp"
 #include "measure/trial/resume.hpp"
 #include "measure/trial/trial_job.hpp"
@@ -23,6 +24,11 @@ namespace {
 
 using enum Trial::Verdict;
 
+BuildPrecision lowest_precision_asked(const TrialRequest& request, const RunJob& job) {
+  if (!request.quantized_types().empty()) return BuildPrecision::kInt8;
+  return std::max(job.build.precision.value_or(BuildPrecision::kFp16), BuildPrecision::kFp16);
+}
+
 class Tuner {
  public:
   Tuner(EngineMaker& maker, const TrialRequest& request, const Profile& model, Tuning so_far, Budget budget,
@@ -33,8 +39,7 @@ class Tuner {
         encode_(encode),
         budget_(budget),
         // One tolerance serves every trial, so that no change loosens it.
-        check_(maker, request,
-               std::max(maker.job().build.precision.value_or(BuildPrecision::kFp16), BuildPrecision::kFp16)),
+        check_(maker, request, lowest_precision_asked(request, maker.job())),
         places_(maker.job(), maker.folder().path()),
         tuning_(std::move(so_far)),
         recipe_(tuning_.recipe.value_or(maker.asked_recipe())),
@@ -79,7 +84,7 @@ class Tuner {
             tuning_,
             to_retry_,
             maker_.release(),
-            maker_.machine().takes_types_from_model};
+            maker_.machine().takes_types_from_model || recipe_.build.strongly_typed};
   }
 
   std::optional<Proposal> choose_next() {
@@ -107,6 +112,7 @@ class Tuner {
     tuning_.trials.push_back(trial);
     if (trial.verdict == kKept) {
       tuning_.best = id;
+      proposal.recipe.quantization = trial.quantization;
       tuning_.recipe = recipe_ = proposal.recipe;
       tuning_.speedup.reset();
       tuning_.batches.clear();
@@ -118,6 +124,9 @@ class Tuner {
 
   void attempt(Proposal& proposal) {
     Trial& trial = proposal.trial;
+    if (!proposal.quantizes_to.empty())
+      proposal.recipe.quantization = choose_nodes(maker_, state(), proposal.quantizes_to, plain_profile());
+    trial.quantization = proposal.recipe.quantization;
     if (tuning_.best && proposal.build_share == 0) {
       // Only the launch differs, and a rebuild would add the builder's noise.
       const Trial& parent = tuning_.trials[*tuning_.best];
@@ -138,7 +147,14 @@ class Tuner {
       throw Error(
           formatted("{}. Give more --inputs, or a higher --max-drop.", trial.accuracy->metric->in_words()));
     if (!tuning_.is_checked && trial.accuracy->passed()) trial.accuracy.reset();  // it proves nothing
+    if (trial.quantization && trial.accuracy) trial.accuracy->precision = trial.quantization->type;
     judge(trial, *candidate, false);
+  }
+
+  void inform_search(Trial& trial, Candidate& candidate) {
+    Quantization& own = trial.quantization.value();
+    note_gains(own, plain_profile(), profile_in(candidate.files().path()));
+    if (trial.verdict == kInaccurate) own.excess = check_.excess_of(candidate);
   }
 
   void repair(Proposal& proposal) {
@@ -175,16 +191,28 @@ class Tuner {
       other = "a second build of its parent";
     trial.verdict = !is_right ? kInaccurate : !tuning_.best || wins(trial) ? kKept : kNoGain;
     if (trial.verdict != kKept) trial.note = why_rejected(trial, other);
-    if (trial.verdict == kKept || !trial.parent) {
-      candidate.profile();
-      if (!trial.parent) trial.gpu_ms = candidate.files().load().latency.gpu.typical();
-      budget_.note_build(candidate.report().seconds);
-    } else {
-      candidate.drop_engine();
-    }
+    const bool is_kept = trial.verdict == kKept || !trial.parent;
+    if (is_kept || trial.chooses_nodes()) profile(trial, candidate);
+    if (trial.chooses_nodes()) inform_search(trial, candidate);
     extend(trial.warnings, candidate.warnings());
     sort_unique(trial.warnings);
+    if (!is_kept && !is_on_front(trial)) candidate.drop_engine();
     keep_trial(candidate.files());
+  }
+
+  void profile(Trial& trial, Candidate& candidate) {
+    candidate.profile();
+    const Profile run = candidate.files().load();
+    if (!trial.parent) trial.gpu_ms = run.latency.gpu.typical();
+    if (const MemoryFacts& memory = run.run.memory; memory.engine_bytes && memory.context_bytes)
+      trial.memory_bytes = *memory.engine_bytes + *memory.context_bytes;
+    budget_.note_build(candidate.report().seconds);
+  }
+
+  [[nodiscard]] bool is_on_front(const Trial& trial) const {
+    Tuning with_it = tuning_;
+    with_it.trials.push_back(trial);
+    return is_among(with_it.front(), next_id());
   }
 
   static void set_times(Trial& trial, const Race& race) {
@@ -266,10 +294,7 @@ class Tuner {
     return {{.folder = maker_.folder().path()}, record};
   }
 
-  void read_best() {
-    profile_ = profile_of(tuning_.best.value_or(0));
-    if (!profile_.model) profile_.model = model_.model;
-  }
+  void read_best() { profile_ = profile_of(tuning_.best.value_or(0)); }
   void keep_trial(const WorkFolder& work) const { RunFolder(folder_of(next_id()), "", {}).keep(work); }
 
   [[nodiscard]] int most_builds() const { return request_.most_builds.value_or(kDefaultMostBuilds); }
@@ -281,7 +306,13 @@ class Tuner {
     return {formatted("{}/{}", folder_of(id), run_files::kEngine),
             id == tuning_.best ? recipe_.cuda_graph : maker_.job().cuda_graph};
   }
-  [[nodiscard]] Profile profile_of(int id) const { return analyze(read_paths({folder_of(id)}, {}), {}); }
+  [[nodiscard]] Profile profile_in(const std::string& folder) const {
+    Profile profile = analyze(read_paths({folder}, {}), {});
+    if (!profile.model) profile.model = model_.model;
+    return profile;
+  }
+  [[nodiscard]] Profile profile_of(int id) const { return profile_in(folder_of(id)); }
+  [[nodiscard]] Profile plain_profile() const { return profile_of(tuning_.best_unquantized().value_or(0)); }
 
   EngineMaker& maker_;
   const TrialRequest& request_;
@@ -308,11 +339,24 @@ void refuse_unknown_words(const TrialRequest& request) {
   }
 }
 
+void refuse_unfit_precisions(const TrialRequest& request) {
+  for (const std::string& type : request.precisions) {
+    if (!is_one_of(type, "fp16 int8 fp8"))
+      throw Error(formatted("--precisions: {} is none of fp16, int8, fp8.", quoted_name(type)));
+  }
+  if (request.quantized_types().empty()) return;
+  if (request.run.input_files.empty() && !request.dry_run)
+    throw Error("--precisions needs real inputs, to calibrate on and to check on. Give --inputs.");
+  if (request.run.build.precision > BuildPrecision::kFp16 || !request.run.build.calibration_cache.empty())
+    throw Error("--precisions makes its own scales, beside FP16. Drop --precision and --calibration-cache.");
+}
+
 }  // namespace
 
 TrialResult tune_model(const TrialRequest& request, const RecordEncoder& encode) {
   const Budget budget(request.budget_minutes);
   refuse_unknown_words(request);
+  refuse_unfit_precisions(request);
   if (!request.profile.empty() && !request.dry_run)
     throw Error("--from goes with --dry-run: a real run profiles the model itself.");
   const Input input = Input::open(request.run.model);

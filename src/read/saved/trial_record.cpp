@@ -75,6 +75,19 @@ std::optional<Recipe> saved_recipe(Json json) {
   return recipe;
 }
 
+std::optional<Quantization> saved_quantization(Json json) {
+  if (!json.is_object()) return std::nullopt;
+  Quantization quantization{json["type"].text(), json["rest"].text(), {}, json["excess"].number()};
+  for (const Json row : json["nodes"].elements()) {
+    quantization.nodes.push_back(
+        {row["node"].text(), row["module"].text(), row["group"].text(), row["range"].number(),
+         row["residual_range"].number(),
+         value_named<NodeChoice::Spared>(row["spared"].view()).value_or(NodeChoice::Spared::kNo),
+         row["why"].text(), row["gain_ms"].number(), row["harm"].number()});
+  }
+  return quantization;
+}
+
 std::optional<int> saved_id(const Input& input, Json id, std::size_t count) {
   if (!id.exists()) return std::nullopt;
   const std::int64_t value = id.integer().value_or(-1);
@@ -104,6 +117,8 @@ Tuning saved_tuning(const Input& input, Json json) {
                              .gain_ms = row["gain_ms"].number(),
                              .margin_ms = row["margin_ms"].number(),
                              .accuracy = saved_accuracy(row["accuracy"]),
+                             .quantization = saved_quantization(row["quantization"]),
+                             .memory_bytes = row["memory_bytes"].number(),
                              .note = row["note"].text(),
                              .warnings = row["warnings"].texts(),
                              .build_limit = optional_count(row["build_limit"]),
@@ -111,6 +126,7 @@ Tuning saved_tuning(const Input& input, Json json) {
   }
   if (tuning.trials.empty()) input.fail("tuning", "it has no trials", kTuneAgain);
   tuning.best = saved_id(input, json["best"], tuning.trials.size());
+  if (tuning.best && tuning.recipe) tuning.recipe->quantization = tuning.trials[*tuning.best].quantization;
   for (const Json row : json["batches"].elements())
     tuning.batches.push_back({small_count(row["batch"]), row["gpu_ms"].number(), row["note"].text()});
   return tuning;

@@ -21,10 +21,10 @@ import onnx
 from double_base import SCENARIO, note
 from onnx.reference import ReferenceEvaluator
 
-_NAMES = {1: "FLOAT", 10: "HALF", 3: "INT8", 6: "INT32", 7: "INT64"}
+_NAMES = {1: "FLOAT", 10: "HALF", 3: "INT8", 6: "INT32", 7: "INT64", 17: "FP8"}
 _NUMPY = {"FLOAT": "f4", "HALF": "f2", "INT32": "i4", "INT64": "i8"}
 _MAGIC = b"ptrt" + bytes(28)
-_CONVOLUTION_MS = {"fp32": 0.4, "fp16": 0.2, "int8": 0.1}
+_CONVOLUTION_MS = {"fp32": 0.4, "fp16": 0.2, "int8": 0.1, "fp8": 0.12}
 _LAUNCH_MS = SCENARIO.get("launch_ms", 0.02)
 
 
@@ -97,6 +97,8 @@ def build(network, config):
         time.sleep(600)
     if level == 5 and SCENARIO.get("level 5") == "full disk":
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+    if network._flags & 2 and SCENARIO.get("strong typing") == "crash":
+        os.kill(os.getpid(), signal.SIGSEGV)
     time.sleep(SCENARIO.get("build_s", 0))
     is_quantized = any(node.op_type == "QuantizeLinear" for node in network._model.graph.node)
     flags = config._flags - {"INT8"} if is_quantized else config._flags
@@ -143,7 +145,13 @@ class ICudaEngine(runtime.ICudaEngine):
         self._plan, self._model = plan, onnx.load_from_string(plan["model"])
         self._tensors = {tensor["name"]: tensor for tensor in plan["tensors"]}
         self._weights = {one.name: onnx.numpy_helper.to_array(one) for one in self._model.graph.initializer}
-        self._layers = [(_label(node), self._price(node) * plan["luck"]) for node in self._model.graph.node]
+        self._producers = {node.output[0]: node for node in self._model.graph.node}
+        self._layers = [
+            (self._name(node), self._price(node) * plan["luck"])
+            for node in self._model.graph.node
+            if node.op_type != "DequantizeLinear"
+            and not (node.op_type == "QuantizeLinear" and node.input[0] in self._weights)
+        ]
         if "input reformat" in SCENARIO:
             name = "Reformatting CopyNode for Input Tensor 0 to " + self._layers[0][0]
             self._layers.insert(0, (name, SCENARIO["input reformat"]))
@@ -153,9 +161,25 @@ class ICudaEngine(runtime.ICudaEngine):
     def _precision(self, node):
         return "fp32" if _label(node) in self._plan["kept"] else self._plan["precision"]
 
+    def _weights_quantizer(self, node):
+        before = self._producers.get(node.input[1]) if node.op_type == "Conv" else None
+        return (
+            self._producers.get(before.input[0]) if before and before.op_type == "DequantizeLinear" else None
+        )
+
+    def _name(self, node):
+        quantizer = self._weights_quantizer(node)
+        return f"{_label(quantizer)} + {_label(node)}" if quantizer else _label(node)
+
     def _price(self, node):
         if node.op_type != "Conv":
             return 0 if node.op_type == "Cast" else 0.01
+        quantizer = self._weights_quantizer(node)
+        if quantizer and node.name in SCENARIO.get("slow in 8 bits", []):
+            return 0.5
+        if quantizer:
+            zero = self._weights[quantizer.input[-1]]
+            return _CONVOLUTION_MS["fp8" if "float8" in zero.dtype.name else "int8"]
         weights = self._weights.get(node.input[1], np.zeros(8))
         precision = "fp16" if weights.dtype == np.float16 else self._precision(node)
         return _CONVOLUTION_MS[precision] * (1.5 if weights.shape[0] % 8 else 1)

@@ -14,6 +14,8 @@ export interface OutputError {
 export interface Metric {
   name: string;
   drop: number | null;
+  drop_interval: number[] | null;
+  max_drop: number;
   verdict: string;
   summary: string;
 }
@@ -49,6 +51,20 @@ export interface Accuracy {
   notes: string[];
 }
 
+export interface NodeChoice {
+  node: string;
+  module: string | null;
+  spared: "unsuited" | "speed" | "accuracy" | null;
+  why: string | null;
+}
+
+export interface Quantization {
+  type: string;
+  rest: string;
+  summary: string;
+  nodes: NodeChoice[];
+}
+
 export interface Trial {
   id: number;
   parent: number | null;
@@ -63,6 +79,8 @@ export interface Trial {
   gain_ms: number | null;
   margin_ms: number | null;
   accuracy: Accuracy | null;
+  quantization: Quantization | null;
+  memory_bytes: number | null;
   verdict: string;
   note: string | null;
   warnings: string[];
@@ -81,6 +99,7 @@ export interface Tuning {
   speedup: number | null;
   checked: boolean;
   trials: Trial[];
+  front: number[];
   batches: BatchPoint[];
 }
 

@@ -14,6 +14,7 @@ from .join_layer_norms import join_layer_norms
 from .pad_channels import pad_channels
 from .patch_matmul import patch_matmul
 from .quantize_residuals import quantize_residuals
+from .raise_opset import raise_opset
 from .select_early import select_early
 from .split_qkv import split_qkv
 
@@ -42,6 +43,7 @@ KINDS: Dict[str, Kind] = {
     "fp16-io": Kind(lambda model, _: narrow_io(model), False),
     "narrow": Kind(lambda model, rewrite: narrow(model, rewrite.value, list(rewrite.keep)), False),
     "quantize-residuals": Kind(lambda model, _: quantize_residuals(model), False),
+    "raise-opset": Kind(lambda model, rewrite: raise_opset(model, int(rewrite.value)), False),
     "widen": Kind(lambda model, _: widen(model), False),
 }
 

@@ -8,6 +8,7 @@ from .. import packages
 from ..errors import RefusedError
 from ..events import Events
 from ..job import Job
+from ..quantization.choice import Quantization
 from ..shape_profile import ShapeProfile
 from . import KINDS, Rewrite
 from .graph import without_weights
@@ -32,11 +33,16 @@ class Rewritten(NamedTuple):
             equivalence.check(self.before, self.after, job, profile, events)
 
 
-def _apply(model: onnx.ModelProto, rewrite: Rewrite) -> List[str]:
+def apply(model: onnx.ModelProto, rewrite: Rewrite) -> List[str]:
     try:
         return KINDS[rewrite.name].apply(model, rewrite)
     except (RuntimeError, onnx.shape_inference.InferenceError, onnx.checker.ValidationError) as error:
         raise RefusedError(f"onnx cannot apply {rewrite.name}: {error}".splitlines()[0]) from error
+
+
+def opset_for(kind: str, has_fp16_scales: bool) -> Rewrite:
+    """Q/DQ nodes have a scale for each channel from opset 13, and FP8 and FP16 from 19."""
+    return Rewrite("raise-opset", "19" if kind == "fp8" or has_fp16_scales else "13")
 
 
 def _type_fault(model: onnx.ModelProto) -> str:
@@ -50,13 +56,13 @@ def _type_fault(model: onnx.ModelProto) -> str:
 def find_places(source: str, done: List[Rewrite], wanted: List[Rewrite], events: Events) -> List[Places]:
     model = load_model(source, with_weights=False)
     for rewrite in done:
-        _apply(model, rewrite)
+        apply(model, rewrite)
     found = []
     for rewrite in wanted:
         copy = onnx.ModelProto()
         copy.CopyFrom(model)
         try:
-            found.append(Places(_apply(copy, rewrite)))
+            found.append(Places(apply(copy, rewrite)))
         except RefusedError as refusal:
             found.append(Places([], str(refusal)))
         events.alive()
@@ -64,7 +70,11 @@ def find_places(source: str, done: List[Rewrite], wanted: List[Rewrite], events:
 
 
 def write_rewritten(
-    job: Job, rewrites: List[Rewrite], events: Events, names_nodes: bool = False
+    job: Job,
+    rewrites: List[Rewrite],
+    events: Events,
+    names_nodes: bool = False,
+    quantization: Optional[Quantization] = None,
 ) -> Optional[Rewritten]:
     """Writes the folder's model.onnx, unless the user's own file will do.
 
@@ -77,18 +87,24 @@ def write_rewritten(
     before, after = None, path
     if exact:
         packages.require(["onnxruntime"])
-        before, after = job.path(".before.onnx"), job.path(".after.onnx") if lossy else path
+        before, after = job.path(".before.onnx"), job.path(".after.onnx") if lossy or quantization else path
         save_model(load_model(source), before)
     model = load_model(source)
     # TensorRT has BF16 for operators whose schemas lack it.
     is_checkable = all(rewrite.value != "bf16" for rewrite in lossy) and not _type_fault(model)
-    changes = sum(len(_apply(model, rewrite)) for rewrite in exact)
-    if exact and lossy:
+    changes = sum(len(apply(model, rewrite)) for rewrite in exact)
+    if exact and after != path:
         save_model(model, after)
         model = load_model(after)
     for rewrite in lossy:
         events.alive()
-        changes += len(_apply(model, rewrite))
+        changes += len(apply(model, rewrite))
+    if quantization:  # last, as a Cast between a DQ node and its reader would undo it
+        from ..quantization.pairs import quantize
+
+        is_narrow = any(tensor.data_type == onnx.TensorProto.FLOAT16 for tensor in model.graph.initializer)
+        apply(model, opset_for(quantization.type, is_narrow))
+        changes += len(quantize(model, quantization))
     if not changes and not (names_nodes and has_functions(source)):
         return None
     fault = _type_fault(model) if is_checkable else ""

@@ -91,11 +91,11 @@ def has_functions(path: str) -> bool:
     return bool(read_model(path).functions)
 
 
-def save_model(model: onnx.ModelProto, path: str) -> None:
-    """The weights of a model that protobuf cannot hold go into PATH.data, and are taken out of `model`."""
+def save_model(model: onnx.ModelProto, path: str, apart: bool = False) -> None:
+    """If protobuf cannot hold the weights, or with `apart`, they go into PATH.data and out of `model`."""
     large = [tensor for tensor in _tensors(model) if is_large(tensor) and tensor.HasField("raw_data")]
     others = sum(tensor.ByteSize() for tensor in _tensors(model) if not tensor.HasField("raw_data"))
-    if others + sum(len(tensor.raw_data) for tensor in large) > _LARGEST_PROTOBUF:
+    if apart or others + sum(len(tensor.raw_data) for tensor in large) > _LARGEST_PROTOBUF:
         with open(path + ".data", "wb") as file:
             for tensor in large:
                 offset, length = file.tell(), file.write(tensor.raw_data)

@@ -17,17 +17,17 @@ bool is_mostly_compiled(const Profile& profile) {
 }  // namespace
 
 std::optional<Proposal> propose_int8(const TuningState& state) {
-  if (state.computes_in(BuildPrecision::kInt8) || state.computes_in(BuildPrecision::kBf16) ||
-      state.is_quantized_to("fp8 int4 fp4") || !state.has_node("Conv ConvTranspose Gemm MatMul"))
+  if (!state.request.precisions.empty() || state.computes_in(BuildPrecision::kInt8) ||
+      state.computes_in(BuildPrecision::kBf16) || state.is_quantized_to("fp8 int4 fp4") ||
+      !state.has_node("Conv ConvTranspose Gemm MatMul"))
     return std::nullopt;
   Proposal proposal(state, "Let the builder use INT8, calibrated on the inputs");
   proposal.recipe.build.precision = state.is_fp32() ? BuildPrecision::kInt8 : BuildPrecision::kBest;
   return proposal
       .inapplicable_if(state.types_from_model,
-                       "A strongly typed build has no calibrator: put Q/DQ nodes in the model")
-      .inapplicable_if(
-          is_mostly_compiled(state.profile),
-          "A ForeignNode takes INT8 only from Q/DQ nodes in the model, and not from a calibrator")
+                       "A strongly typed build has no calibrator. --precisions int8 writes Q/DQ nodes")
+      .inapplicable_if(is_mostly_compiled(state.profile),
+                       "A ForeignNode takes INT8 only from Q/DQ nodes, which --precisions int8 writes")
       .inapplicable_if(state.request.run.input_files.empty(),
                        "It needs real inputs to calibrate and check on: give --inputs");
 }

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "measure/trial/precision_search.hpp"
 #include "measure/trial/request.hpp"
 #include "model/profile.hpp"
 #include "model/recipe.hpp"
@@ -34,6 +35,7 @@ struct TuningState {
   [[nodiscard]] bool is_quantized_to(std::string_view types) const;  // any of them, by Q/DQ nodes
   [[nodiscard]] bool computes_in(BuildPrecision precision) const;
   [[nodiscard]] const Finding* finding(std::string_view id) const;
+  [[nodiscard]] PrecisionSearch precision_search(const std::string& type) const;
 };
 
 struct Proposal {
@@ -45,7 +47,9 @@ struct Proposal {
   bool gains_only_where_it_changes = false;
   bool is_sure_only_of_reformats = false;  // so the rest of its price may come to nothing
   std::optional<int> repairs;              // the trial whose faulty nodes it looks for
-  double build_share = 0;                  // of the longest build so far, that its own is expected to take
+  std::string quantizes_to;                // its nodes are chosen only when it is carried out
+  bool continues_a_search = false;
+  double build_share = 0;  // of the longest build so far, that its own is expected to take
 
   Proposal(const TuningState& state, std::string description);
   Proposal& rewriting(Rewrite change);
@@ -63,6 +67,8 @@ std::optional<Proposal> propose_keep_fp32(const TuningState& state);
 std::optional<Proposal> propose_fp32(const TuningState& state);
 std::optional<Proposal> propose_bf16(const TuningState& state);
 std::optional<Proposal> propose_int8(const TuningState& state);
+std::optional<Proposal> propose_int8_qdq(const TuningState& state);
+std::optional<Proposal> propose_fp8_qdq(const TuningState& state);
 std::optional<Proposal> propose_cuda_graph(const TuningState& state);
 std::optional<Proposal> propose_aux_streams(const TuningState& state);
 std::optional<Proposal> propose_optimization_level(const TuningState& state);

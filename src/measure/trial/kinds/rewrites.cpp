@@ -35,7 +35,8 @@ std::optional<Proposal> propose_patch_matmul(const TuningState& state) {
 }
 
 std::optional<Proposal> propose_quantize_residuals(const TuningState& state) {
-  if (!state.is_quantized_to("int8")) return std::nullopt;  // only INT8 convolutions take such an input
+  // Only INT8 convolutions take such an input, and our own Q/DQ nodes have seen to it.
+  if (!state.is_quantized_to("int8") || state.recipe.quantization) return std::nullopt;
   return Proposal(state, "Put Q/DQ on residual inputs, so that their additions fuse into INT8 convolutions")
       .rewriting({"quantize-residuals"})
       .priced_by({"int8-float-output", "unfused-qdq"});

@@ -1,6 +1,6 @@
 import {hierarchy, treemap, treemapSquarify} from "d3-hierarchy";
 import type {HierarchyRectangularNode} from "d3-hierarchy";
-import {layerColourName} from "../../colours";
+import {layerColourName, precisionColour} from "../../colours";
 import type {Timed} from "../../data/profile";
 import type {Report} from "../../data/report";
 import {isLeftovers} from "../../data/rows";
@@ -12,6 +12,7 @@ import {memo} from "../../ui/memo";
 import {Card, classes, HeatKey, NoTimes} from "../../ui/parts";
 import {Sized} from "../../ui/sized";
 import type {Size} from "../../ui/sized";
+import {PrecisionKey} from "../tuning/precisions";
 
 const WHOLE_MODEL = -1;
 const TINTS = 7;
@@ -109,8 +110,28 @@ function placeTiles(report: Report, module: number, {width, height}: Size): Plac
   return placed.descendants().filter((node) => node.depth > 0 && node.x1 > node.x0 && node.y1 > node.y0);
 }
 
+function quantizationOf({profile: {tuning}}: Report) {
+  return tuning?.best == null ? null : tuning.trials[tuning.best].quantization;
+}
+
+/** Of an engine that `tune` quantised: the type of each module's products, or null where they differ. */
+const typesOf = memo((report: Report) => {
+  const quantization = quantizationOf(report);
+  const types = new Map<string, string | null>();
+  for (const {module, spared} of quantization?.nodes ?? []) {
+    const type = (spared ? quantization?.rest : quantization?.type) ?? null;
+    for (const {index} of (module ?? "").matchAll(/[./]|$/g)) {
+      const name = (module ?? "").slice(0, index);
+      types.set(name, types.has(name) && types.get(name) !== type ? null : type);
+    }
+  }
+  return types;
+});
+
 /** One colour for each branch, from the first level at which the time divides. */
 function tint(report: Report, node: Placed): string {
+  if (typesOf(report).size)
+    return precisionColour(typesOf(report).get(report.modules[node.data.module].name) ?? null);
   const path = node.ancestors().reverse();
   const dominates = (step: Placed) => Number(step.value) > NEARLY_ALL * Number(path[0].value);
   const branch = path.find((step) => !dominates(step));
@@ -204,6 +225,7 @@ export function ModuleTreemap({page}: {page: Page}) {
       </Card>
     );
   }
+  const quantization = quantizationOf(report);
   const tiles = (size: Size) =>
     placeTiles(report, state.module ?? WHOLE_MODEL, size).map((node) => (
       <TileButton page={page} node={node} />
@@ -211,6 +233,12 @@ export function ModuleTreemap({page}: {page: Page}) {
   return (
     <Card title="Time by module" note={<Breadcrumb page={page} />}>
       <Sized class="treemap" draw={tiles} />
+      {quantization && (
+        <p class="caption legend">
+          <span class="lead">Colour is the type of a module's convolutions and matrix multiplications.</span>
+          <PrecisionKey quantization={quantization} />
+        </p>
+      )}
       {report.modules.every(isLeftovers) && (
         <p class="caption legend">
           <span class="lead prose">

@@ -32,7 +32,7 @@ function depthFirst(trials: Trial[], parent: number | null, above: boolean[]): B
   });
 }
 
-function WorstError({accuracy}: {accuracy: Accuracy | null}) {
+export function WorstError({accuracy}: {accuracy: Accuracy | null}) {
   if (!accuracy?.outputs.length) return null;
   if (accuracy.outputs.some((output) => output.nonfinite > 0)) return <>NaN, Inf</>;
   if (accuracy.metric)

@@ -5,6 +5,8 @@ import {Count, Figure, Ms} from "../../ui/figures";
 import {Card, Headline, Stat} from "../../ui/parts";
 import {Prose} from "../../ui/prose";
 import {BatchesCard} from "./batches";
+import {FrontCard} from "./front";
+import {PrecisionsCard} from "./precisions";
 import {ReproduceCard} from "./reproduce";
 import {TrialTree} from "./trials";
 
@@ -13,7 +15,7 @@ function changesUpTo({trials}: Tuning, last: Trial): string[] {
   const changes = [];
   for (let trial = last; trial.parent != null && trial.parent < trial.id; trial = trials[trial.parent])
     changes.unshift(trial.change);
-  return changes;
+  return [...new Set(changes)];
 }
 
 function Outcome({tuning}: {tuning: Tuning}) {
@@ -82,9 +84,14 @@ function Outcome({tuning}: {tuning: Tuning}) {
 export function TuningView({page}: {page: Page}) {
   const {reproduce} = page.report.profile;
   const tuning = page.report.profile.tuning as Tuning;
+  const quantized = [page.state.trial, tuning.best]
+    .map((id) => tuning.trials[id ?? -1] as Trial | undefined)
+    .find((trial) => trial?.quantization);
   return (
     <div class="sheet">
       <Outcome tuning={tuning} />
+      {tuning.front.length > 0 && <FrontCard page={page} tuning={tuning} />}
+      {quantized?.quantization && <PrecisionsCard trial={quantized} quantization={quantized.quantization} />}
       <Card
         title="Trials"
         note="Each is built on its parent, and measured in turns with it. Predictions are estimates."

@@ -1,0 +1,145 @@
+"""Has ONNX Runtime's quantiser make Q/DQ pairs, and puts each before just the nodes that were chosen.
+
+The quantiser is given only the tensors. With the whole model, it would quantise a tensor for every node that
+reads it, such as a transformer's residual Add.
+"""
+
+import re
+from typing import Dict, List, NamedTuple, Optional, Set, Tuple
+
+import numpy
+import onnx
+from onnx import NodeProto, TensorProto, helper, numpy_helper
+
+from ..rewrites.graph import Graph, label
+from .choice import NodeChoice, Quantization
+from .places import Place, find_places
+
+_INT8_MAX, _FP8_MAX = 127, 448
+_NEW_NODE = re.compile(r"_[A-Z][A-Za-z]*_*$")  # how `Graph.new_node` ends a name
+
+
+class Pair(NamedTuple):
+    nodes: List[NodeProto]
+    constants: List[TensorProto]
+
+
+class Use(NamedTuple):
+    """An input of a node, which is to come through a pair."""
+
+    reader: str
+    at: int
+    pair: Pair
+
+
+def _choice_for(name: str, choices: Dict[str, NodeChoice]) -> Optional[NodeChoice]:
+    """A node that a later rewrite made from a chosen one reads the same values."""
+    return choices.get(name) or choices.get(_NEW_NODE.sub("", name))
+
+
+def _by_library(
+    graph: Graph, name: str, own: str, kind: int, limit: Optional[float], axis: int
+) -> onnx.GraphProto:
+    """An INT8 pair for one tensor, which is called `own` in it. Weights have no `limit`."""
+    from onnxruntime.quantization import CalibrationMethod, QDQQuantizer, QuantType
+    from onnxruntime.quantization.calibrate import TensorsData
+
+    start, end = (helper.make_tensor_value_info(one, kind, None) for one in (own, own + "_read"))
+    weights = [] if limit else [numpy_helper.from_array(graph.constant(name), own)]
+    reader = helper.make_node("Identity", [own], [end.name])
+    excerpt = helper.make_graph([reader], "excerpt", [] if weights else [start], [end], weights)
+    ends = numpy.array([-(limit or 0), limit or 0], helper.tensor_dtype_to_np_dtype(kind))
+    quantizer = QDQQuantizer(
+        model=helper.make_model(excerpt, opset_imports=[helper.make_opsetid("", 19)]),
+        per_channel=True,
+        reduce_range=False,
+        weight_qType=QuantType.QInt8,
+        activation_qType=QuantType.QInt8,
+        tensors_range=TensorsData(
+            CalibrationMethod.MinMax, {own: (ends[0, ...], ends[1, ...])} if limit else {}
+        ),
+        nodes_to_quantize=[],
+        nodes_to_exclude=[],
+        op_types_to_quantize=[],
+        extra_options={"ActivationSymmetric": True, "WeightSymmetric": True, "AddQDQPairToWeight": True},
+    )
+    if limit:
+        quantizer.quantize_activation_tensor(own)
+    else:
+        quantizer.quantize_weight_tensor_per_channel(own, axis)
+    return quantizer.quantize_model().graph
+
+
+def _make_pair(graph: Graph, name: str, wide: int, kind: str, limit: Optional[float], axis: int) -> Pair:
+    made = _by_library(graph, name, graph.new_name(f"{name}_{kind}"), wide, limit, axis)
+    quantize, dequantize = (
+        next(NodeProto.FromString(node.SerializeToString()) for node in made.node if node.op_type == operator)
+        for operator in ("QuantizeLinear", "DequantizeLinear")
+    )
+    quantize.input[0] = name
+    stored = {tensor.name: numpy_helper.to_array(tensor) for tensor in made.initializer}
+    scale, zero = (
+        stored[quantize.input[1]],
+        numpy_helper.from_array(stored[quantize.input[2]], quantize.input[2]),
+    )
+    # The library's own FP8 scales are from the spread of the values, and it has none for each channel.
+    factor = _INT8_MAX / _FP8_MAX if kind == "fp8" else 1
+    if kind == "fp8":
+        zero.data_type = TensorProto.FLOAT8E4M3FN  # whose zero has the same bits
+    # TensorRT refuses a scale of 0, which a small one becomes in FP16.
+    least = 2.0**-24 if scale.dtype == numpy.float16 else numpy.finfo(scale.dtype).tiny
+    scale = numpy.maximum(scale.astype(numpy.float32) * factor, least).astype(scale.dtype)
+    return Pair(
+        [quantize, dequantize], [numpy_helper.from_array(numpy.asarray(scale), quantize.input[1]), zero]
+    )
+
+
+def make_pairs(graph: Graph, quantization: Quantization) -> Dict[str, List[Use]]:
+    """What quantising each of the chosen nodes takes. Those that read one tensor share its pair."""
+    choices = {one.node: one for one in quantization.nodes}
+    pairs: Dict[Tuple[str, int], Pair] = {}
+
+    def uses_of(place: Place, choice: NodeChoice) -> List[Use]:
+        def use(reader: NodeProto, at: int, limit: Optional[float], axis: int = -1) -> Use:
+            name, wide = reader.input[at], graph.type_of(place.node.input[1])
+            if (name, axis) not in pairs:
+                pairs[name, axis] = _make_pair(graph, name, wide, quantization.type, limit, axis)
+            return Use(label(reader), at, pairs[name, axis])
+
+        own = [use(place.node, 0, choice.range), use(place.node, 1, None, place.weight_axis)]
+        return (
+            [*own, use(*place.residual, choice.residual_range)]
+            if place.residual and choice.residual_range
+            else own
+        )
+
+    uses = {}
+    for place in find_places(graph, quantization.type):
+        choice = _choice_for(label(place.node), choices)
+        if choice and choice.range and not place.obstacle:
+            uses[label(place.node)] = uses_of(place, choice)
+    return uses
+
+
+def insert(model: onnx.ModelProto, uses: List[Use]) -> None:
+    graph = Graph(model)
+    by_reader: Dict[str, List[Use]] = {}
+    for use in uses:
+        by_reader.setdefault(use.reader, []).append(use)
+    nodes: List[NodeProto] = []
+    placed: Set[str] = set()
+    for node in graph.nodes:
+        for _, at, pair in by_reader.get(label(node), []):
+            node.input[at] = result = pair.nodes[-1].output[0]
+            if result not in placed:
+                placed.add(result)
+                nodes += pair.nodes
+                model.graph.initializer.extend(pair.constants)
+        nodes.append(node)
+    graph.finish(nodes)
+
+
+def quantize(model: onnx.ModelProto, quantization: Quantization) -> List[str]:
+    uses = make_pairs(Graph(model), quantization)
+    insert(model, [use for own in uses.values() for use in own])
+    return list(uses)

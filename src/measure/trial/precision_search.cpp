@@ -1,0 +1,186 @@
+#include "measure/trial/precision_search.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "base/format.hpp"
+#include "base/lists.hpp"
+#include "measure/trial/verdict.hpp"
+
+namespace layerscope {
+namespace {
+
+using enum NodeChoice::Spared;
+
+constexpr std::size_t kMostSpeedBuilds = 3;
+constexpr double kLeastLostShare = 0.01;  // of the latency, that is worth a build to win back
+// A tenth of the groups stand out if they do this much of the harm. They are first given back alone.
+constexpr double kStandingOut = 0.75;
+// The error's square is the harm. A metric's drop grows as the error does, or as its square.
+constexpr double kHarmPerDrop = 1.5;
+
+struct Group {
+  std::string name;
+  double harm = 0, gain_ms = 0;
+};
+
+std::set<std::string> groups_of(const Trial& trial, NodeChoice::Spared spared) {
+  std::set<std::string> names;
+  for (const NodeChoice& one : trial.quantization.value().nodes) {
+    if (one.spared == spared) names.insert(one.group);
+  }
+  return names;
+}
+
+std::size_t given_back(const Trial& trial) { return groups_of(trial, kForAccuracy).size(); }
+bool is_accurate(const Trial& trial) { return trial.accuracy && trial.accuracy->passed(); }
+
+// Of those that are quantised, in the model's order.
+std::vector<Group> groups_in(const Quantization& quantization) {
+  std::vector<Group> groups;
+  std::map<std::string, std::size_t> places;
+  for (const NodeChoice& one : quantization.nodes) {
+    if (!one.is_quantized()) continue;
+    const auto [place, is_new] = places.try_emplace(one.group, groups.size());
+    if (is_new) groups.push_back({one.group, one.harm.value_or(0)});
+    groups[place->second].gain_ms += one.gain_ms.value_or(0);
+  }
+  return groups;
+}
+
+std::vector<Group> in_order_of_giving_back(const Quantization& ranked) {
+  std::vector<Group> groups = groups_in(ranked);
+  double sum_ms = 0;
+  for (const Group& group : groups) sum_ms += std::max(group.gain_ms, 0.0);
+  // Even a node that gained nothing costs conversions when it stands in FP16 among others.
+  const double floor_ms = sum_ms > 0 ? sum_ms / static_cast<double>(4 * groups.size()) : 1;
+  std::ranges::stable_sort(groups, std::greater{}, [&](const Group& group) {
+    return group.harm / (std::max(group.gain_ms, 0.0) + floor_ms);
+  });
+  return groups;
+}
+
+// The harm that is left with each number of groups given back.
+std::vector<double> harm_left(const std::vector<Group>& order) {
+  std::vector<double> left(order.size() + 1);
+  for (std::size_t at = order.size(); at-- > 0;) left[at] = left[at + 1] + order[at].harm;
+  return left;
+}
+
+void spare(Quantization& quantization, const std::string& group, NodeChoice::Spared reason,
+           const std::string& why) {
+  for (NodeChoice& one : quantization.nodes) {
+    if (one.group != group || !one.is_quantized()) continue;
+    one.spared = reason;
+    one.why = why;
+  }
+}
+
+}  // namespace
+
+PrecisionSearch::PrecisionSearch(const Tuning& tuning, const std::vector<int>& to_retry,
+                                 const std::string& type, bool may_type_weakly)
+    : tuning_(tuning) {
+  for (int id = 0; id < std::ssize(tuning.trials); ++id) {
+    const Trial& trial = tuning.trials[id];
+    if (trial.change != trial_kind_for(type) || is_among(to_retry, id)) continue;
+    ++builds_;
+    // Q/DQ nodes make no NaN, so that is from a node which the builder would have kept in FP32.
+    broken_ = !trial.quantization || !trial.accuracy || trial.accuracy->nonfinite() > 0 ? &trial : nullptr;
+    if (broken_ != nullptr) {
+      is_over_ = !trial.quantization || !may_type_weakly || has_left_strong_typing_;
+      has_left_strong_typing_ = true;
+    } else if (given_back(trial) > 0) {
+      for_accuracy_.push_back(&trial);
+    } else {
+      for_speed_.push_back(&trial);
+      if (fastest_ == nullptr || trial.gpu_ms < fastest_->gpu_ms) fastest_ = &trial;
+    }
+  }
+}
+
+PrecisionSearch::Step PrecisionSearch::next() const {
+  if (is_over_) return Step::kNone;
+  if (broken_ != nullptr) return Step::kWeaklyTyped;
+  if (fastest_ == nullptr) return Step::kFirst;
+  if (for_accuracy_.empty() && has_losers()) return Step::kSpeed;
+  return has_room_for_accuracy() ? Step::kAccuracy : Step::kNone;
+}
+
+bool PrecisionSearch::has_losers() const {
+  if (fastest_ != for_speed_.back() || for_speed_.size() == kMostSpeedBuilds) return false;
+  const std::vector<Group> groups = groups_in(fastest_->quantization.value());
+  double lost_ms = 0;
+  for (const Group& group : groups) lost_ms -= std::min(group.gain_ms, 0.0);
+  return lost_ms > kLeastLostShare * fastest_->gpu_ms.value_or(0) &&
+         std::ranges::any_of(groups, [](const Group& group) { return group.gain_ms >= 0; });
+}
+
+Quantization PrecisionSearch::for_speed() const {
+  Quantization next = fastest();
+  for (const Group& group : groups_in(next)) {
+    if (group.gain_ms < 0) {
+      spare(next, group.name, kForSpeed,
+            formatted("with its conversions it took {} ms longer", format_ms(-group.gain_ms)));
+    }
+  }
+  return next;
+}
+
+Quantization PrecisionSearch::fastest() const {
+  Quantization own = fastest_->quantization.value();
+  own.excess.reset();
+  if (for_accuracy_.empty()) return own;
+  const std::vector<NodeChoice>& ranked = for_accuracy_.back()->quantization.value().nodes;
+  for (std::size_t at = 0; at < std::min(own.nodes.size(), ranked.size()); ++at)
+    own.nodes[at].harm = ranked[at].harm;
+  return own;
+}
+
+PrecisionSearch::Bracket PrecisionSearch::bracket() const {
+  Bracket ends{fastest_, nullptr};
+  // Each was between the ends that those before it left.
+  for (const Trial* const trial : for_accuracy_)
+    (is_accurate(*trial) || !wins(*trial) ? ends.high : ends.low) = trial;
+  return ends;
+}
+
+bool PrecisionSearch::has_room_for_accuracy() const {
+  const auto [low, high] = bracket();
+  const double best_ms = tuning_.trials[tuning_.best.value_or(0)].gpu_ms.value_or(0);
+  // What lies between the ends must be able to beat the best by enough to count.
+  const double least_gain = high == nullptr ? kLeastGainShare : 2 * kLeastGainShare;
+  if (is_accurate(*low) || low->gpu_ms > (1 - least_gain) * best_ms) return false;
+  return given_back(*low) + 1 < (high == nullptr ? groups_of(*fastest_, kNo).size() : given_back(*high));
+}
+
+Quantization PrecisionSearch::for_accuracy(Quantization ranked) const {
+  const std::vector<Group> order = in_order_of_giving_back(ranked);
+  const std::vector<double> left = harm_left(order);
+  const auto [low, high] = bracket();
+  const std::size_t first = given_back(*low), end = high == nullptr ? order.size() : given_back(*high);
+  const auto count_to_leave = [&](double harm) {
+    std::size_t count = first + 1;
+    while (count + 1 < std::min(end, order.size()) && left[count] > harm) ++count;
+    return count;
+  };
+  std::size_t count = count_to_leave((1 - kStandingOut) * left.at(first));
+  if (high != nullptr) {
+    count = count_to_leave(std::sqrt(left[first] * left.at(end)));
+  } else if (count > first + std::max<std::size_t>(1, order.size() / 10) ||
+             left[count] > (1 - kStandingOut) * left[first]) {
+    // It aims at half of the limit, as the few samples of the search can prove nothing.
+    const double excess = std::max(1.0, low->quantization.value().excess.value_or(1));
+    count = count_to_leave(left[first] / std::pow(2 * excess, kHarmPerDrop));
+  }
+  for (const Group& group : std::span(order).first(count)) {
+    spare(ranked, group.name, kForAccuracy,
+          formatted("it does {} of the harm{}", format_percent(group.harm),
+                    group.gain_ms > 0 ? formatted(", and would gain {} ms", format_ms(group.gain_ms)) : ""));
+  }
+  return ranked;
+}
+
+}  // namespace layerscope

@@ -1,0 +1,207 @@
+"""Where Q/DQ nodes go, and what they do. ONNX Runtime runs the models, and TensorRT-RTX builds them."""
+
+from unittest.mock import Mock
+
+import numpy as np
+import onnx
+import pytest
+import trial_models as models
+from layerscope.driver.quantization import harm, pairs, ranges
+from layerscope.driver.quantization.choice import Quantization
+from layerscope.driver.rewrites import Rewrite, files
+from layerscope.driver.rewrites.cpu import Program
+
+
+def feeds_for(model, count=4):
+    shape = [size.dim_value for size in model.graph.input[0].type.tensor_type.shape.dim]
+    return [{"x": one} for one in np.random.default_rng(1).normal(size=(count, *shape)).astype("f4")]
+
+
+def copy_of(model):
+    return onnx.load_from_string(model.SerializeToString())
+
+
+@pytest.fixture
+def calibrated(tmp_path):
+    def calibrate(model, kind="int8", feeds=None):
+        choices = ranges.calibrate(copy_of(model), kind, feeds or feeds_for(model), str(tmp_path), Mock())
+        return Quantization(kind, choices)
+
+    return calibrate
+
+
+def quantized(model, quantization, *before, is_narrow=False):
+    model = copy_of(model)
+    for rewrite in (
+        *before,
+        *[Rewrite("narrow", "fp16")] * is_narrow,
+        files.opset_for(quantization.type, is_narrow),
+    ):
+        files.apply(model, rewrite)
+    pairs.quantize(model, quantization)
+    return model
+
+
+def fed_by_pairs(model):
+    """The places among each node's inputs at which it reads a DQ node."""
+    narrow = {node.output[0] for node in model.graph.node if node.op_type == "DequantizeLinear"}
+    found = {
+        node.name: [at for at, name in enumerate(node.input) if name in narrow] for node in model.graph.node
+    }
+    return {name: own for name, own in found.items() if own}
+
+
+def residual_net(opset=17):
+    net = models.Net((2, 32, 16, 16), opset)
+    x = net("Relu", net.conv("x", 32, 32, name="/stem"))
+    inner = net.conv(net("Relu", net.conv(x, 32, 32, name="/conv1")), 32, 32, name="/conv2")
+    x = net("Relu", net("Add", inner, x, name="/sum"))
+    return net.model(net("ReduceMean", net.conv(x, 32, 32, name="/last"), axes=[2, 3]))
+
+
+def encoder():
+    """As in BERT, the tensor that the projections read is the residual too."""
+    net = models.Net((4, 32, 64))
+    query, key, value = (
+        net("MatMul", "x", net.random.normal(0, 0.1, (64, 64)), name=f"/{one}") for one in "qkv"
+    )
+    scores = net(
+        "Softmax", net("MatMul", query, net("Transpose", key, perm=[0, 2, 1]), name="/scores"), axis=-1
+    )
+    mixed = net("MatMul", scores, value, name="/mix")
+    x = net("Add", "x", net("MatMul", mixed, net.random.normal(0, 0.1, (64, 64)), name="/out"), name="/sum")
+    return net.model(net("MatMul", x, net.random.normal(0, 0.1, (64, 2)), name="/head"))
+
+
+def cosine(model, other):
+    (feed,) = feeds_for(model, 1)
+    a, b = (Program(copy_of(one)).run(feed)[0].ravel() for one in (model, other))
+    return a @ b / np.linalg.norm(a) / np.linalg.norm(b)
+
+
+@pytest.mark.parametrize(("kind", "opset"), [("int8", 11), ("int8", 17), ("fp8", 11), ("fp8", 17)])
+def test_a_residual_add_is_quantised_with_its_convolution(calibrated, kind, opset):
+    model = residual_net(opset)
+    result = quantized(model, calibrated(model, kind))
+    onnx.checker.check_model(result, full_check=True)
+    assert fed_by_pairs(result) == {
+        **{name: [0, 1] for name in ("/stem", "/conv1", "/conv2", "/last")},
+        "/sum": [1],
+    }
+    assert 0.999 < cosine(model, result) < 1 - 1e-6
+    # The block's input has one pair for both of its readers.
+    assert sum(node.op_type == "QuantizeLinear" for node in result.graph.node) == 8
+
+
+def test_attention_and_a_transformers_residual_are_left_alone(calibrated):
+    model = encoder()
+    chosen = calibrated(model)
+    assert fed_by_pairs(quantized(model, chosen)) == {name: [0, 1] for name in ("/q", "/k", "/v", "/out")}
+    assert [one.group for one in chosen.nodes[:3]] == ["/q"] * 3
+    reasons = {one.node: one.obstacle for one in chosen.nodes if one.obstacle}
+    assert list(reasons) == ["/scores", "/mix", "/head"]
+    assert "attention" in reasons["/mix"]
+
+
+def test_tied_weights_are_quantised_only_for_the_product(calibrated):
+    net = models.Net((4, 32))
+    table = net.constant(net.random.normal(size=(32, 32)))
+    row = net("Gather", table, net.constant([3], np.int64), name="/lookup")
+    model = net.model(net("MatMul", net("Add", "x", row), table, name="/product"))
+    assert fed_by_pairs(quantized(model, calibrated(model))) == {"/product": [0, 1]}
+
+
+def test_what_one_layer_writes_has_one_range(calibrated):
+    net = models.Net((1, 16, 8, 8))
+    quiet, loud = net.conv("x", 16, 16, name="/quiet"), net.conv("x", 16, 16, 20, name="/loud")
+    joined = net.conv(net("Concat", quiet, loud, axis=1), 32, 16, name="/joined")
+    chosen = calibrated(net.model(joined, net.conv(quiet, 16, 16, name="/alone")))
+    by_node = {one.node: one.range for one in chosen.nodes}
+    assert by_node["/alone"] == by_node["/joined"] > 5 * by_node["/quiet"]
+
+
+def test_fp8_leaves_what_it_has_no_kernel_for_and_neither_takes_patches(calibrated):
+    net = models.Net((1, 3, 32, 32))
+    x = net("Conv", "x", net.random.normal(size=(32, 3, 8, 8)), strides=[8, 8], name="/patches")
+    model = net.model(
+        net.conv(
+            net.conv(net.conv(x, 32, 32, group=32, name="/depth"), 32, 32, name="/plain"), 32, 24, name="/odd"
+        )
+    )
+    taken = {
+        kind: [one.node for one in calibrated(model, kind).nodes if one.range] for kind in ("int8", "fp8")
+    }
+    assert taken == {"int8": ["/depth", "/plain", "/odd"], "fp8": ["/plain"]}
+
+
+def test_a_tensor_of_zeros_or_with_inf_gets_no_scale(calibrated):
+    model = residual_net()
+    for value in (0, np.inf):
+        first = calibrated(model, feeds=[{"x": np.full((2, 32, 16, 16), value, "f4")}]).nodes[0]
+        assert (first.range, first.obstacle) == (None, "its input was only zeros, or had NaN or Inf")
+
+
+def test_the_nodes_of_a_later_rewrite_take_their_origins_place(calibrated):
+    model = models.classifier()
+    result = quantized(model, calibrated(model), Rewrite("split-qkv", ""))
+    assert len([name for name in fed_by_pairs(result) if name.startswith("/qkv/MatMul")]) == 3
+    assert cosine(model, result) > 0.995
+
+
+def test_a_plugin_at_the_end_stops_neither_calibration_nor_ranking(calibrated, tmp_path):
+    model = residual_net()
+    last = model.graph.output[0]
+    model.graph.node.append(onnx.helper.make_node("EfficientNMS_TRT", [last.name], ["boxes"], "/nms"))
+    last.name = "boxes"
+    chosen = calibrated(model, "fp8")
+    assert quantized(model, chosen).graph.node[-1].domain == ""
+    files.apply(model, files.opset_for("fp8", False))
+    shares = harm.measure_harm(model, copy_of(model), chosen, feeds_for(model), str(tmp_path), Mock())
+    assert sum(shares.values()) == pytest.approx(1)
+    assert min(shares.values()) > 0
+
+
+@pytest.mark.parametrize("worst", [0, 37, 99])
+def test_the_worst_of_a_hundred_is_found_in_fourteen_runs(worst):
+    harms, runs = np.ones(100), []
+    harms[worst] = 500
+
+    def measure(some):
+        runs.append(some)
+        return harms[some].sum()
+
+    found = harm.by_halving(100, measure, lambda: len(runs) < 14)
+    assert found == pytest.approx(harms)
+
+
+@pytest.fixture
+def built(calibrated, cli, show, tmp_path):
+    """The type of each layer that multiplies, with those of the model's own nodes that it holds."""
+    pytest.importorskip("tensorrt_rtx_bindings")
+
+    def build(model, kind):
+        onnx.save(quantized(model, calibrated(model, kind), is_narrow=True), tmp_path / "net.onnx")
+        cli("run", tmp_path / "net.onnx", "--build-only", "-o", tmp_path / "out")
+        own = {node.name for node in model.graph.node}
+        return [
+            (layer["precision"], [name for name in layer["sources"] if name in own])
+            for layer in show(tmp_path / "out")["layers"]
+            if layer["type"] in ("Convolution", "MatMul", "Attention")
+        ]
+
+    return build
+
+
+def test_real_tensorrt_runs_each_convolution_in_int8(built):
+    assert built(residual_net(), "int8") == [
+        ("int8", [one]) for one in ("/stem", "/conv1", "/conv2", "/last")
+    ]
+
+
+def test_real_tensorrt_keeps_attention_and_its_projections_fused(built):
+    assert built(encoder(), "int8") == [
+        ("int8", ["/q", "/k", "/v"]),
+        ("fp16", ["/scores", "/Softmax_5", "/mix"]),
+        ("int8", ["/out"]),
+        ("fp16", ["/head"]),
+    ]

@@ -1,0 +1,118 @@
+"""`tune --precisions`. ONNX Runtime and the Q/DQ nodes' rounding are real; TensorRT's times are a mock's."""
+
+import json
+
+import numpy as np
+import onnx
+import pytest
+import trial_models as models
+
+CONVOLUTIONS = [f"/body/body.{at}/Conv" for at in range(4)]
+FLAGS = ["--inputs", "x.npy", "--metric", "top1", "--max-drop", 4, "--precision", "fp16", "--cuda-graph"]
+FLAGS += ["--skip", "optimization-level,aux-streams,fold-constants,fp16-io,input-layout"]
+
+
+def chain(planted=None):
+    """The best class is the loudest channel. In what `planted` reads, one channel drowns the others."""
+    net, x = models.Net((100, 16, 1, 1)), "x"
+    loudness = np.ones((len(CONVOLUTIONS) + 1, 16))
+    if planted:
+        loudness[CONVOLUTIONS.index(planted), -1] = 2000
+    for at, name in enumerate(CONVOLUTIONS):
+        weights = np.diag(loudness[at + 1] / loudness[at]).reshape(16, 16, 1, 1)
+        x = net("Conv", x, weights, name=name)
+    return net.model(net("Flatten", x, name="/Flatten"))
+
+
+@pytest.fixture
+def tune(trials, machine):
+    random = np.random.default_rng(0)
+    values = np.eye(16)[random.integers(0, 16, 200)] + random.uniform(0, 0.5, (200, 16))
+    np.save(machine.folder / "x.npy", values.astype("f4").reshape(200, 16, 1, 1))
+    return lambda model, *flags, **scenario: trials("tune", model, *FLAGS, *flags, **scenario)
+
+
+def spared(trial):
+    return {one["node"]: one["spared"] for one in trial["quantization"]["nodes"] if one["spared"]}
+
+
+def quantized_in(path):
+    nodes = onnx.load(path).graph.node
+    narrow = {node.output[0] for node in nodes if node.op_type == "DequantizeLinear"}
+    return [node.name for node in nodes if node.op_type == "Conv" and set(node.input) <= narrow]
+
+
+def test_what_loses_time_or_accuracy_is_named_and_the_rest_is_quantised(tune, machine, cli, check_schema):
+    first, slow, planted, last = CONVOLUTIONS
+    scene = {"slow in 8 bits": [slow]}
+    flags = ["--precisions", "fp16,int8,fp8"]
+    result = tune(chain(planted), *flags, "--max-builds", 6, "--json", **scene)["tuning"]
+    assert [(one["change"], one["verdict"]) for one in result["trials"]] == [
+        ("baseline", "kept"),
+        ("int8-qdq", "inaccurate"),
+        ("int8-qdq", "inaccurate"),
+        ("int8-qdq", "not-applicable"),
+        ("fp8-qdq", "not-applicable"),
+    ]
+    assert [spared(one) for one in result["trials"][1:3]] == [{}, {slow: "speed"}]
+    assert "goes on if that is raised" in result["trials"][3]["note"]
+    assert result["trials"][4]["note"] == "This GPU has no FP8"
+
+    text = " ".join(tune(chain(planted), *flags, **scene).stdout.split())
+    assert (machine.folder / "notes").read_text().count('"built"') == 2  # the reference, and one more step
+    shown = json.loads(cli("show", machine.out, "--json").stdout)
+    check_schema(shown)
+    result = shown["tuning"]
+    best = result["trials"][result["best"]]
+    assert (result["best"], spared(best)) == (3, {slow: "speed", planted: "accuracy"})
+    assert best["quantization"]["nodes"][2]["harm"] > 0.99
+    assert best["quantization"]["nodes"][2]["module"] == "body.2"
+    assert best["accuracy"]["metric"]["samples"] == 100  # the first batch calibrated it
+    assert quantized_in(machine.out / "model.onnx") == [first, last]
+    assert shown["reproduce"]["trtexec"].endswith("--stronglyTyped --useCudaGraph")
+
+    # The faster engine that was refused can be chosen still, and the slower one is gone.
+    assert result["front"] == [2, 3, 0]
+    assert quantized_in(machine.out / "trials/2/model.onnx") == [first, planted, last]
+    assert not (machine.out / "trials/1/model.engine").exists()
+    assert "best 2 of 4: 1 for speed, 1 for accuracy" in text
+    assert f"What the best leaves in FP16 - {planted}: it does 100.0% of the harm" in text
+
+
+def test_fp8_is_tried_where_the_gpu_has_it_and_the_faster_type_wins(tune, machine):
+    result = tune(chain(), "--precisions", "fp8,int8", "--json", hopper=True)["tuning"]
+    assert [(one["change"], one["verdict"]) for one in result["trials"][1:]] == [
+        ("int8-qdq", "kept"),
+        ("fp8-qdq", "no-gain"),
+    ]
+    assert all(one["accuracy"]["passed"] for one in result["trials"])
+    assert [one["accuracy"]["precision"] for one in result["trials"]] == ["fp16", "int8", "fp8"]
+    assert quantized_in(machine.out / "model.onnx") == CONVOLUTIONS
+
+
+def test_where_strong_typing_fails_the_builder_chooses_the_other_types(tune):
+    result = tune(chain(), "--precisions", "int8", "--json", **{"strong typing": "crash"})
+    assert [one["verdict"] for one in result["tuning"]["trials"][1:] if one["seconds"]] == ["failed", "kept"]
+    assert "--fp16 --int8" in result["reproduce"]["trtexec"]
+
+
+def test_a_release_with_no_calibrator_gets_int8(tune, machine):
+    tune(chain(), "--precisions", "int8", release="11.1")
+    assert quantized_in(machine.out / "model.onnx") == CONVOLUTIONS
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--precisions", "int4"], "'int4' is none of fp16, int8, fp8"),
+        (["--precisions", "int8", "--random-inputs", "0:1"], "needs real inputs"),
+        (["--precisions", "fp8", "--inputs", "x.npy", "--precision", "int8"], "makes its own scales"),
+    ],
+)
+def test_what_cannot_be_done_is_refused_at_once(trials, flags, message):
+    assert message in trials("tune", chain(), *flags, values=None, check=2).stderr
+
+
+def test_a_plan_lists_each_type_once(trials):
+    plan = trials("tune", chain(), "--precisions", "int8,fp8", "--dry-run", "--json")["tuning"]["trials"]
+    assert [one["change"] for one in plan if "8" in one["change"]] == ["int8-qdq", "fp8-qdq"]
