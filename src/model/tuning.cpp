@@ -29,7 +29,7 @@ std::string Quantization::in_words() const {
     if (count > 0) parts.push_back(formatted("{} {}", count, kReasons.at(reason)));
   }
   const auto spared = std::ssize(nodes) - std::ranges::count_if(nodes, &NodeChoice::is_quantized);
-  return formatted("{} of {}{}{}", spared, nodes.size(), parts.empty() ? "" : ": ", join(parts, ", "));
+  return spared == 0 ? "none" : formatted("{} of {}: {}", spared, nodes.size(), join(parts, ", "));
 }
 
 MetricScore::Verdict MetricScore::verdict() const {
@@ -123,7 +123,8 @@ std::vector<int> Tuning::front() const {
   std::vector<int> ids{*plain};
   for (int id = 0; id < std::ssize(trials); ++id) {
     const Trial& trial = trials[id];
-    const bool is_a_choice = trial.verdict == Trial::Verdict::kKept || trial.chooses_nodes();
+    const bool is_a_choice = trial.verdict == Trial::Verdict::kKept ||
+                             (trial.chooses_nodes() && trial.verdict != Trial::Verdict::kFailed);
     if (is_quantized(trial) && is_a_choice &&
         (id == best || (trial.gpu_ms < trials[*plain].gpu_ms && loss_of(id))))
       ids.push_back(id);

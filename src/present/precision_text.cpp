@@ -70,7 +70,7 @@ void print_front(Terminal& terminal, const Tuning& tuning) {
                   {"Memory"},
                   {check && check->metric ? "Drop (at 95%)" : "Error"},
                   {"Verdict", Column::Kind::kText},
-                  {"Products not quantised", Column::Kind::kName}},
+                  {"Nodes left out", Column::Kind::kName}},
                  rows);
   const std::optional<Quantization>& best = tuning.trials[tuning.best.value_or(0)].quantization;
   if (!best || std::ranges::all_of(best->nodes, &NodeChoice::is_quantized)) return;

@@ -151,6 +151,11 @@ void print_best(Terminal& terminal, const Tuning& tuning, int indent) {
   if (tuning.speedup) text += formatted(", {:.2f} times as fast as the baseline", *tuning.speedup);
   if (tuning.speedup && tuning.trials.front().verdict == Trial::Verdict::kInaccurate)
     text += ", which was inaccurate";
+  if (best.quantization) {
+    const std::vector<NodeChoice>& nodes = best.quantization->nodes;
+    text += formatted(", with {} of {} in {}", std::ranges::count_if(nodes, &NodeChoice::is_quantized),
+                      counted(std::ssize(nodes), "node"), to_upper(best.quantization->type));
+  }
   if (best.accuracy) text += formatted(". It was checked {}", describe_check(*best.accuracy));
   terminal.paragraph(text + ".", indent, {"Best:", Ink::kGreen}, Ink::kBold);
   if (tuning.is_checked) return;
@@ -188,9 +193,14 @@ void print_tuning(Terminal& terminal, const Tuning& tuning) {
   terminal.blank();
   for (const Trial& trial : tuning.trials) {
     const Cell id{formatted("{}:", &trial - tuning.trials.data()), Ink::kDim};
-    if (trial.parent || !trial.note.empty())
+    // A search has many trials, and their rows say why each was refused.
+    if (trial.chooses_nodes() && trial.accuracy && trial.accuracy->metric && trial.accuracy->outputs_pass()) {
+      terminal.paragraph(
+          formatted("{}. It leaves out {}.", trial.description, trial.quantization->in_words()), 2, id);
+    } else if (trial.parent || !trial.note.empty()) {
       terminal.paragraph(trial.description + (trial.note.empty() ? "." : formatted(". {}.", trial.note)), 2,
                          id);
+    }
     if (trial.accuracy && trial.accuracy->repair) print_repair(terminal, *trial.accuracy->repair);
   }
   if (std::ranges::any_of(tuning.trials, &Trial::changes_feeding))

@@ -55,7 +55,7 @@ def runs(root, data, tmp_path_factory):
     engine = (write_engine(folder / "fp16"), "--gpu", "RTX 3090")
     transformers = data / "transformers"
     return {
-        **{name: (SAVED / name,) for name in ("tuned", "batches", "overflow")},
+        **{name: (SAVED / name,) for name in ("tuned", "batches", "overflow", "quantized")},
         **{name: (SAVED / name,) for name in ("h100-tuned", "h100-overflow", "h100-resources")},
         "rests": (data / "recordings" / "v1-rests.lsrec.gz",),
         "pipeline": (root / "samples" / "pipeline.lsrec.gz",),

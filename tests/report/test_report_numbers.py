@@ -84,7 +84,8 @@ def test_the_corpus_and_the_recordings(name, shared, cli, show, visit, report):
 
 
 @pytest.mark.parametrize(
-    "run", ["engine", "no times", "dla", "aligned", "blind", "tuned", "batches", "overflow", *REAL]
+    "run",
+    ["engine", "no times", "dla", "aligned", "blind", "tuned", "batches", "overflow", "quantized", *REAL],
 )
 def test_runs_of_other_kinds(run, runs, show, visit, report):
     page = report(*runs[run])

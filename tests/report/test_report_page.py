@@ -30,6 +30,7 @@ FILLED = {
     "unet": ALWAYS | {"roofline", "latency", "timeline", "resources"},
     "aligned": ALWAYS | {"roofline", "latency", "timeline", "regions"},
     "batches": ALWAYS | {"latency", "resources", "tuning", "accuracy"},
+    "quantized": ALWAYS | {"latency", "resources", "tuning", "accuracy"},
     "overflow": ALWAYS | {"roofline", "latency", "resources", "accuracy"},
     "h100-resources": ALWAYS | {"roofline", "latency", "timeline", "resources"},
     "h100-tuned": ALWAYS | {"roofline", "latency", "timeline", "resources", "tuning", "accuracy"},

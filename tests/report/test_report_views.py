@@ -195,6 +195,27 @@ def test_trials_are_a_tree_with_gain_interval_error_and_verdict(view, runs, show
     assert points == sorted(points) == sorted(points, key=lambda point: -point[1])
 
 
+def test_quantised_engines_are_points_that_show_their_modules_types(view, runs, show):
+    tuning = show(*runs["quantized"])["tuning"]
+    tab = view("quantized", "tuning")
+    circles = tab.locator(".engine-point:not(.beaten) circle")
+    points = sorted(middle(one) for one in circles.all())
+    assert len(points) == len(tuning["front"]) == 5
+    assert points == sorted(points, key=lambda point: point[1])  # the faster, the more is lost
+    limit = middle(tab.locator(".limit-line"))[1]
+    assert [y > limit for _, y in points] == [
+        tuning["trials"][at]["accuracy"]["passed"] for at in tuning["front"]
+    ]
+    assert tab.locator(".product.accuracy").count() == 3
+    tab.locator(".engine-point circle[data-tip^='Trial 3']").click()
+    tab.wait_for_function("document.querySelectorAll('.product.accuracy').length == 1")
+    assert "/layer2/layer2.1/conv2/Conv: it does 99.1% of the harm" in tab.inner_text(".given-back")
+
+    tab = view("quantized", "model")
+    for module, kind in (("layer2.1.conv2", "fp16"), ("layer2.1.conv1", "int8")):
+        assert f"var(--{kind})" in tab.locator(f".tile[aria-label^='{module},']").get_attribute("style")
+
+
 def test_a_failed_trial_says_why_and_the_best_can_be_copied(view, runs, show):
     tab = view("tuned", "tuning")
     tab.get_by_role("button", name="optimization-level").click()

@@ -8,6 +8,7 @@ import pytest
 import trial_models as models
 from layerscope.driver.quantization import harm, pairs, ranges
 from layerscope.driver.quantization.choice import Quantization
+from layerscope.driver.quantization.on_cpu import Subject
 from layerscope.driver.rewrites import Rewrite, files
 from layerscope.driver.rewrites.cpu import Program
 
@@ -21,11 +22,17 @@ def copy_of(model):
     return onnx.load_from_string(model.SerializeToString())
 
 
+def subject_of(model, feeds, folder):
+    model = copy_of(model)
+    files.apply(model, files.opset_for("fp8", False))
+    return Subject(model, lambda: feeds, str(folder))
+
+
 @pytest.fixture
 def calibrated(tmp_path):
     def calibrate(model, kind="int8", feeds=None):
-        choices = ranges.calibrate(copy_of(model), kind, feeds or feeds_for(model), str(tmp_path), Mock())
-        return Quantization(kind, choices)
+        subject = subject_of(model, feeds or feeds_for(model), tmp_path)
+        return Quantization(kind, ranges.calibrate(subject, kind, Mock()))
 
     return calibrate
 
@@ -134,6 +141,18 @@ def test_fp8_leaves_what_it_has_no_kernel_for_and_neither_takes_patches(calibrat
     assert taken == {"int8": ["/depth", "/plain", "/odd"], "fp8": ["/plain"]}
 
 
+@pytest.mark.parametrize("matters", [True, False])
+def test_rare_large_values_are_cut_off_only_if_the_result_does_not_need_them(calibrated, matters):
+    net = models.Net((1000, 16))
+    weights = net.random.normal(size=(16, 16))
+    weights[0] *= matters
+    model = net.model(net("MatMul", "x", weights))
+    feeds = feeds_for(model)
+    for feed in feeds:
+        feed["x"][:5, 0] = 200
+    assert (calibrated(model, feeds=feeds).nodes[0].range > 100) == matters
+
+
 def test_a_tensor_of_zeros_or_with_inf_gets_no_scale(calibrated):
     model = residual_net()
     for value in (0, np.inf):
@@ -155,8 +174,7 @@ def test_a_plugin_at_the_end_stops_neither_calibration_nor_ranking(calibrated, t
     last.name = "boxes"
     chosen = calibrated(model, "fp8")
     assert quantized(model, chosen).graph.node[-1].domain == ""
-    files.apply(model, files.opset_for("fp8", False))
-    shares = harm.measure_harm(model, copy_of(model), chosen, feeds_for(model), str(tmp_path), Mock())
+    shares = harm.measure_harm(subject_of(model, feeds_for(model), tmp_path), chosen, Mock())
     assert sum(shares.values()) == pytest.approx(1)
     assert min(shares.values()) > 0
 

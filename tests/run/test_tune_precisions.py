@@ -113,6 +113,27 @@ def test_what_cannot_be_done_is_refused_at_once(trials, flags, message):
     assert message in trials("tune", chain(), *flags, values=None, check=2).stderr
 
 
+def test_the_lack_of_onnx_runtime_is_told_before_any_build(tune, machine, cli):
+    onnx.save(chain(), machine.folder / "net.onnx")
+    (machine.folder / "sitecustomize.py").write_text("import sys; sys.modules['onnxruntime'] = None")
+    environment = machine.environment(computing=True)
+    environment["PYTHONPATH"] += f":{machine.folder}"
+    done = cli(
+        "tune", "net.onnx", *FLAGS, "--precisions", "int8", env=environment, cwd=machine.folder, check=2
+    )
+    assert "pip install onnxruntime" in done.stderr
+    assert "built" not in machine.notes()
+
+
 def test_a_plan_lists_each_type_once(trials):
     plan = trials("tune", chain(), "--precisions", "int8,fp8", "--dry-run", "--json")["tuning"]["trials"]
     assert [one["change"] for one in plan if "8" in one["change"]] == ["int8-qdq", "fp8-qdq"]
+
+
+def test_no_finding_asks_to_quantise_what_was_given_back(show, root):
+    def stake(*files):
+        findings = show(root / "samples" / "invented" / "int8", *files)["findings"]
+        return next(one["at_stake_ms"] for one in findings if one["id"] == "int8-float-output")
+
+    assert stake() > 0
+    assert stake(root / "tests" / "report" / "data" / "quantized" / "trials.json.gz") is None

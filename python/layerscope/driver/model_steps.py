@@ -35,8 +35,6 @@ def places(job: Job, events: Events, done: List[Dict[str, Any]], wanted: List[Di
 
 def _quantizing(step: str) -> Callable[..., Any]:
     def run(job: Job, events: Events, **request: Any) -> Any:
-        _require(events, "onnxruntime")
-        packages.require_release("onnxruntime", "1.18")
         from .quantization import steps
 
         return getattr(steps, step)(job, events, **request)

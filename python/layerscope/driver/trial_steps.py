@@ -4,7 +4,7 @@ from typing import Any, Callable, Dict, Iterator, List, NamedTuple, Optional, Tu
 
 import numpy
 
-from . import measure, precision, references, samples, suspects
+from . import measure, packages, precision, references, samples, suspects
 from .array_files import Feed
 from .arrays import Array
 from .comparison import OutputError, Tally
@@ -41,7 +41,10 @@ class Race(NamedTuple):
 
 
 class TrialSteps(Steps):
-    def machine(self) -> Machine:
+    def machine(self, will_quantize: bool) -> Machine:
+        if will_quantize:
+            packages.require(["onnxruntime"])
+            packages.require_release("onnxruntime", "1.18")
         is_typed = precision.is_from_model(self._trt, self._job.settings)
         return Machine(self._trt.__version__, self._gpu.get("gpu"), is_typed)
 

@@ -88,8 +88,9 @@ struct MachineRequest {
     bool takes_types_from_model = false;
   };
   static constexpr std::string_view kStep = "machine";
+  bool will_quantize = false;  // so it must have the packages for that
 
-  void write(JsonWriter& /*json*/) const {}
+  void write(JsonWriter& json) const { json.field("will_quantize", will_quantize); }
   static Answer read(Json answer);
 };
 

@@ -8,8 +8,8 @@ namespace layerscope {
 EngineMaker::EngineMaker(RunJob job, const RunFolder& folder)
     : job_(std::move(job)), folder_(folder), scratch_(job_, folder.path()) {}
 
-void EngineMaker::start() {
-  machine_ = scratch_.ask(MachineRequest{});
+void EngineMaker::start(const MachineRequest& needs) {
+  machine_ = scratch_.ask(needs);
   release_ = tensorrt::Release::parse(machine_.tensorrt);
   job_.python = scratch_.python();
 }

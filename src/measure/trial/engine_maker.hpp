@@ -15,7 +15,7 @@ class EngineMaker {
  public:
   EngineMaker(RunJob job, const RunFolder& folder);
 
-  void start();  // finds TensorRT
+  void start(const MachineRequest& needs = {});  // finds TensorRT
   // A build that is still going then is stopped, and throws `OutOfTime`.
   void set_deadline(Deadline deadline) { deadline_ = deadline; }
 

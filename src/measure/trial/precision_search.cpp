@@ -87,8 +87,9 @@ PrecisionSearch::PrecisionSearch(const Tuning& tuning, const std::vector<int>& t
     const Trial& trial = tuning.trials[id];
     if (trial.change != trial_kind_for(type) || is_among(to_retry, id)) continue;
     ++builds_;
+    const bool is_whole = trial.quantization && trial.accuracy && trial.verdict != Trial::Verdict::kFailed;
     // Q/DQ nodes make no NaN, so that is from a node which the builder would have kept in FP32.
-    broken_ = !trial.quantization || !trial.accuracy || trial.accuracy->nonfinite() > 0 ? &trial : nullptr;
+    broken_ = is_whole && trial.accuracy->nonfinite() == 0 ? nullptr : &trial;
     if (broken_ != nullptr) {
       is_over_ = !trial.quantization || !may_type_weakly || has_left_strong_typing_;
       has_left_strong_typing_ = true;
@@ -142,17 +143,15 @@ Quantization PrecisionSearch::fastest() const {
 PrecisionSearch::Bracket PrecisionSearch::bracket() const {
   Bracket ends{fastest_, nullptr};
   // Each was between the ends that those before it left.
-  for (const Trial* const trial : for_accuracy_)
-    (is_accurate(*trial) || !wins(*trial) ? ends.high : ends.low) = trial;
+  for (const Trial* const trial : for_accuracy_) (is_accurate(*trial) ? ends.high : ends.low) = trial;
   return ends;
 }
 
 bool PrecisionSearch::has_room_for_accuracy() const {
   const auto [low, high] = bracket();
-  const double best_ms = tuning_.trials[tuning_.best.value_or(0)].gpu_ms.value_or(0);
   // What lies between the ends must be able to beat the best by enough to count.
   const double least_gain = high == nullptr ? kLeastGainShare : 2 * kLeastGainShare;
-  if (is_accurate(*low) || low->gpu_ms > (1 - least_gain) * best_ms) return false;
+  if (is_accurate(*low) || low->gpu_ms > (1 - least_gain) * best_ms()) return false;
   return given_back(*low) + 1 < (high == nullptr ? groups_of(*fastest_, kNo).size() : given_back(*high));
 }
 
@@ -174,6 +173,12 @@ Quantization PrecisionSearch::for_accuracy(Quantization ranked) const {
     // It aims at half of the limit, as the few samples of the search can prove nothing.
     const double excess = std::max(1.0, low->quantization.value().excess.value_or(1));
     count = count_to_leave(left[first] / std::pow(2 * excess, kHarmPerDrop));
+  }
+  // There is no use in an engine that has given back so much that it cannot be the fastest.
+  double ms = low->gpu_ms.value_or(0) + order.at(first).gain_ms;
+  for (std::size_t at = first + 1; at < count; ++at) {
+    ms += order[at].gain_ms;
+    if (ms > (1 - kLeastGainShare) * best_ms()) count = at;
   }
   for (const Group& group : std::span(order).first(count)) {
     spare(ranked, group.name, kForAccuracy,

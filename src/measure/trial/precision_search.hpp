@@ -33,13 +33,13 @@ class PrecisionSearch {
   [[nodiscard]] Quantization fastest() const;  // with the harm, if an earlier step measured it
 
  private:
-  // How many groups were given back by the last engine that was too inaccurate, and by the first that was
-  // accurate or no longer faster.
+  // The refused engine that gave back most, and the accurate one that gave back least, if there is one.
   struct Bracket {
     const Trial* low;
     const Trial* high;
   };
   [[nodiscard]] Bracket bracket() const;
+  [[nodiscard]] double best_ms() const { return tuning_.trials[tuning_.best.value_or(0)].gpu_ms.value_or(0); }
   [[nodiscard]] bool has_losers() const;
   [[nodiscard]] bool has_room_for_accuracy() const;
 

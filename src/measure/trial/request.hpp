@@ -49,6 +49,7 @@ struct TrialResult {
 using RecordEncoder = std::function<std::string(const TrialRecord&)>;
 
 // Each throws for a request that is wrong.
+void check_tuning_options(const TrialRequest& request);
 TrialResult check_accuracy(const TrialRequest& request, const RecordEncoder& encode);
 TrialResult tune_model(const TrialRequest& request, const RecordEncoder& encode);
 

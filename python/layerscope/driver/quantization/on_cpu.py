@@ -1,6 +1,7 @@
 """The model in FP32 on the CPU, where any tensor can be read and any node quantised with no build."""
 
-from typing import Iterator, List
+import os
+from typing import Callable, Iterable, Iterator, List
 
 import numpy
 import onnx
@@ -9,8 +10,18 @@ from onnx import TensorProto, helper
 from .. import samples
 from ..array_files import Feed
 from ..job import Job
-from ..rewrites.cpu import Program
 from ..rewrites.graph import Graph, forget_sizes, true_inputs
+from ..rewrites.storage import load_model, read_model, save_model
+
+
+class Subject:
+    def __init__(self, model: onnx.ModelProto, feeds: Callable[[], Iterable[Feed]], folder: str) -> None:
+        """The weights go from `model` into a file in `folder`, which every program then shares."""
+        path = os.path.join(folder, ".fp32.onnx")
+        save_model(model, path, apart=True)
+        self.outline = read_model(path)
+        self.graph = Graph(load_model(path))
+        self.feeds, self.folder = feeds, folder
 
 
 def set_aside(model: onnx.ModelProto, job: Job) -> Iterator[Feed]:
@@ -34,7 +45,3 @@ def with_outputs(model: onnx.ModelProto, tensors: List[str]) -> onnx.ModelProto:
     Graph(copy).finish()
     forget_sizes(copy.graph)
     return copy
-
-
-def program_for(model: onnx.ModelProto, tensors: List[str], folder: str) -> Program:
-    return Program(with_outputs(model, tensors), folder)

@@ -5,7 +5,7 @@ reads it, such as a transformer's residual Add.
 """
 
 import re
-from typing import Dict, List, NamedTuple, Optional, Set, Tuple
+from typing import Dict, Iterable, List, NamedTuple, Optional, Set, Tuple
 
 import numpy
 import onnx
@@ -45,7 +45,7 @@ def _by_library(
     from onnxruntime.quantization.calibrate import TensorsData
 
     start, end = (helper.make_tensor_value_info(one, kind, None) for one in (own, own + "_read"))
-    weights = [] if limit else [numpy_helper.from_array(graph.constant(name), own)]
+    weights = [] if limit else [numpy_helper.from_array(numpy.asarray(graph.constant(name)), own)]
     reader = helper.make_node("Identity", [own], [end.name])
     excerpt = helper.make_graph([reader], "excerpt", [] if weights else [start], [end], weights)
     ends = numpy.array([-(limit or 0), limit or 0], helper.tensor_dtype_to_np_dtype(kind))
@@ -67,7 +67,8 @@ def _by_library(
         quantizer.quantize_activation_tensor(own)
     else:
         quantizer.quantize_weight_tensor_per_channel(own, axis)
-    return quantizer.quantize_model().graph
+    made: onnx.GraphProto = quantizer.quantize_model().graph
+    return made
 
 
 def _make_pair(graph: Graph, name: str, wide: int, kind: str, limit: Optional[float], axis: int) -> Pair:
@@ -94,34 +95,36 @@ def _make_pair(graph: Graph, name: str, wide: int, kind: str, limit: Optional[fl
     )
 
 
-def make_pairs(graph: Graph, quantization: Quantization) -> Dict[str, List[Use]]:
-    """What quantising each of the chosen nodes takes. Those that read one tensor share its pair."""
-    choices = {one.node: one for one in quantization.nodes}
-    pairs: Dict[Tuple[str, int], Pair] = {}
+class Pairs:
+    """Makes each pair once. Nodes that read one tensor with one range share it."""
 
-    def uses_of(place: Place, choice: NodeChoice) -> List[Use]:
-        def use(reader: NodeProto, at: int, limit: Optional[float], axis: int = -1) -> Use:
-            name, wide = reader.input[at], graph.type_of(place.node.input[1])
-            if (name, axis) not in pairs:
-                pairs[name, axis] = _make_pair(graph, name, wide, quantization.type, limit, axis)
-            return Use(label(reader), at, pairs[name, axis])
+    def __init__(self, graph: Graph, kind: str) -> None:
+        self._graph, self._kind = graph, kind
+        self._places = [place for place in find_places(graph, kind) if not place.obstacle]
+        self._made: Dict[Tuple[str, Optional[float], int], Pair] = {}
 
-        own = [use(place.node, 0, choice.range), use(place.node, 1, None, place.weight_axis)]
-        return (
-            [*own, use(*place.residual, choice.residual_range)]
-            if place.residual and choice.residual_range
-            else own
-        )
+    def _use(self, place: Place, reader: NodeProto, at: int, limit: Optional[float]) -> Use:
+        name, axis = reader.input[at], -1 if limit else place.weight_axis
+        if (name, limit, axis) not in self._made:
+            wide = self._graph.type_of(place.node.input[1])
+            self._made[name, limit, axis] = _make_pair(self._graph, name, wide, self._kind, limit, axis)
+        return Use(label(reader), at, self._made[name, limit, axis])
 
-    uses = {}
-    for place in find_places(graph, quantization.type):
-        choice = _choice_for(label(place.node), choices)
-        if choice and choice.range and not place.obstacle:
-            uses[label(place.node)] = uses_of(place, choice)
-    return uses
+    def by_node(self, nodes: List[NodeChoice]) -> Dict[str, List[Use]]:
+        """What it takes to quantise each of them that has a range."""
+        choices, uses = {one.node: one for one in nodes}, {}
+        for place in self._places:
+            choice = _choice_for(label(place.node), choices)
+            if not (choice and choice.range):
+                continue
+            own = [self._use(place, place.node, 0, choice.range), self._use(place, place.node, 1, None)]
+            if place.residual and choice.residual_range:
+                own.append(self._use(place, *place.residual, choice.residual_range))
+            uses[label(place.node)] = own
+        return uses
 
 
-def insert(model: onnx.ModelProto, uses: List[Use]) -> None:
+def insert(model: onnx.ModelProto, uses: Iterable[Use]) -> None:
     graph = Graph(model)
     by_reader: Dict[str, List[Use]] = {}
     for use in uses:
@@ -140,6 +143,6 @@ def insert(model: onnx.ModelProto, uses: List[Use]) -> None:
 
 
 def quantize(model: onnx.ModelProto, quantization: Quantization) -> List[str]:
-    uses = make_pairs(Graph(model), quantization)
+    uses = Pairs(Graph(model), quantization.type).by_node(quantization.nodes)
     insert(model, [use for own in uses.values() for use in own])
     return list(uses)

@@ -39,6 +39,8 @@ def _convolution_obstacle(node: NodeProto, sizes: List[int], kind: str) -> str:
 
 
 def _obstacle(graph: Graph, node: NodeProto, data: Set[str], kind: str) -> str:
+    if node.input[0] not in data:
+        return "its weights are its first input, and not its second"
     if node.input[1] in data:
         return "it multiplies two activations, as attention does, and Q/DQ nodes would split that fusion"
     sizes = graph.shape_of(node.input[1]) or []

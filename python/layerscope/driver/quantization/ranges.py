@@ -3,23 +3,27 @@
 import contextlib
 import io
 import time
-from typing import Any, Dict, Iterable, List, Set
+from typing import Any, Dict, List, Set
 
 import numpy
-import onnx
+from onnx import NodeProto
 
-from ..array_files import Feed
 from ..arrays import Array
 from ..events import Events
+from ..rewrites.cpu import Program
 from ..rewrites.graph import Graph, attribute, label, operator_of
 from .choice import NodeChoice
-from .on_cpu import program_for
-from .places import find_places
+from .on_cpu import Subject, with_outputs
+from .pairs import Pairs
+from .places import Place, find_places
+from .probe import Probe
 
-_SECONDS = 60  # after which no further batch is begun
+_SECONDS = 45  # after which no further batch is begun
+_SECONDS_A_PERCENTILE = 4
 _BINS, _MOST_VALUES = 2048, 1 << 18
-# INT8's steps are even, so it gains by cutting off the rarest values. FP8 takes the largest.
-INT8_PERCENTILE = 99.999
+# INT8's steps are even, so it gains by cutting off the rarest values, but how many differs between models.
+INT8_PERCENTILES = [99.999, 100, 99.99, 99.9]
+_CLEARLY_LESS = 0.8  # of the first one's error. One sensitive node can hide the differences between them
 # TensorRT moves a Q node back through these, and fuses it into the layer before them.
 _PASS_VALUES_ON = ("Concat", "MaxPool", "Split", "Slice", "Reshape", "Transpose", "Flatten", "Identity")
 
@@ -31,38 +35,41 @@ def _excerpt(values: Array, generator: Any) -> Array:
     return numpy.append(some, [flat.min(initial=0), flat.max(initial=0), 0]).astype(numpy.float32)
 
 
-def measure_ranges(
-    model: onnx.ModelProto,
-    tensors: List[str],
-    feeds: Iterable[Feed],
-    percentile: float,
-    folder: str,
-    events: Events,
-) -> Dict[str, float]:
-    """Of the tensors that are finite and not only zeros."""
-    from onnxruntime.quantization.calibrate import HistogramCollector
+class Histograms:
+    def __init__(self, subject: Subject, tensors: List[str], events: Events) -> None:
+        from onnxruntime.quantization.calibrate import HistogramCollector
 
-    program = program_for(model, tensors, folder)
-    collector = HistogramCollector("percentile", True, _BINS, 128, percentile, "same")
-    generator, end = numpy.random.RandomState(0), time.monotonic() + _SECONDS
-    spoilt: Set[str] = set()
-    with contextlib.redirect_stdout(io.StringIO()):  # the collector prints as it goes
-        for feed in feeds:
+        program = Program(with_outputs(subject.outline, tensors), subject.folder)
+        self._collector = HistogramCollector("percentile", True, _BINS, 128, 100, "same")
+        self._spoilt: Set[str] = set()
+        generator, end = numpy.random.RandomState(0), time.monotonic() + _SECONDS
+        for feed in subject.feeds():
             excerpts = {name: _excerpt(one, generator) for name, one in zip(tensors, program.run(feed))}
-            spoilt.update(name for name, one in excerpts.items() if not numpy.isfinite(one).all())
-            collector.collect(
-                {name: one for name, one in excerpts.items() if name not in spoilt and one.any()}
-            )
+            self._spoilt.update(name for name, one in excerpts.items() if not numpy.isfinite(one).all())
+            with contextlib.redirect_stdout(io.StringIO()):  # the collector prints as it goes
+                self._collector.collect(
+                    {name: one for name, one in excerpts.items() if name not in self._spoilt and one.any()}
+                )
             events.alive()
             if time.monotonic() > end:
                 break
-        cut = collector.compute_percentile() if collector.histogram_dict and percentile < 100 else {}
-    ranges = {}
-    for name, (_, _, low, high) in collector.histogram_dict.items():
-        # A tensor that is nearly all zeros has nothing below the percentile.
-        limit = max(-float(cut[name][0]), float(cut[name][1])) if name in cut else 0
-        ranges[name] = limit or max(-float(low), float(high))
-    return {name: limit for name, limit in ranges.items() if name not in spoilt}
+
+    def ranges(self, percentile: float) -> Dict[str, float]:
+        """Of the tensors that are finite and not only zeros."""
+        self._collector.percentile = percentile
+        with contextlib.redirect_stdout(io.StringIO()):
+            cut = self._collector.compute_percentile() if percentile < 100 else {}
+        ranges = {}
+        for name, (_, _, low, high) in self._collector.histogram_dict.items():
+            # A tensor that is nearly all zeros has nothing below the percentile.
+            limit = max(-float(cut[name][0]), float(cut[name][1])) if name in cut else 0
+            ranges[name] = limit or max(-float(low), float(high))
+        return {name: limit for name, limit in ranges.items() if name not in self._spoilt}
+
+
+def _passes_values_on(node: NodeProto) -> bool:
+    is_nearest = operator_of(node) == "Resize" and attribute(node, "mode", b"nearest") == b"nearest"
+    return is_nearest or operator_of(node) in _PASS_VALUES_ON
 
 
 def _origins(graph: Graph, name: str) -> Set[str]:
@@ -71,12 +78,10 @@ def _origins(graph: Graph, name: str) -> Set[str]:
     while waiting:
         name = waiting.pop()
         node = graph.producer.get(name)
-        operator = operator_of(node) if node else ""
-        is_nearest = operator == "Resize" and attribute(node, "mode", b"nearest") == b"nearest"
-        if node is None or not (operator in _PASS_VALUES_ON or is_nearest):
+        if node is None or not _passes_values_on(node):
             origins.add(name)
             continue
-        earlier = set(node.input if operator == "Concat" else node.input[:1]) - seen
+        earlier = set(node.input if operator_of(node) == "Concat" else node.input[:1]) - seen
         seen |= earlier
         waiting += earlier
     return origins
@@ -92,20 +97,36 @@ def share_ranges(graph: Graph, ranges: Dict[str, float]) -> Dict[str, float]:
     return shared if shared == ranges else share_ranges(graph, shared)
 
 
-def calibrate(
-    model: onnx.ModelProto, kind: str, feeds: Iterable[Feed], folder: str, events: Events
+def _choice(place: Place, ranges: Dict[str, float]) -> NodeChoice:
+    own = None if place.obstacle else ranges.get(place.node.input[0])
+    obstacle = place.obstacle or ("" if own else "its input was only zeros, or had NaN or Inf")
+    residual = ranges.get(place.residual_tensor()) if own else None
+    return NodeChoice(label(place.node), place.group, own, residual, obstacle)
+
+
+def _least_harmful(
+    subject: Subject, kind: str, ways: List[List[NodeChoice]], events: Events
 ) -> List[NodeChoice]:
-    graph = Graph(model)
-    places = find_places(graph, kind)
+    quantized = {one.node for one in ways[0] if one.range}
+    if len(ways) == 1 or not quantized:
+        return ways[0]
+    probe, pairs = Probe(subject, quantized, _SECONDS_A_PERCENTILE), Pairs(subject.graph, kind)
+    errors = []
+    for way in ways:
+        errors.append(probe.error_with(use for own in pairs.by_node(way).values() for use in own))
+        events.alive()
+    errors[0] *= _CLEARLY_LESS
+    return ways[errors.index(min(errors))]
+
+
+def calibrate(subject: Subject, kind: str, events: Events) -> List[NodeChoice]:
+    places = find_places(subject.graph, kind)
     suited = [place for place in places if not place.obstacle]
     tensors = sorted({name for one in suited for name in (one.node.input[0], one.residual_tensor()) if name})
-    percentile = INT8_PERCENTILE if kind == "int8" else 100
-    measured = measure_ranges(model, tensors, feeds, percentile, folder, events) if tensors else {}
-    ranges = share_ranges(graph, measured)
-    choices = []
-    for place in places:
-        own = None if place.obstacle else ranges.get(place.node.input[0])
-        obstacle = place.obstacle or ("" if own else "its input was only zeros, or had NaN or Inf")
-        residual = ranges.get(place.residual_tensor()) if own else None
-        choices.append(NodeChoice(label(place.node), place.group, own, residual, obstacle))
-    return choices
+    if not tensors:
+        return [_choice(place, {}) for place in places]
+    histograms, ways = Histograms(subject, tensors, events), []
+    for percentile in INT8_PERCENTILES if kind == "int8" else [100]:
+        ranges = share_ranges(subject.graph, histograms.ranges(percentile))
+        ways.append([_choice(place, ranges) for place in places])
+    return _least_harmful(subject, kind, ways, events)

@@ -21,10 +21,9 @@ bool may_choose_typing(const TuningState& state) {
 std::string describe(Step step, const std::string& type) {
   if (step == Step::kWeaklyTyped)
     return formatted("The same {}, with the builder choosing the other types", type);
-  if (step == Step::kSpeed) return formatted("{}, without the nodes that lost time by it", type);
-  if (step == Step::kAccuracy)
-    return formatted("{}, without the nodes that do most harm for least gain", type);
-  return formatted("Put {} Q/DQ nodes before each convolution and matrix multiplication that suits", type);
+  if (step == Step::kSpeed) return formatted("{}, but not where it lost time", type);
+  if (step == Step::kAccuracy) return formatted("{}, but not where it harms most", type);
+  return formatted("{} in every node that suits", type);
 }
 
 std::string_view lack_of(const TuningState& state, const std::string& type) {
@@ -43,8 +42,7 @@ std::optional<Proposal> propose_qdq(const TuningState& state, const std::string&
   if (!is_among(types, type)) return std::nullopt;
   const PrecisionSearch search = state.precision_search(type);
   const Step step = search.next();
-  // A plan lists only the first step, as the others depend on what that measures.
-  if (step == Step::kNone || (state.request.dry_run && search.builds() > 0)) return std::nullopt;
+  if (step == Step::kNone) return std::nullopt;
   Proposal proposal(state, describe(step, to_upper(type)));
   proposal.quantizes_to = type;
   proposal.continues_a_search = step != Step::kFirst;

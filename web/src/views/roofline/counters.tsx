@@ -36,7 +36,7 @@ export function CountersCard({page}: {page: Page}) {
       title="Why they are slow"
       note="measured by hardware counters, as shares of the peak; slowest first"
     >
-      <table class="figures counters">
+      <table class="figures broad counters">
         <thead>
           <tr>
             <th>Layer</th>

@@ -56,7 +56,7 @@ function drawFront(page: Page, tuning: Tuning, limit: number, size: Size) {
   );
   const front = tuning.front.map((id) => tuning.trials[id]).filter((trial) => shown.includes(trial));
   return (
-    <svg {...size} role="img" aria-label="Loss of accuracy against latency">
+    <svg {...size} role="group" aria-label="Loss of accuracy against latency">
       <Axes x={x} y={y} size={size} title="GPU latency, in milliseconds" />
       <path class="limit-line" d={`M${MARGIN.left} ${height(limit)}H${right}`} />
       <text class="tick" x={right} y={height(limit) - 5} text-anchor="end">
@@ -66,8 +66,8 @@ function drawFront(page: Page, tuning: Tuning, limit: number, size: Size) {
       {shown.map((trial) => {
         const spot = spotOf(trial);
         const isOff = Number(lossOf(trial)) > top;
-        const name = `${trial.id === tuning.best ? "best, " : ""}trial ${trial.id}${isOff ? " ↑" : ""}`;
-        const label = front.includes(trial) && place(spot, 7 * name.length);
+        const name = `${trial.id}: ${trial.accuracy?.precision ?? ""}${trial.id === tuning.best ? ", best" : ""}${isOff ? " ↑" : ""}`;
+        const label = place(spot, 7 * name.length);
         const colour = precisionColour(trial.accuracy?.precision ?? null);
         return (
           <g
@@ -85,7 +85,11 @@ function drawFront(page: Page, tuning: Tuning, limit: number, size: Size) {
               fill={colour}
               stroke={colour}
               data-tip={`Trial ${trial.id}: ${verdictOf(trial, tuning)[0]}\n${trial.description}`}
+              tabindex={0}
+              role="button"
+              aria-label={`Trial ${trial.id}`}
               onClick={() => page.select({trial: trial.id})}
+              onKeyDown={({key}) => key === "Enter" && page.select({trial: trial.id})}
             />
             {label && (
               <text class="point-name" {...label} dy="0.32em" text-anchor="middle">
@@ -110,7 +114,7 @@ export function FrontCard({page, tuning}: {page: Page; tuning: Tuning}) {
   return (
     <Card title="Accuracy against latency" note={note}>
       {limit != null && <Sized class="histogram" draw={(size) => drawFront(page, tuning, limit, size)} />}
-      <table class="figures">
+      <table class="figures broad">
         <thead>
           <tr>
             <th>Engine</th>
@@ -118,7 +122,7 @@ export function FrontCard({page, tuning}: {page: Page; tuning: Tuning}) {
             <th class="number">Memory</th>
             <th class="number">{lossTitle}</th>
             <th>Verdict</th>
-            <th>Products not quantised</th>
+            <th>Nodes left out</th>
           </tr>
         </thead>
         <tbody>
@@ -144,7 +148,7 @@ export function FrontCard({page, tuning}: {page: Page; tuning: Tuning}) {
                 <td data-label="Verdict">
                   <span class={`verdict ${tone}`}>{verdict}</span>
                 </td>
-                <td class="prose" data-label="Not quantised">
+                <td class="prose" data-label="Nodes left out">
                   {trial.quantization?.summary ?? "all"}
                 </td>
               </tr>

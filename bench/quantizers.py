@@ -1,0 +1,100 @@
+"""How far each quantiser moves a model's outputs, on the CPU: quantizers.py FOLDER...
+
+Each FOLDER is from precision_models.py. Every way calibrates on the same 128 samples, and ONNX Runtime runs
+it on the next 128. The figure is the first output's mean square error, in percent of its variance. It needs
+nvidia-modelopt[onnx] and Layerscope's Python package. WAYS picks among the ways by a regular expression.
+"""
+
+import copy
+import os
+import re
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+from unittest.mock import Mock, patch
+
+import numpy
+import onnx
+from layerscope.driver.quantization import pairs, ranges
+from layerscope.driver.quantization.choice import Quantization
+from layerscope.driver.quantization.on_cpu import Subject
+from layerscope.driver.rewrites import Rewrite, files
+from layerscope.driver.rewrites.cpu import Program
+from layerscope.driver.rewrites.storage import load_model
+from onnxruntime import quantization
+from precision_inputs import batches_of, model_optimizer
+
+SAMPLES = 128
+Feeds = list[dict[str, Any]]
+
+
+def ours(kind: str, percentiles: list[float], path: Path, feeds: Feeds, scratch: Path) -> onnx.ModelProto:
+    model = load_model(str(path))
+    files.apply(model, files.opset_for(kind, has_fp16_scales=False))
+    subject = Subject(copy.deepcopy(model), lambda: feeds, str(scratch))
+    with patch.object(ranges, "INT8_PERCENTILES", percentiles):
+        choices = ranges.calibrate(subject, kind, Mock())
+    pairs.quantize(model, Quantization(kind, choices))
+    return model
+
+
+def peer(kind: str, path: Path, feeds: Feeds, scratch: Path) -> onnx.ModelProto:
+    model_optimizer(path, kind, feeds, scratch / "q.onnx", high_precision_dtype="fp32")
+    return load_model(str(scratch / "q.onnx"))
+
+
+def onnx_runtime(path: Path, feeds: Feeds, scratch: Path) -> onnx.ModelProto:
+    """Its whole quantiser, with the options that TensorRT needs."""
+    waiting = iter(feeds)
+    kinds = ["Conv", "MatMul", "Gemm"]
+    options = {
+        "ActivationSymmetric": True,
+        "QuantizeBias": False,
+        "AddQDQPairToWeight": True,
+        "MatMulConstBOnly": True,
+        "OpTypesToExcludeOutputQuantization": kinds,
+    }
+    reader = Mock(spec=["get_next"], get_next=lambda: next(waiting, None))
+    quantization.quantize_static(
+        path, scratch / "q.onnx", reader, op_types_to_quantize=kinds, per_channel=True, extra_options=options
+    )
+    return load_model(str(scratch / "q.onnx"))
+
+
+WAYS: dict[str, Callable[[Path, Feeds, Path], onnx.ModelProto]] = {
+    "Layerscope INT8": partial(ours, "int8", ranges.INT8_PERCENTILES),
+    "Layerscope INT8, cutting nothing off": partial(ours, "int8", [100]),
+    "Layerscope FP8": partial(ours, "fp8", [100]),
+    "ONNX Runtime INT8": onnx_runtime,
+    "Model Optimizer INT8": partial(peer, "int8"),
+    "Model Optimizer FP8": partial(peer, "fp8"),
+}
+
+
+def outputs(model: onnx.ModelProto, feeds: Feeds, scratch: Path) -> Any:
+    files.apply(model, Rewrite("widen", ""))
+    program = Program(model, str(scratch))
+    return numpy.concatenate([program.run(feed)[0] for feed in feeds])
+
+
+def main(folders: list[Path]) -> None:
+    print("| Model | Way | Error, % | Seconds |\n|---|---|---|---|")
+    for folder in folders:
+        path, feeds = folder / "model.onnx", batches_of(folder, 2 * SAMPLES)
+        calibrating, judging = feeds[: len(feeds) // 2], feeds[len(feeds) // 2 :]
+        with tempfile.TemporaryDirectory() as scratch:
+            true = outputs(load_model(str(path)), judging, Path(scratch))
+            for name in filter(re.compile(os.environ.get("WAYS", "")).search, WAYS):
+                start = time.monotonic()
+                model = WAYS[name](path, calibrating, Path(scratch))
+                seconds = time.monotonic() - start
+                error = numpy.square(outputs(model, judging, Path(scratch)) - true).mean() / true.var()
+                print(f"| {folder.name} | {name} | {100 * error:.3g} | {seconds:.0f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(list(map(Path, sys.argv[1:])))

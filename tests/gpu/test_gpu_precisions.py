@@ -1,0 +1,69 @@
+"""`tune --precisions`, and a metric. The interpreter needs NumPy, onnx and ONNX Runtime too."""
+
+import json
+
+import numpy as np
+import onnx
+import pytest
+from onnx import TensorProto, helper, numpy_helper
+
+CHANNELS, SIDE, BATCH, DEPTH, PLANTED = 128, 32, 32, 8, "/body/body.5/Conv"
+
+
+def deep_chain(path):
+    """The best class is the loudest channel. In what the planted node reads, one drowns the others."""
+    random, nodes, weights, x = np.random.default_rng(0), [], [], "x"
+    loudness = np.ones((DEPTH + 1, CHANNELS))
+    loudness[5, -1] = 2000
+    for at in range(DEPTH):
+        kernel = random.normal(0, 0.001, (CHANNELS, CHANNELS, 3, 3))
+        kernel[..., 1, 1] += np.eye(CHANNELS)
+        kernel *= (loudness[at + 1][:, None] / loudness[at])[..., None, None]
+        weights.append(numpy_helper.from_array(kernel.astype("f4"), f"w{at}"))
+        nodes.append(
+            helper.make_node("Conv", [x, f"w{at}"], [f"c{at}"], f"/body/body.{at}/Conv", pads=[1] * 4)
+        )
+        nodes.append(helper.make_node("Relu", [f"c{at}"], [x := f"r{at}"], f"/body/body.{at}/Relu"))
+    nodes.append(helper.make_node("ReduceMean", [x], ["y"], "/mean", axes=[2, 3], keepdims=0))
+    start = helper.make_tensor_value_info("x", TensorProto.FLOAT, [BATCH, CHANNELS, SIDE, SIDE])
+    end = helper.make_tensor_value_info("y", TensorProto.FLOAT, [BATCH, CHANNELS])
+    graph = helper.make_graph(nodes, "chain", [start], [end], weights)
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8), path)
+    return path
+
+
+@pytest.fixture(scope="module")
+def tuned(cli, tensorrt, work):
+    random = np.random.default_rng(1)
+    levels = np.eye(CHANNELS)[random.integers(0, CHANNELS, 640)] + random.uniform(0, 0.5, (640, CHANNELS))
+    np.save(work / "levels.npy", np.tile(levels.astype("f2")[..., None, None], (SIDE, SIDE)))
+    flags = [
+        "--inputs",
+        work / "levels.npy",
+        "--metric",
+        "top1",
+        "--precisions",
+        "int8",
+        "--precision",
+        "fp16",
+    ]
+    flags += ["--cuda-graph", "--skip", "optimization-level,aux-streams,fold-constants", "--json"]
+    done = cli(
+        "tune", deep_chain(work / "chain.onnx"), "--python", tensorrt.python, *flags, "-o", work / "chain"
+    )
+    return work / "chain", json.loads(done.stdout)
+
+
+def test_a_planted_node_is_named_and_the_others_run_in_int8(tuned, show):
+    folder, result = tuned
+    best = result["tuning"]["trials"][result["tuning"]["best"]]
+    assert [one["node"] for one in best["quantization"]["nodes"] if one["spared"] == "accuracy"] == [PLANTED]
+    assert result["accuracy"]["metric"]["verdict"] == "passed"
+    types = {
+        node: layer["precision"]
+        for layer in show(folder)["layers"]
+        if layer["type"] == "Convolution"
+        for node in layer["sources"]
+    }
+    for one in best["quantization"]["nodes"]:
+        assert (types[one["node"]] == "int8") == (one["spared"] is None)
