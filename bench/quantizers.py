@@ -6,12 +6,13 @@ nvidia-modelopt[onnx] and Layerscope's Python package. WAYS picks among the ways
 """
 
 import copy
+import multiprocessing
 import os
 import re
 import sys
 import tempfile
-import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -75,25 +76,25 @@ WAYS: dict[str, Callable[[Path, Feeds, Path], onnx.ModelProto]] = {
 }
 
 
-def outputs(model: onnx.ModelProto, feeds: Feeds, scratch: Path) -> Any:
-    files.apply(model, Rewrite("widen", ""))
-    program = Program(model, str(scratch))
-    return numpy.concatenate([program.run(feed)[0] for feed in feeds])
+def outputs_by(way: str, folder: Path) -> Any:
+    """With no `way`, those of the model as it is."""
+    path, feeds = folder / "model.onnx", batches_of(folder, 2 * SAMPLES)
+    with tempfile.TemporaryDirectory() as scratch:
+        model = WAYS[way](path, feeds[: len(feeds) // 2], Path(scratch)) if way else load_model(str(path))
+        files.apply(model, Rewrite("widen", ""))
+        program = Program(model, scratch)
+        return numpy.concatenate([program.run(feed)[0] for feed in feeds[len(feeds) // 2 :]])
 
 
 def main(folders: list[Path]) -> None:
-    print("| Model | Way | Error, % | Seconds |\n|---|---|---|---|")
+    print("| Model | Way | Error, % |\n|---|---|---|")
     for folder in folders:
-        path, feeds = folder / "model.onnx", batches_of(folder, 2 * SAMPLES)
-        calibrating, judging = feeds[: len(feeds) // 2], feeds[len(feeds) // 2 :]
-        with tempfile.TemporaryDirectory() as scratch:
-            true = outputs(load_model(str(path)), judging, Path(scratch))
-            for name in filter(re.compile(os.environ.get("WAYS", "")).search, WAYS):
-                start = time.monotonic()
-                model = WAYS[name](path, calibrating, Path(scratch))
-                seconds = time.monotonic() - start
-                error = numpy.square(outputs(model, judging, Path(scratch)) - true).mean() / true.var()
-                print(f"| {folder.name} | {name} | {100 * error:.3g} | {seconds:.0f} |", flush=True)
+        true = outputs_by("", folder)
+        for way in filter(re.compile(os.environ.get("WAYS", "")).search, WAYS):
+            # Model Optimizer patches ONNX Runtime's quantiser, so each way has a process of its own.
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+                error = numpy.square(pool.submit(outputs_by, way, folder).result() - true).mean() / true.var()
+            print(f"| {folder.name} | {way} | {100 * error:.3g} |", flush=True)
 
 
 if __name__ == "__main__":

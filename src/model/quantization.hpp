@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -30,9 +31,12 @@ inline constexpr std::array kNamesOf<NodeChoice::Spared>{"no", "unsuited", "spee
 struct Quantization {
   std::string type{}, rest{};       // int8 or fp8, and the type of all else
   std::vector<NodeChoice> nodes{};  // in the model's order
-  // Of an engine that was refused: how many times its limit it lost on the samples of the search.
+  // How many times its limit the engine lost on the samples of the search, if that had to know.
   std::optional<double> excess{};
 
+  [[nodiscard]] bool has_given_back() const {
+    return std::ranges::count(nodes, NodeChoice::Spared::kForAccuracy, &NodeChoice::spared) > 0;
+  }
   // How many nodes are left out, and what for: "5 of 50: 2 unsuited, 3 for speed".
   [[nodiscard]] std::string in_words() const;
 };

@@ -24,7 +24,7 @@ bool asks_for_fp16(const Finding& finding, const Assessment& profile) {
 bool gave_nodes_back(const TrialRecord& record) {
   if (!record.tuning || !record.tuning->best) return false;
   const std::optional<Quantization>& best = record.tuning->trials[*record.tuning->best].quantization;
-  return best && std::ranges::count(best->nodes, NodeChoice::Spared::kForAccuracy, &NodeChoice::spared) > 0;
+  return best && best->has_given_back();
 }
 
 void overrule(Finding& finding, std::string_view fix) {

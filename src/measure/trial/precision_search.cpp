@@ -20,6 +20,8 @@ constexpr double kLeastLostShare = 0.01;  // of the latency, that is worth a bui
 constexpr double kStandingOut = 0.75;
 // The error's square is the harm. A metric's drop grows as the error does, or as its square.
 constexpr double kHarmPerDrop = 1.5;
+// Of the limit. The few samples of the search can prove nothing, so it leaves room.
+constexpr double kAimedShare = 0.5;
 
 struct Group {
   std::string name;
@@ -149,6 +151,10 @@ PrecisionSearch::Bracket PrecisionSearch::bracket() const {
 
 bool PrecisionSearch::has_room_for_accuracy() const {
   const auto [low, high] = bracket();
+  // To close in on the limit by the held-out samples' verdicts would find an engine that passed by luck. So a
+  // bolder one is tried only while the search's own samples show room, and the first refusal ends that.
+  if (high != nullptr && (high != for_accuracy_.back() || high->quantization.value().excess > kAimedShare))
+    return false;
   // What lies between the ends must be able to beat the best by enough to count.
   const double least_gain = high == nullptr ? kLeastGainShare : 2 * kLeastGainShare;
   if (is_accurate(*low) || low->gpu_ms > (1 - least_gain) * best_ms()) return false;
@@ -170,9 +176,8 @@ Quantization PrecisionSearch::for_accuracy(Quantization ranked) const {
     count = count_to_leave(std::sqrt(left[first] * left.at(end)));
   } else if (count > first + std::max<std::size_t>(1, order.size() / 10) ||
              left[count] > (1 - kStandingOut) * left[first]) {
-    // It aims at half of the limit, as the few samples of the search can prove nothing.
     const double excess = std::max(1.0, low->quantization.value().excess.value_or(1));
-    count = count_to_leave(left[first] / std::pow(2 * excess, kHarmPerDrop));
+    count = count_to_leave(left[first] / std::pow(excess / kAimedShare, kHarmPerDrop));
   }
   // There is no use in an engine that has given back so much that it cannot be the fastest.
   double ms = low->gpu_ms.value_or(0) + order.at(first).gain_ms;

@@ -154,7 +154,7 @@ class Tuner {
   void inform_search(Trial& trial, Candidate& candidate) {
     Quantization& own = trial.quantization.value();
     note_gains(own, plain_profile(), profile_in(candidate.files().path()));
-    if (trial.verdict == kInaccurate) own.excess = check_.excess_of(candidate);
+    if (trial.verdict == kInaccurate || own.has_given_back()) own.excess = check_.excess_of(candidate);
   }
 
   void repair(Proposal& proposal) {
@@ -186,7 +186,9 @@ class Tuner {
     const bool is_right = !trial.accuracy || trial.accuracy->passed();
     std::string_view other = "its parent";
     if (trial.parent) set_times(trial, candidate.ask(RaceRequest{engine_of(*trial.parent), only_launches}));
-    if (tuning_.best && !only_launches && is_right && wins(trial) && !wins(trial, kMostLuckShare) &&
+    // Between two choices of nodes, the faster engine is wanted whatever made it so.
+    const bool may_be_luck = !only_launches && !(trial.chooses_nodes() && recipe_.quantization);
+    if (tuning_.best && may_be_luck && is_right && wins(trial) && !wins(trial, kMostLuckShare) &&
         race_second_build(trial, candidate))
       other = "a second build of its parent";
     trial.verdict = !is_right ? kInaccurate : !tuning_.best || wins(trial) ? kKept : kNoGain;

@@ -1,0 +1,63 @@
+#include "measure/trial/precision_search.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <functional>
+
+namespace layerscope {
+namespace {
+
+constexpr double kPlainMs = 100;
+
+// Plays a whole search over 40 nodes that gain 1 ms each. `excess_at` gives the loss, in times the limit, for
+// the harm that is left. The result is how many nodes each engine gave back.
+std::vector<long> play(const std::function<double(int)>& harm_of,
+                       const std::function<double(double)>& excess_at, double rival_ms = kPlainMs) {
+  Tuning tuning{.trials = {{.verdict = Trial::Verdict::kKept, .gpu_ms = rival_ms}}, .best = 0};
+  Quantization all{.type = "int8"};
+  for (int at = 0; at < 40; ++at)
+    all.nodes.push_back(
+        {.node = std::to_string(at), .group = std::to_string(at), .gain_ms = 1, .harm = harm_of(at)});
+  std::vector<long> counts;
+  while (counts.size() < 20) {
+    const PrecisionSearch search(tuning, {}, "int8", false);
+    if (search.next() == PrecisionSearch::Step::kNone) break;
+    Quantization own = counts.empty() ? all : search.for_accuracy(search.fastest());
+    double harm = 0;
+    for (const NodeChoice& one : own.nodes) harm += one.is_quantized() ? one.harm.value_or(0) : 0;
+    own.excess = excess_at(harm);
+    counts.push_back(std::ranges::count(own.nodes, NodeChoice::Spared::kForAccuracy, &NodeChoice::spared));
+    const Accuracy accuracy{.outputs = {{.error = own.excess, .tolerance = {1}}}};
+    const double ms = kPlainMs - 40 + static_cast<double>(counts.back());
+    if (accuracy.passed() && ms < rival_ms) tuning.best = static_cast<int>(tuning.trials.size());
+    tuning.trials.push_back({.change = "int8-qdq", .gpu_ms = ms, .accuracy = accuracy, .quantization = own});
+  }
+  return counts;
+}
+
+TEST(PrecisionSearch, AFewThatStandOutAreGivenBackAlone) {
+  const auto harm = [](int at) { return at == 7 || at == 30 ? 0.49 : 0.0005; };
+  EXPECT_EQ(play(harm, [](double left) { return std::min(30 * left, 20.0); }), (std::vector<long>{0, 2}));
+}
+
+TEST(PrecisionSearch, ItGrowsBolderOnlyWhileItsOwnSamplesShowRoom) {
+  const auto even = [](int) { return 0.025; };
+  // It jumps to 35, with a quarter of the limit, and then to 26, which passes narrowly.
+  EXPECT_EQ(play(even, [](double left) { return 1.9 * left; }), (std::vector<long>{0, 35, 26}));
+}
+
+TEST(PrecisionSearch, TheFirstRefusalEndsTheBolderEngines) {
+  const auto cliff = [](double left) { return left > 0.2 ? 1.9 : 0.1; };
+  EXPECT_EQ(play([](int) { return 0.025; }, cliff), (std::vector<long>{0, 35, 26}));
+}
+
+TEST(PrecisionSearch, NoEngineIsBuiltThatCouldNotBeatAnotherType) {
+  const std::vector<long> counts =
+      play([](int) { return 0.025; }, [](double left) { return 1.9 * left; }, 70);
+  EXPECT_EQ(counts.at(1), 8);
+  EXPECT_LE(counts.size(), 3);
+}
+
+}  // namespace
+}  // namespace layerscope
