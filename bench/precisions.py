@@ -49,7 +49,9 @@ def once(folder: Path, name: str, *words: str) -> Any:
     saved, start = folder / f"{name}.json", time.monotonic()
     if not saved.exists():
         result = layerscope(folder, *words, "-o", name, "--json")
-        saved.write_text(json.dumps(result and {**result, "minutes": (time.monotonic() - start) / 60}))
+        if result is None:
+            return None
+        saved.write_text(json.dumps({**result, "minutes": (time.monotonic() - start) / 60}))
     return json.loads(saved.read_text())
 
 
