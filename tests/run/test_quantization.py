@@ -100,6 +100,13 @@ def test_a_residual_add_is_quantised_with_its_convolution(calibrated, kind, opse
     assert sum(node.op_type == "QuantizeLinear" for node in result.graph.node) == 8
 
 
+def test_a_residual_that_is_added_after_silu_is_quantised_too(calibrated):
+    net = models.Net((1, 16, 8, 8))
+    inner = net.conv("x", 16, 16)
+    model = net.model(net("Add", "x", net("Mul", inner, net("Sigmoid", inner)), name="/sum"))
+    assert fed_by_pairs(quantized(model, calibrated(model)))["/sum"] == [0]
+
+
 def test_attention_and_a_transformers_residual_are_left_alone(calibrated):
     model = encoder()
     chosen = calibrated(model)

@@ -60,9 +60,20 @@ def _weight_axis(node: NodeProto) -> int:
     return 0 if operator_of(node) == "Conv" or attribute(node, "transB", 0) else 1
 
 
+def _after_activation(graph: Graph, result: str) -> str:
+    """A convolution's result as its own kernel can write it. SiLU is exported as a Sigmoid and a Mul."""
+    for operators in ("BatchNormalization", "Relu LeakyRelu Clip HardSwish"):
+        reader = graph.sole_reader(result, operators)
+        result = reader.output[0] if reader else result
+    readers = graph.readers[result]
+    is_silu = [operator_of(one) for one in readers] == ["Sigmoid", "Mul"] and readers[0].output[0] in readers[
+        1
+    ].input
+    return str(readers[1].output[0]) if is_silu else result
+
+
 def _residual_of(graph: Graph, node: NodeProto, data: Set[str]) -> Optional[Tuple[NodeProto, int]]:
-    result = node.output[0]
-    result = (graph.sole_reader(result, "BatchNormalization") or node).output[0]
+    result = _after_activation(graph, node.output[0])
     add = graph.sole_reader(result, "Add") if operator_of(node) == "Conv" else None
     if add is None:
         return None
