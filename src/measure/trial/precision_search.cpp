@@ -28,15 +28,14 @@ struct Group {
   double harm = 0, gain_ms = 0;
 };
 
-std::set<std::string> groups_of(const Trial& trial, NodeChoice::Spared spared) {
-  std::set<std::string> names;
+std::size_t given_back(const Trial& trial) {
+  std::set<std::string_view> groups;
   for (const NodeChoice& one : trial.quantization.value().nodes) {
-    if (one.spared == spared) names.insert(one.group);
+    if (one.spared == kForAccuracy) groups.insert(one.group);
   }
-  return names;
+  return groups.size();
 }
 
-std::size_t given_back(const Trial& trial) { return groups_of(trial, kForAccuracy).size(); }
 bool is_accurate(const Trial& trial) { return trial.accuracy && trial.accuracy->passed(); }
 
 // Of those that are quantised, in the model's order.
@@ -95,7 +94,7 @@ PrecisionSearch::PrecisionSearch(const Tuning& tuning, const std::vector<int>& t
     if (broken_ != nullptr) {
       is_over_ = !trial.quantization || !may_type_weakly || has_left_strong_typing_;
       has_left_strong_typing_ = true;
-    } else if (given_back(trial) > 0) {
+    } else if (trial.quantization.value().has_given_back()) {
       for_accuracy_.push_back(&trial);
     } else {
       for_speed_.push_back(&trial);
@@ -158,7 +157,8 @@ bool PrecisionSearch::has_room_for_accuracy() const {
   // What lies between the ends must be able to beat the best by enough to count.
   const double least_gain = high == nullptr ? kLeastGainShare : 2 * kLeastGainShare;
   if (is_accurate(*low) || low->gpu_ms > (1 - least_gain) * best_ms()) return false;
-  return given_back(*low) + 1 < (high == nullptr ? groups_of(*fastest_, kNo).size() : given_back(*high));
+  return given_back(*low) + 1 <
+         (high == nullptr ? groups_in(fastest_->quantization.value()).size() : given_back(*high));
 }
 
 Quantization PrecisionSearch::for_accuracy(Quantization ranked) const {

@@ -66,10 +66,10 @@ def _after_activation(graph: Graph, result: str) -> str:
         reader = graph.sole_reader(result, operators)
         result = reader.output[0] if reader else result
     readers = graph.readers[result]
-    is_silu = [operator_of(one) for one in readers] == ["Sigmoid", "Mul"] and readers[0].output[0] in readers[
-        1
-    ].input
-    return str(readers[1].output[0]) if is_silu else result
+    if [operator_of(one) for one in readers] != ["Sigmoid", "Mul"]:
+        return result
+    sigmoid, product = readers
+    return str(product.output[0]) if sigmoid.output[0] in product.input else result
 
 
 def _residual_of(graph: Graph, node: NodeProto, data: Set[str]) -> Optional[Tuple[NodeProto, int]]:
