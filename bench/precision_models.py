@@ -24,8 +24,8 @@ from PIL import Image
 from sklearn.linear_model import LogisticRegression
 from torch import nn
 
-BATCH, TRAINING = int(os.environ.get("BATCH", "32")), int(os.environ.get("TRAINING", "2000"))
-SAMPLES, TOKENS, SIDE = 4000, 64, 224
+BATCH, TRAINING = int(os.environ.get("BATCH", "32")), int(os.environ.get("TRAINING", "1000"))
+IMAGES, SAMPLES, TOKENS, SIDE = 10000, 4000, 64, 224
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 SAYINGS = Path("/usr/share/games/fortunes")
 STREET = "/usr/share/doc/opencv-doc/examples/data/vtest.avi"
@@ -82,7 +82,7 @@ def clothes(body: Any, mean: list[float], std: list[float], folder: Path) -> str
     model = nn.Sequential()
     model.body, model.head = body, head
     export(model, {"image": torch.zeros(BATCH, 3, SIDE, SIDE)}, ["scores"], folder)
-    for at, (image, label) in enumerate(zip(*fashion("t10k", SAMPLES))):
+    for at, (image, label) in enumerate(zip(*fashion("t10k", IMAGES))):
         (folder / "images" / str(label)).mkdir(parents=True, exist_ok=True)
         Image.fromarray(image).save(folder / "images" / str(label) / f"{at}.png")
     return image_flags(mean, std) + " --labels images"

@@ -100,6 +100,19 @@ def test_a_residual_add_is_quantised_with_its_convolution(calibrated, kind, opse
     assert sum(node.op_type == "QuantizeLinear" for node in result.graph.node) == 8
 
 
+def test_the_pooling_after_a_last_residual_block_is_quantised_with_it(calibrated):
+    net = models.Net((1, 16, 8, 8))
+    block = net("Relu", net("Add", net.conv("x", 16, 16, name="/conv"), "x", name="/sum"))
+    model = net.model(net("GlobalAveragePool", block, name="/pool"))
+    chosen = calibrated(model)
+    assert [(one.node, one.group) for one in chosen.nodes] == [("/conv", "/conv"), ("/pool", "/conv")]
+    assert fed_by_pairs(quantized(model, chosen, is_narrow=True)) == {
+        "/conv": [0, 1],
+        "/sum": [1],
+        "/pool": [0],
+    }
+
+
 def test_a_residual_that_is_added_after_silu_is_quantised_too(calibrated):
     net = models.Net((1, 16, 8, 8))
     inner = net.conv("x", 16, 16)

@@ -417,3 +417,27 @@ def test_the_rewrites_for_a_vit_keep_the_function_of_both_exporters_models(data,
         after, count = rewritten(after, kind)
         assert count > 0, kind
     assert_same(model, after, 1e-3)
+
+
+@pytest.mark.parametrize("batch", [3, "batch"])
+def test_a_transformer_keeps_its_sequence_first_from_end_to_end(batch):
+    net = Net((batch, 5, 16))
+    start = net("Add", "x", net.random.normal(size=(1, 5, 16)))
+    model = net.model(net("Relu", models.block(net, start)))
+    result, _ = rewritten(model, "sequence-first")
+    assert_same(model, result, batch=3)
+    products = [node.output[0] for node in result.graph.node if node.op_type == "MatMul"]
+    inferred = onnx.shape_inference.infer_shapes(result, data_prop=True).graph.value_info
+    sizes = [one.type.tensor_type.shape.dim for one in inferred if one.name in products]
+    assert [own[0].dim_value for own in sizes if len(own) == 3] == [5] * 3
+
+
+def test_a_batch_of_one_has_no_order_to_change():
+    net = Net((1, 5, 16))
+    assert rewritten(net.model(models.block(net, "x")), "sequence-first")[1] == 0
+
+
+@pytest.mark.parametrize("name", ["deit", "segformer", "convnext"])
+def test_real_exports_keep_their_function_with_the_sequence_first(data, tmp_path, name):
+    model = onnx.load(with_weights(data / "tensorrt" / "10.6" / f"{name}.onnx.gz", tmp_path / "model.onnx"))
+    assert_same(model, rewritten(model, "sequence-first")[0])

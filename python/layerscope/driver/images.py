@@ -74,15 +74,19 @@ class ImageReader:
                     f"input '{name}' has {shape[axis]} channels, so it needs one value or as many in {flag},"
                     f" and not {len(values)}"
                 )
+        # What each byte becomes, by channel. With nothing to do they stay bytes, which any input can take.
+        _, divisor, mean, std = self._steps
+        values = numpy.tile(numpy.arange(256, dtype="u1")[:, None], shape[axis])
+        if divisor != 1 or mean or std:
+            values = ((values / divisor - numpy.array(mean or 0)) / numpy.array(std or 1)).astype("f4")
+        self._values = values.T.copy()
 
     def __call__(self, path: str) -> Array:
         pixels = numpy.atleast_3d(_fitted(self._open(path), self._size, self._steps.resize))
         if self._bgr:
             pixels = pixels[..., ::-1]
-        _, divisor, mean, std = self._steps
-        if divisor != 1 or mean or std:  # otherwise they stay bytes, which an input of any type can take
-            pixels = ((pixels / divisor - numpy.array(mean or 0)) / numpy.array(std or 1)).astype("f4")
-        return pixels.transpose(2, 0, 1) if self._channels_first else pixels
+        planes = [values.take(pixels[..., channel]) for channel, values in enumerate(self._values)]
+        return numpy.stack(planes, 0 if self._channels_first else -1)
 
     def _open(self, path: str) -> Any:
         try:

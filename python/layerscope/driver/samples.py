@@ -155,7 +155,10 @@ def settle(job: Job, inputs: Dict[str, Shape], hold_shapes: List[str]) -> Tuple[
 
 
 def digest(feed: Feed) -> bytes:
-    return hashlib.sha256(b"".join(values.tobytes() for values in feed.values())).digest()
+    whole = hashlib.sha256()
+    for values in feed.values():
+        whole.update(numpy.ascontiguousarray(values).ravel().view("u1").data)
+    return whole.digest()
 
 
 def set_aside(job: Job, feeds: Feeds) -> int:

@@ -72,8 +72,12 @@ class TrialSteps(Steps):
         names: List[str],
         was_calibrated: bool,
         is_search: bool,
+        only_scores: bool,
     ) -> Comparison:
-        """A search is scored on the samples that are set aside, and a verdict on the others."""
+        """A search is scored on the samples that are set aside, and a verdict on the others.
+
+        With `only_scores`, a search that has a score for every output does not run the others.
+        """
         session = self._open_session()
         feeds, ends = self._samples(session), len(session.range_ends())
         built = references.Saved(reference)
@@ -102,6 +106,8 @@ class TrialSteps(Steps):
                 tallies.setdefault(name, Tally(name)).add(*pair, is_judged)
             if scorer and not is_end:
                 scorer.add(at, feed, own, true, counts=(at < aside) == is_search)
+                if only_scores and at + 1 == aside and all(map(scorer.reads, true)):
+                    break
         errors = [tally.result() for tally in tallies.values()]
         if not scorer:
             return Comparison(errors, judged, ends, unsaved)

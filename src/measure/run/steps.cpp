@@ -9,12 +9,6 @@
 namespace layerscope {
 namespace {
 
-std::vector<std::int64_t> sizes_in(Json list) {
-  std::vector<std::int64_t> sizes;
-  for (const Json size : list.elements()) sizes.push_back(size.integer().value_or(0));
-  return sizes;
-}
-
 std::vector<OutputError> errors_in(Json list) {
   std::vector<OutputError> outputs;
   for (const Json row : list.elements()) outputs.push_back(read_output_error(row));
@@ -37,6 +31,12 @@ void write_chosen(JsonWriter& json, const std::optional<Quantization>& quantizat
 }
 
 }  // namespace
+
+std::vector<std::int64_t> sizes_in(Json list) {
+  std::vector<std::int64_t> sizes;
+  for (const Json size : list.elements()) sizes.push_back(size.integer().value_or(0));
+  return sizes;
+}
 
 void BuildRequest::write(JsonWriter& json) const {
   write_rewrites(json, "rewrites", rewrites);
@@ -129,6 +129,7 @@ void CompareRequest::write(JsonWriter& json) const {
   json.field("names", names);
   json.field("was_calibrated", was_calibrated);
   json.field("is_search", is_search);
+  json.field("only_scores", only_scores);
 }
 
 CompareRequest::Answer CompareRequest::read(Json answer) {

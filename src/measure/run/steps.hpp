@@ -20,6 +20,8 @@ template <>
 inline constexpr std::array kNamesOf<Scales>{"none",        "model",        "cache",
                                              "calibration", "placeholders", "samples"};
 
+std::vector<std::int64_t> sizes_in(Json list);
+
 // A build, as the driver made it. python/layerscope/driver/build.py explains the members.
 struct BuildReport {
   std::string engine;
@@ -116,7 +118,8 @@ struct CompareRequest {
   std::vector<std::string> saved_outputs;
   std::vector<std::string> names;  // of the outputs to compare; all if empty
   bool was_calibrated = false;
-  bool is_search = false;  // a metric then scores the samples that are set aside, and not those that judge
+  bool is_search = false;    // a metric then scores the samples that are set aside, and not those that judge
+  bool only_scores = false;  // of a search, so the others need not run to be searched for NaN
 
   void write(JsonWriter& json) const;
   static Answer read(Json answer);

@@ -89,14 +89,14 @@ Tolerance OutputCheck::tolerance_of(const OutputError& output) const {
 
 // The few samples of a search can prove nothing, so it aims at half of the limit.
 bool OutputCheck::looks_right(Candidate& candidate, const std::vector<std::string>& names) {
-  const Accuracy seen = compare(candidate, names, true);
+  const Accuracy seen = compare(candidate, names, Aim::kRepair);
   const std::optional<MetricScore>& metric = seen.metric;
   return seen.outputs_pass() &&
          (!metric || !metric->figures || metric->figures->drop <= metric->max_drop / 2);
 }
 
 double OutputCheck::excess_of(Candidate& candidate) {
-  const Accuracy seen = compare(candidate, {}, true);
+  const Accuracy seen = compare(candidate, {}, Aim::kScore);
   double excess =
       seen.metric && seen.metric->figures ? seen.metric->figures->drop / seen.metric->max_drop : 0;
   for (const OutputError& output : seen.outputs) {
@@ -109,10 +109,10 @@ double OutputCheck::excess_of(Candidate& candidate) {
   return excess;
 }
 
-Accuracy OutputCheck::compare(Candidate& candidate, const std::vector<std::string>& names, bool is_search) {
+Accuracy OutputCheck::compare(Candidate& candidate, const std::vector<std::string>& names, Aim aim) {
   const auto ask = [&] {
-    return candidate.ask(
-        CompareRequest{reference_, request_.references, names, was_calibrated(candidate), is_search});
+    return candidate.ask(CompareRequest{reference_, request_.references, names, was_calibrated(candidate),
+                                        aim != Aim::kVerdict, aim == Aim::kScore});
   };
   if (!has_reference() && request_.references.empty()) build_reference();
   CompareRequest::Answer compared = ask();

@@ -19,7 +19,7 @@ class OutputCheck {
   void compare_with_baseline(Candidate& baseline);
   [[nodiscard]] bool has_reference() const { return !reference_.empty(); }
 
-  Accuracy of(Candidate& candidate) { return compare(candidate, {}, false); }
+  Accuracy of(Candidate& candidate) { return compare(candidate, {}, Aim::kVerdict); }
   // For a search among engines, which must not see the samples that will judge what it finds. It looks at all
   // the outputs, or at those that are named.
   bool looks_right(Candidate& candidate, const std::vector<std::string>& names = {});
@@ -27,7 +27,9 @@ class OutputCheck {
   double excess_of(Candidate& candidate);
 
  private:
-  Accuracy compare(Candidate& candidate, const std::vector<std::string>& names, bool is_search);
+  enum class Aim : std::uint8_t { kVerdict, kRepair, kScore };
+
+  Accuracy compare(Candidate& candidate, const std::vector<std::string>& names, Aim aim);
   void take_reference(Candidate& source);
   void build_reference();
   [[nodiscard]] Tolerance tolerance_of(const OutputError& output) const;

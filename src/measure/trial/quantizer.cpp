@@ -9,6 +9,7 @@
 #include "base/format.hpp"
 #include "base/lists.hpp"
 #include "base/strings.hpp"
+#include "tensorrt/operators.hpp"
 
 namespace layerscope {
 namespace {
@@ -30,16 +31,50 @@ std::unordered_map<std::string, double> times_by_node(const Profile& profile) {
 // A short convolution stays in, since leaving it out of a chain would add two conversions.
 void spare_short_products(std::vector<NodeChoice>& nodes, const Profile& plain) {
   std::unordered_map<std::string, double> times = times_by_node(plain);
-  for (const SourceNode& node : plain.model->nodes) {
-    if (node.op.starts_with("Conv")) times.erase(node.name);
-  }
   std::map<std::string, double> group_times;
   for (const NodeChoice& one : nodes) group_times[one.group] += times[one.node];
+  for (const SourceNode& node : plain.model->nodes) {
+    if (node.op.starts_with("Conv")) group_times.erase(node.name);
+  }
   for (NodeChoice& one : nodes) {
     const double ms = group_times[one.group];
     if (!one.is_quantized() || ms <= 0 || ms >= kShortestToGainMs) continue;
     one.spared = NodeChoice::Spared::kForSpeed;
     one.why = formatted("it takes only {} ms, which is mostly its launch", format_ms(ms));
+  }
+}
+
+// For each node, the matrix multiplication whose result it reads through pointwise nodes alone, if there is
+// one.
+std::vector<int> multiplications_before(const SourceGraph& model) {
+  constexpr int kSeveral = -2;
+  std::vector<int> before(model.nodes.size(), kAbsent);
+  for (std::size_t id = 0; id < model.nodes.size(); ++id) {
+    for (const int tensor : model.nodes[id].inputs) {
+      if (tensor == kAbsent || model.tensors[tensor].stored) continue;
+      const int producer = model.tensors[tensor].producer;
+      const onnx::Pattern pattern =
+          producer == kAbsent ? onnx::Pattern::kUnknown : onnx::operator_of(model.nodes[producer]).pattern;
+      const int source = pattern == onnx::Pattern::kMatMul      ? producer
+                         : pattern == onnx::Pattern::kPointwise ? before[producer]
+                                                                : kSeveral;
+      if (source != kAbsent) before[id] = before[id] == kAbsent || before[id] == source ? source : kSeveral;
+    }
+  }
+  return before;
+}
+
+// The first multiplication of an MLP also quantises its result for the second. In FP16 that takes a slow
+// kernel of its own, so the first is a loss only if the two are one together.
+void pool_gains_of_pairs(const SourceGraph& model, std::unordered_map<std::string, NodeChoice*>& chosen) {
+  const std::vector<int> before = multiplications_before(model);
+  for (std::size_t id = 0; id < model.nodes.size(); ++id) {
+    if (before[id] < 0 || !chosen.contains(model.nodes[id].name) ||
+        !chosen.contains(model.nodes[before[id]].name))
+      continue;
+    NodeChoice &first = *chosen[model.nodes[before[id]].name], &second = *chosen[model.nodes[id].name];
+    if (first.gain_ms < 0.0)
+      first.gain_ms = second.gain_ms = (*first.gain_ms + second.gain_ms.value_or(0)) / 2;
   }
 }
 
@@ -109,6 +144,7 @@ void note_gains(Quantization& quantization, const Profile& plain, const Profile&
   // Only these are beyond noise, and they count the layers that hold a node's conversions too.
   for (const QuantizationLoss& loss : diff.quantization_losses)
     share_out(loss.nodes, loss.before_ms - loss.after_ms);
+  pool_gains_of_pairs(*plain.model, chosen);
 }
 
 }  // namespace layerscope

@@ -89,9 +89,12 @@ class Scorer:
                 )
         return metric
 
+    def reads(self, output: str) -> bool:
+        return self._metric is not None and output in self._metric.outputs
+
     def may_change_shape(self, output: str) -> bool:
         """As when two engines find different numbers of boxes."""
-        return self._metric is not None and output in self._metric.outputs and output in self._varying
+        return self.reads(output) and output in self._varying
 
     def result(self, events: Events) -> MetricResult:
         assert self._metric is not None

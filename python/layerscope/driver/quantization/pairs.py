@@ -101,12 +101,13 @@ class Pairs:
     def __init__(self, graph: Graph, kind: str) -> None:
         self._graph, self._kind = graph, kind
         self._places = [place for place in find_places(graph, kind) if not place.obstacle]
+        self._leaders = {place.group: place.node for place in reversed(self._places)}
         self._made: Dict[Tuple[str, Optional[float], int], Pair] = {}
 
     def _use(self, place: Place, reader: NodeProto, at: int, limit: Optional[float]) -> Use:
-        name, axis = reader.input[at], -1 if limit else place.weight_axis
+        name, axis = reader.input[at], -1 if limit else place.weight_axis or 0
         if (name, limit, axis) not in self._made:
-            wide = self._graph.type_of(place.node.input[1])
+            wide = self._graph.type_of(self._leaders[place.group].input[1])
             self._made[name, limit, axis] = _make_pair(self._graph, name, wide, self._kind, limit, axis)
         return Use(label(reader), at, self._made[name, limit, axis])
 
@@ -117,7 +118,9 @@ class Pairs:
             choice = _choice_for(label(place.node), choices)
             if not (choice and choice.range):
                 continue
-            own = [self._use(place, place.node, 0, choice.range), self._use(place, place.node, 1, None)]
+            own = [self._use(place, place.node, 0, choice.range)]
+            if place.weight_axis is not None:
+                own.append(self._use(place, place.node, 1, None))
             if place.residual and choice.residual_range:
                 own.append(self._use(place, *place.residual, choice.residual_range))
             uses[label(place.node)] = own

@@ -15,7 +15,7 @@ _PATCH_SIDE = 4
 class Place(NamedTuple):
     node: NodeProto
     group: str
-    weight_axis: int  # of its output channels, which get a scale each
+    weight_axis: Optional[int]  # of its output channels, which get a scale each; None if it has no weights
     # The Add that TensorRT fuses into the convolution if its other input is quantised too, and that input.
     residual: Optional[Tuple[NodeProto, int]]
     obstacle: str
@@ -82,8 +82,14 @@ def _residual_of(graph: Graph, node: NodeProto, data: Set[str]) -> Optional[Tupl
     return (add, other) if is_like and add.input[other] in data and add.input[other] != result else None
 
 
+def _pool_after(graph: Graph, place: Place) -> Optional[NodeProto]:
+    """The pooling of a last residual block. TensorRT fuses that block only if it writes 8 bits too."""
+    result = _after_activation(graph, place.residual[0].output[0]) if place.residual else ""
+    return graph.sole_reader(result, "GlobalAveragePool AveragePool ReduceMean") if result else None
+
+
 def find_places(graph: Graph, kind: str) -> List[Place]:
-    """Every product of the inputs, in the model's order. `kind` is int8 or fp8."""
+    """Each product of the inputs and any pooling that goes with it, in order. `kind` is int8 or fp8."""
     data = graph.data()
     places: List[Place] = []
     leaders: Dict[str, str] = {}
@@ -101,4 +107,6 @@ def find_places(graph: Graph, kind: str) -> List[Place]:
         is_merged = not obstacle and not operator_of(node).startswith("Conv")
         group = leaders.setdefault(node.input[0], label(node)) if is_merged else label(node)
         places.append(Place(node, group, _weight_axis(node), residual, obstacle))
+        pool = _pool_after(graph, places[-1])
+        places += [Place(pool, group, None, None, "")] if pool else []
     return places

@@ -16,6 +16,7 @@ from .patch_matmul import patch_matmul
 from .quantize_residuals import quantize_residuals
 from .raise_opset import raise_opset
 from .select_early import select_early
+from .sequence_first import sequence_first
 from .split_qkv import split_qkv
 
 
@@ -38,6 +39,7 @@ KINDS: Dict[str, Kind] = {
     "pad-channels": Kind(lambda model, rewrite: pad_channels(model, int(rewrite.value)), True),
     "patch-matmul": Kind(lambda model, _: patch_matmul(model), True),
     "select-early": Kind(lambda model, _: select_early(model), True),
+    "sequence-first": Kind(lambda model, _: sequence_first(model), True),
     "split-qkv": Kind(lambda model, _: split_qkv(model), True),
     "expose": Kind(lambda model, _: expose(model), False),
     "fp16-io": Kind(lambda model, _: narrow_io(model), False),

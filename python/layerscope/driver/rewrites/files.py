@@ -96,7 +96,7 @@ def write_rewritten(
     if exact and after != path:
         save_model(model, after)
         model = load_model(after)
-    for rewrite in lossy:
+    for rewrite in [*([Rewrite("sequence-first", "")] if quantization else []), *lossy]:
         events.alive()
         changes += len(apply(model, rewrite))
     if quantization:  # last, as a Cast between a DQ node and its reader would undo it

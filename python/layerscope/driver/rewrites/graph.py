@@ -3,7 +3,7 @@
 import collections
 import functools
 import operator
-from typing import Any, Dict, Iterable, Iterator, List, Optional, Sequence, Set
+from typing import Any, Dict, Iterable, Iterator, List, Optional, Sequence, Set, Union
 
 import numpy
 import onnx
@@ -191,6 +191,15 @@ class Graph:
         if name not in self._types or not self._types[name].HasField("shape"):
             return None
         return [size.dim_value if size.HasField("dim_value") else -1 for size in self._types[name].shape.dim]
+
+    def rank_of(self, name: str) -> Optional[int]:
+        shape = self.shape_of(name)
+        return None if shape is None else len(shape)
+
+    def sizes_of(self, name: str) -> List[Union[int, str]]:
+        """A free size is its name, so that two can be told to be equal. It is empty if it has none."""
+        dims = self._types[name].shape.dim if name in self._types else []
+        return [size.dim_value if size.HasField("dim_value") else size.dim_param for size in dims]
 
     def axes_of(self, node: NodeProto) -> List[int]:
         """From the attribute, or the input that later opsets have. Empty if not given, or not constant."""

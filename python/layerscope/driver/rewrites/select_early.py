@@ -11,11 +11,8 @@ from onnx import NodeProto
 
 from .fold_constants import fold_constants
 from .graph import Graph, attribute, from_last, label, operator_of, opset
+from .positions import inputs_along
 
-_ELEMENTWISE = (
-    "Abs Add Cast Clip Div Erf Exp Gelu HardSigmoid HardSwish Identity LeakyRelu Log Max Min Mul Neg Pow"
-    " Reciprocal Relu Sigmoid Softplus Sqrt Sub Sum Tanh"
-)
 _FIRST_OPSET = 10  # before it, Slice has attributes in place of inputs
 _END = numpy.iinfo(numpy.int32).max
 
@@ -30,11 +27,6 @@ def _numbers(graph: Graph, node: NodeProto, index: int, default: int = 0) -> Lis
     return [] if values is None else list(values.ravel().tolist())
 
 
-def _rank(graph: Graph, name: str) -> Optional[int]:
-    shape = graph.shape_of(name)
-    return None if shape is None else len(shape)
-
-
 def _selection(graph: Graph, node: NodeProto) -> Optional[Place]:
     if operator_of(node) == "Gather":
         axes, starts = [attribute(node, "axis", 0)], _numbers(graph, node, 1)
@@ -44,30 +36,10 @@ def _selection(graph: Graph, node: NodeProto) -> Optional[Place]:
             return None
     else:
         return None
-    rank = _rank(graph, node.input[0])
+    rank = graph.rank_of(node.input[0])
     if not rank or len(axes) != 1 or starts not in ([0], [-1]):
         return None
     return from_last(axes[0], rank), starts[0]
-
-
-def _narrowable_inputs(graph: Graph, node: NodeProto, axis: int, data: Set[str]) -> List[int]:
-    """Those that have the axis, if the node treats each position along it apart. Otherwise none."""
-    name, ranks = operator_of(node), [_rank(graph, one) if one else 0 for one in node.input]
-    if len(node.output) != 1 or not ranks or None in ranks:
-        return []
-    rank = ranks[0] or 0
-    if name in _ELEMENTWISE.split():
-        return [index for index, one in enumerate(ranks) if (one or 0) >= -axis]
-    if name == "MatMul":
-        is_apart = axis < -1 and ranks[1] == 2 and node.input[1] not in data
-    elif name == "LayerNormalization":
-        is_apart = axis < from_last(attribute(node, "axis", -1), rank) and ranks[1:] in ([1], [1, 1])
-    elif name == "ReduceMean":
-        axes, keeps = graph.axes_of(node), attribute(node, "keepdims", 1) == 1
-        is_apart = keeps and bool(axes) and axis not in [from_last(one, rank) for one in axes]
-    else:
-        is_apart = name in ("QuantizeLinear", "DequantizeLinear") and ranks[1] == 0
-    return [0] if is_apart else []
 
 
 def _region(graph: Graph, selection: NodeProto, axis: int, data: Set[str]) -> Dict[str, List[int]]:
@@ -85,7 +57,7 @@ def _region(graph: Graph, selection: NodeProto, axis: int, data: Set[str]) -> Di
         node = graph.producer.get(name)
         is_open = name in data and name not in graph.fixed and name not in region
         if node and is_open and all(narrows(one, name) for one in graph.readers[name]):
-            inputs = _narrowable_inputs(graph, node, axis, data)
+            inputs = inputs_along(graph, node, axis, data)
             if inputs:
                 region[name] = inputs
                 waiting += [node.input[at] for at in inputs]
@@ -95,7 +67,7 @@ def _region(graph: Graph, selection: NodeProto, axis: int, data: Set[str]) -> Di
 def _slice(graph: Graph, source: str, place: Place, reader: NodeProto) -> NodeProto:
     axis, index = place
     node = graph.new_node("Slice", reader, source)
-    for one in (index, _END if index else 1, (_rank(graph, source) or 0) + axis):
+    for one in (index, _END if index else 1, (graph.rank_of(source) or 0) + axis):
         node.input.append(graph.new_constant(node, numpy.array([one], numpy.int64)))
     return node
 
