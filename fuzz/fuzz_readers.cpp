@@ -16,11 +16,13 @@
 #include "base/error.hpp"
 #include "base/strings.hpp"
 #include "base/temp_file.hpp"
+#include "measure/remote/results.hpp"
 #include "present/export/exports.hpp"
 #include "present/export/trex.hpp"
 #include "read/deepstream/config.hpp"
 #include "read/doctor/deployed_files.hpp"
 #include "read/formats.hpp"
+#include "read/triton/config.hpp"
 
 namespace layerscope {
 namespace {
@@ -36,6 +38,9 @@ constexpr auto kTargets = std::to_array<Target>({
     {"profile-json", "trtexec-profile profiler-json layerscope-profile"},
     {"stages", "stage-report"},
     {"trials", "layerscope-trials"},
+    {"load", "layerscope-load layerscope-board tegrastats"},
+    {"triton-config", "triton-config"},
+    {"message", "message"},
     {"csv", "profiler-csv"},
     {"ncu", "ncu-csv"},
     {"perf-analyzer", "perf-analyzer"},
@@ -58,6 +63,7 @@ std::string_view format_of(const Input& input) {
   if (read_engine_header(input) || read_legacy_model(input) ||
       (input.is_text() && is_deepstream_config(input)))
     return "doctor-file";
+  if (is_triton_config(input)) return "triton-config";
   const Format* const format = recognise(input);
   return format == nullptr ? "" : format->name;
 }
@@ -121,19 +127,39 @@ void examine(std::string_view bytes) {
   require(!contains(checkup_text(checkup, {}), "\x1b"), "a diagnosis has no escape code");
 }
 
+void decode_messages(std::string_view bytes) {
+  while (const std::optional<remote::Message> message = remote::decode(bytes)) {
+    const std::string again = remote::encode(*message);
+    std::string_view rest = again;
+    require(remote::decode(rest).value().fields == message->fields, "a message survives the link");
+    TrialRequest request;
+    request.for_each_field(remote::Unpacker{*message});
+    remote::run_result_in(*message);
+    remote::record_result_in(*message);
+  }
+}
+
 // Says whether the input was for the chosen target.
 bool exercise(std::string_view bytes) {
   bool wanted = false;
   try {
+    if (std::getenv("LAYERSCOPE_FUZZ") != nullptr && is_wanted("message")) {
+      wanted = true;
+      decode_messages(bytes);
+      return true;
+    }
     const Input input = Input::from_bytes("input", std::string(bytes));
     const std::string_view format = format_of(input);
     wanted = is_wanted(format);
     if (!wanted) return false;
+    if (format == "triton-config")
+      require(read_triton_config(input).instances > 0, "a model has an instance");
     if (format == "doctor-file" || format == "onnx" || (format == "text" && bytes.size() % 2 == 0))
       examine(bytes);
     const Profile profile = analyze({read_input(input, {})}, {});
     require_layers(profile);
     present(profile, bytes.size());
+    check_text(check(profile, {.p99_ms = 1, .throughput = 1}), {});
   } catch (const Error& refusal) {  // any other exception would reach the user as a riddle
     require(*refusal.what() != 0, "a refusal says why");
   }

@@ -14,7 +14,6 @@
 #include "base/error.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
-#include "base/overloaded.hpp"
 #include "base/strings.hpp"
 
 namespace layerscope {
@@ -122,16 +121,17 @@ void bind_profile(nb::module_& module) {
       "load",
       [](const std::vector<nb::bytes>& paths, const std::vector<nb::bytes>& contents, std::optional<int> run,
          std::optional<int> profile, std::optional<int> engine, const std::string& phase,
-         const std::string& gpu, const std::vector<std::string>& shapes, std::optional<int> shape_id) {
+         const std::string& gpu, const std::vector<std::string>& shapes, std::optional<int> shape_id,
+         std::optional<double> p99) {
         LoadRequest request{
             strings_of(paths),
-            {run, profile, engine, chosen<PhaseKind>("phase", phase), gpu, false, shapes, shape_id},
+            {run, profile, engine, chosen<PhaseKind>("phase", phase), gpu, false, shapes, shape_id, p99},
             strings_of(contents)};
         return interruptible([request = std::move(request)]() mutable { return load(std::move(request)); });
       },
       nb::arg("paths"), nb::arg("contents"), nb::arg("run").none(), nb::arg("profile").none(),
       nb::arg("engine").none(), nb::arg("phase"), nb::arg("gpu"), nb::arg("shapes"),
-      nb::arg("shape_id").none());
+      nb::arg("shape_id").none(), nb::arg("p99").none());
 }
 
 void bind_diff(nb::module_& module) {
@@ -147,6 +147,19 @@ void bind_diff(nb::module_& module) {
       nb::arg("runs"), nb::arg("fail_above").none(), nb::arg("allow_unlike"));
 }
 
+void bind_check(nb::module_& module) {
+  using Limit = std::optional<double>;
+  module.def(
+      "check",
+      [](const Profile& profile, Limit latency, Limit p99, Limit throughput, Limit memory) {
+        const BudgetCheck result = check(profile, {latency, p99, throughput, memory});
+        return nb::make_tuple(text_of(check_json(result)), text_of(check_text(result, {})),
+                              text_of(check_text(result, {.markdown = true})));
+      },
+      nb::arg("profile"), nb::arg("latency").none(), nb::arg("p99").none(), nb::arg("throughput").none(),
+      nb::arg("memory").none());
+}
+
 void bind_doctor(nb::module_& module) {
   nb::class_<Checkup>(module, "Checkup")
       .def("json", [](const Checkup& checkup) { return text_of(checkup_json(checkup)); })
@@ -157,90 +170,27 @@ void bind_doctor(nb::module_& module) {
   });
 }
 
-// The keywords of a request, as python/layerscope/measuring.py has checked and encoded them.
-class Keywords {
- public:
-  explicit Keywords(nb::dict given) : given_(std::move(given)) {}
-
-  template <typename Value>
-  Value get(const char* name) const {
-    return nb::cast<Value>(given_[name]);
-  }
-  std::string text(const char* name) const { return string_of(get<nb::bytes>(name)); }
-  std::vector<std::string> texts(const char* name) const {
-    return strings_of(get<std::vector<nb::bytes>>(name));
-  }
-
- private:
-  nb::dict given_;
-};
-
-BuildSettings build_settings(const Keywords& given) {
-  BuildSettings settings;
-  for_each_option(settings, [&](BuildOption option, auto& setting) {
-    const std::string name = option.key();
-    const char* const key = name.c_str();
-    Overloaded{
-        [&](std::optional<BuildPrecision>& own) { own = chosen<BuildPrecision>(key, given.text(key)); },
-        [&](std::vector<std::string>& own) { own = given.texts(key); },
-        [&](std::string& own) { own = given.text(key); },
-        [&]<typename Value>(Value& own) { own = given.get<Value>(key); }}(setting);
+// Reads a request from its keywords, as python/layerscope/measuring.py has checked and encoded them.
+template <typename Request>
+Request request_in(const nb::dict& keywords) {
+  Request request;
+  request.for_each_field([&]<typename Value>(const char* name, Value& value) {
+    if constexpr (std::is_same_v<Value, std::string>) {
+      value = string_of(nb::cast<nb::bytes>(keywords[name]));
+    } else if constexpr (std::is_same_v<Value, std::vector<std::string>>) {
+      value = strings_of(nb::cast<std::vector<nb::bytes>>(keywords[name]));
+    } else if constexpr (requires { requires std::is_enum_v<typename Value::value_type>; }) {
+      value = chosen<typename Value::value_type>(name, string_of(nb::cast<nb::bytes>(keywords[name])));
+    } else {
+      value = nb::cast<Value>(keywords[name]);
+    }
   });
-  return settings;
-}
-
-RunRequest run_request(const Keywords& given) {
-  const auto integer = [&](const char* name) { return given.get<std::optional<int>>(name); };
-  return {.model = given.text("model"),
-          .output = given.text("output"),
-          .plugins = given.texts("plugins"),
-          .input_files = given.texts("inputs"),
-          .preprocessing = {given.text("preprocess"), given.text("resize"),
-                            given.get<std::vector<double>>("mean"), given.get<std::vector<double>>("std"),
-                            given.get<bool>("bgr")},
-          .shapes = given.texts("shapes"),
-          .least_shapes = given.texts("min_shapes"),
-          .largest_shapes = given.texts("max_shapes"),
-          .batch = integer("batch"),
-          .dla_core = integer("dla_core"),
-          .device = integer("device"),
-          .iterations = integer("iterations"),
-          .warm_up_ms = integer("warm_up"),
-          .timeout_s = integer("timeout"),
-          .build = build_settings(given),
-          .layer_timer = chosen<TimingMethod>("layer_timer", given.text("layer_timer")),
-          .timing_cache = given.text("timing_cache"),
-          .gie = given.text("gie"),
-          .python = given.text("python"),
-          .trtexec = given.text("trtexec"),
-          .calling_python = given.text("calling_python"),
-          .cuda_graph = given.get<bool>("cuda_graph"),
-          .build_only = given.get<bool>("build_only"),
-          .rebuild = given.get<bool>("rebuild"),
-          .allow_host_code = given.get<bool>("allow_host_code"),
-          .self_test = given.get<bool>("self_test"),
-          .counters = given.get<bool>("counters"),
-          .energy = given.get<bool>("energy")};
+  return request;
 }
 
 void bind_trials(nb::module_& module) {
   module.def("trials", [](const nb::dict& keywords, bool tuning) {
-    const Keywords given(keywords);
-    const TrialRequest request{.run = run_request(given),
-                               .references = given.texts("reference"),
-                               .random_inputs = given.texts("random_inputs"),
-                               .metric = given.text("metric"),
-                               .labels = given.text("labels"),
-                               .tolerance = given.get<std::optional<double>>("tolerance"),
-                               .max_drop = given.get<std::optional<double>>("max_drop"),
-                               .budget_minutes = given.get<std::optional<double>>("budget"),
-                               .most_builds = given.get<std::optional<int>>("max_builds"),
-                               .batches = given.get<std::vector<int>>("batches"),
-                               .precisions = given.texts("precisions"),
-                               .skipped = given.texts("skip"),
-                               .allowed = given.texts("allow"),
-                               .profile = given.texts("profile"),
-                               .dry_run = given.get<bool>("dry_run")};
+    const auto request = request_in<TrialRequest>(keywords);
     const TrialResult result = unlocked([&] { return tuning ? tune(request) : accuracy(request); });
     if (!result.run.outcome.done()) throw Error(std::string(trim(failure_text(result.run, {}))));
     return nb::make_tuple(bytes_of(result.run.folder), text_of(trials_json(result)),
@@ -250,8 +200,8 @@ void bind_trials(nb::module_& module) {
 
 void bind_measuring(nb::module_& module) {
   module.def("run", [](const nb::dict& keywords) {
-    const RunRequest request = run_request(Keywords(keywords));
-    const RunResult result = unlocked([&] { return run_model(request); });
+    const auto request = request_in<RunRequest>(keywords);
+    const RunResult result = unlocked([&] { return run(request); });
     if (!result.outcome.done()) throw Error(std::string(trim(failure_text(result, {}))));
     std::vector<std::pair<std::string, std::string>> checks;
     for (const SelfTestCheck& check : result.outcome.checks)
@@ -259,21 +209,8 @@ void bind_measuring(nb::module_& module) {
     return std::pair(bytes_of(result.folder), checks);
   });
   module.def("record", [](const nb::dict& keywords) {
-    const Keywords given(keywords);
-    const auto seconds = [&](const char* name) { return given.get<std::optional<double>>(name); };
-    const RecordRequest request{.program = given.texts("program"),
-                                .output = given.text("output"),
-                                .cupti = given.text("cupti"),
-                                .delay = seconds("delay"),
-                                .duration = seconds("duration"),
-                                .sample_window = seconds("sample_window"),
-                                .sample_period = seconds("sample_period"),
-                                .sample = given.get<bool>("sample"),
-                                .diagnose = given.get<bool>("diagnose"),
-                                .wait = given.get<bool>("wait"),
-                                .every_inference = given.get<bool>("every_inference"),
-                                .functions = given.get<bool>("functions")};
-    const RecordResult result = unlocked([&] { return record_program(request); });
+    const auto request = request_in<RecordRequest>(keywords);
+    const RecordResult result = unlocked([&] { return record(request); });
     if (result.end.start_error != 0) throw Error(result.problem);
     return nb::make_tuple(bytes_of(result.recordings.empty() ? "" : result.folder), result.end.status,
                           text_of(result.problem), Checkup{.findings = result.findings});
@@ -305,6 +242,7 @@ NB_MODULE(_core, module) {
   layerscope::bind_error(module);
   layerscope::bind_profile(module);
   layerscope::bind_diff(module);
+  layerscope::bind_check(module);
   layerscope::bind_doctor(module);
   layerscope::bind_measuring(module);
   layerscope::bind_trials(module);

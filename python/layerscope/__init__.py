@@ -10,22 +10,26 @@ from typing import TYPE_CHECKING, Any, List
 
 if TYPE_CHECKING:
     from layerscope._core import Error, __version__
+    from layerscope.budget import Check, check
     from layerscope.comparison import Change, Diff, diff
     from layerscope.diagnosis import Diagnosis, doctor
     from layerscope.measuring import Recording, record, run, self_test
     from layerscope.profile import Profile, load
     from layerscope.profiler import Profiler
-    from layerscope.records import Finding, Group, Layer, Stage
+    from layerscope.records import Finding, Group, Layer, Load, Point, Stage
     from layerscope.trials import Trials, accuracy, tune
 
 __all__ = [
     "Change",
+    "Check",
     "Diagnosis",
     "Diff",
     "Error",
     "Finding",
     "Group",
     "Layer",
+    "Load",
+    "Point",
     "Profile",
     "Profiler",
     "Recording",
@@ -33,6 +37,7 @@ __all__ = [
     "Trials",
     "__version__",
     "accuracy",
+    "check",
     "diff",
     "doctor",
     "load",
@@ -44,12 +49,13 @@ __all__ = [
 
 _HOMES = {
     "_core": ("Error", "__version__"),
+    "budget": ("Check", "check"),
     "comparison": ("Change", "Diff", "diff"),
     "diagnosis": ("Diagnosis", "doctor"),
     "measuring": ("Recording", "record", "run", "self_test"),
     "profile": ("Profile", "load"),
     "profiler": ("Profiler",),
-    "records": ("Finding", "Group", "Layer", "Stage"),
+    "records": ("Finding", "Group", "Layer", "Load", "Point", "Stage"),
     "trials": ("Trials", "accuracy", "tune"),
 }
 

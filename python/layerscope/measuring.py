@@ -70,18 +70,28 @@ def run_keywords(
     python: FilePath | None = None,
     trtexec: FilePath | None = None,
     timeout: int | None = None,
+    streams: Sequence[int] = (),
+    batches: Sequence[int] = (),
+    sweep: Sequence[Mapping[str, Sequence[int]]] = (),
+    p99: float | None = None,
+    on: str | None = None,
 ) -> dict[str, object]:
     counts = {"batch": batch, "iterations": iterations, "timeout": timeout}
     numbers = {"dla_core": dla_core, "device": device, "warm_up": warm_up}
     numbers.update(workspace=workspace, optimization_level=optimization_level, aux_streams=aux_streams)
     require_at_least(1, **counts)
-    require_at_least(0, **numbers)
+    require_at_least(1, streams=min(streams, default=None), batches=min(batches, default=None))
+    require_at_least(0, p99=p99, **numbers)
     return {
         **counts,
         **numbers,
         **_encoded(model=model, output=output, timing_cache=timing_cache, python=python, trtexec=trtexec),
         **_encoded(precision=precision, layer_timer=layer_timer, gie=gie, calling_python=sys.executable),
-        **_encoded(calibration_cache=calibration_cache, preprocess=preprocess, resize=resize),
+        **_encoded(calibration_cache=calibration_cache, preprocess=preprocess, resize=resize, on=on),
+        "streams": list(streams),
+        "batches": list(batches),
+        "sweep": [b",".join(_shapes(point)) for point in sweep],
+        "p99": p99,
         "plugins": encoded_list(plugins),
         "shapes": _shapes(shapes),
         "min_shapes": _shapes(min_shapes),
@@ -105,10 +115,10 @@ def run_keywords(
 
 
 def run(model: FilePath, **options: Any) -> Profile:
-    """Measures an engine, an ONNX model or a DeepStream config in child processes, and saves a folder.
+    """Measures an engine, an ONNX model or a config in child processes, and saves a folder.
 
-    The keywords are the flags of `layerscope run`; `shapes` maps an input's name to its sizes. A failure
-    raises `layerscope.Error`, with its diagnosis.
+    The keywords are the flags of `layerscope run`; `shapes` maps an input's name to its sizes, and `sweep`
+    is a list of such mappings. A failure raises `layerscope.Error`, with its diagnosis.
     """
     folder, _ = _core.run({**run_keywords(model, **options), "self_test": False})
     return load(os.fsdecode(folder))
@@ -152,6 +162,7 @@ def record(
     wait: bool = False,
     every_inference: bool = False,
     functions: bool = True,
+    on: str | None = None,
 ) -> Recording:
     """Runs a program, given as a list of words, with the recorder inside it.
 
@@ -165,4 +176,4 @@ def record(
     words = [os.fsencode(word) for word in program]
     switches = {"sample": sample, "diagnose": diagnose, "wait": wait, "every_inference": every_inference}
     keywords = {"program": words, "delay": delay, "functions": functions, **switches}
-    return Recording(*_core.record({**keywords, **spans, **_encoded(output=output, cupti=cupti)}))
+    return Recording(*_core.record({**keywords, **spans, **_encoded(output=output, cupti=cupti, on=on)}))

@@ -10,7 +10,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Callable, Union
 
 from layerscope import _core
-from layerscope.records import Finding, Group, Layer, Stage, data_frame, finest_rows, with_plain_columns
+from layerscope.records import Finding, Group, Layer, Load, Stage, data_frame, finest_rows, with_plain_columns
 from layerscope.snapshot import Call, Snapshot
 
 if TYPE_CHECKING:
@@ -82,6 +82,11 @@ class Profile:
     def frame(self) -> dict[str, Any] | None:
         """The whole that the stages add up to, with its rate."""
         return dict(self._members["frame"]) if self.stages else None
+
+    @property
+    def load(self) -> Load | None:
+        """The points of a sweep, or a generating program's prefill and decoding."""
+        return Load(self._members["load"]) if self._members["load"] else None
 
     @property
     def total_ms(self) -> float | None:
@@ -191,6 +196,7 @@ def load(
     gpu: str | None = None,
     shapes: Mapping[str, Sequence[int]] | None = None,
     shape_id: int | None = None,
+    p99: float | None = None,
 ) -> Profile:
     """Reads the files of one run, in any order: paths of files or folders, or a file's content as bytes.
 
@@ -199,10 +205,10 @@ def load(
     if not files:
         raise _core.Error("no file was given. Name a log, a profile, a trace or a folder.")
     require_at_least(1, run=run)
-    require_at_least(0, profile=profile, engine=engine, shape_id=shape_id)
+    require_at_least(0, profile=profile, engine=engine, shape_id=shape_id, p99=p99)
     paths = [os.fsencode(file) for file in files if not isinstance(file, bytes)]
     contents = [file for file in files if isinstance(file, bytes)]
     sizes = [f"{name}:{'x'.join(map(str, shape))}" for name, shape in (shapes or {}).items()]
-    arguments = (paths, contents, run, profile, engine, phase or "", gpu or "", sizes, shape_id)
+    arguments = (paths, contents, run, profile, engine, phase or "", gpu or "", sizes, shape_id, p99)
     reopen = partial(_open, *arguments)
     return Profile(reopen(), reopen)

@@ -105,6 +105,40 @@ class Stage(Record):
     parts: list[dict[str, Any]]
 
 
+class Point(Record):
+    """One load or shape of a sweep. What was not varied, or is unknown, is None."""
+
+    _shown = ("label", "throughput", "p99_ms")
+    label: str
+    streams: int | None
+    batch: int | None
+    shapes: dict[str, str] | None
+    throughput: float | None
+    items_per_second: float | None
+    p50_ms: float | None
+    p99_ms: float | None
+    memory_bytes: float | None
+
+
+class Load(Record):
+    """A sweep. Its items are those of the JSON; as attributes, the points are `Point`s."""
+
+    _shown = ("best", "bottleneck")
+    bottleneck: str | None
+
+    @property
+    def points(self) -> list[Point]:
+        return [Point(point) for point in self["points"]]
+
+    @property
+    def best(self) -> Point | None:
+        """The one with the most items a second within the limit."""
+        return None if self["best"] is None else Point(self["points"][self["best"]])
+
+    def to_pandas(self) -> pandas.DataFrame:
+        return data_frame(self.points)
+
+
 def finest_rows(layer: Layer) -> list[Layer]:
     """Its steps, each with the layer's keys; or the layer itself."""
     whole: dict[str, Any] = {**layer, "steps": [], "step": None}

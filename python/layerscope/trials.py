@@ -88,6 +88,8 @@ def _try(
     max_builds: int | None = None,
     **options: Any,
 ) -> Trials:
+    for name in {"streams", "sweep", "p99", *([] if tuning else ["batches"])}.intersection(options):
+        raise TypeError(f"unexpected keyword argument {name!r}")
     require_at_least(0, tolerance=tolerance)
     require_at_least(1, max_builds=max_builds)
     keywords = {
@@ -96,7 +98,6 @@ def _try(
             tuning
             or {
                 "budget": None,
-                "batches": [],
                 "precisions": [],
                 "skip": [],
                 "allow": [],
@@ -132,7 +133,6 @@ def tune(
     precisions: Sequence[str] | str = (),
     skip: Sequence[str] | str = (),
     allow: Sequence[str] | str = (),
-    batches: Sequence[int] = (),
     dry_run: bool = False,
     profile: Sequence[FilePath] | FilePath = (),
     **options: Any,
@@ -142,11 +142,10 @@ def tune(
     The keywords are the flags of `layerscope tune`; `profile` is its `--from`.
     """
     require_at_least(0, budget=budget)
-    require_at_least(1, batches=min(batches, default=None))
     lists = {
         "precisions": encoded_list(precisions),
         "skip": encoded_list(skip),
         "allow": encoded_list(allow),
         "profile": encoded_list(profile),
     }
-    return _try(model, {**lists, "batches": list(batches), "budget": budget, "dry_run": dry_run}, **options)
+    return _try(model, {**lists, "budget": budget, "dry_run": dry_run}, **options)

@@ -6,6 +6,7 @@
 #include "analyze/findings/notes.hpp"
 #include "analyze/join/join.hpp"
 #include "analyze/layers/passes.hpp"
+#include "analyze/load/load.hpp"
 #include "analyze/memory/memory.hpp"
 #include "analyze/model/join_model.hpp"
 #include "analyze/roofline/roofline.hpp"
@@ -88,6 +89,9 @@ LayerList list_layers(RunDescription description, std::vector<Evidence>& files, 
   account_for_dla(list);
   add_engine_totals(list);
   if (options.engine) keep_engine(list, *options.engine);
+  if (list.trace) add_load_in_trace(list);
+  if (list.load && options.p99_limit_ms) list.load->p99_limit_ms = options.p99_limit_ms;
+  if (list.load) judge_load(*list.load, tensorrt::Setup(list.run).uses_cuda_graph());
   return list;
 }
 
@@ -139,12 +143,17 @@ void require_layers(const Profile& profile) {
                 "`layerscope doctor` on it gives the cause and the fix");
   }
   // Stages or whole-inference times alone are still worth showing.
-  if (profile.model_only || profile.frame || profile.latency.gpu.typical() || profile.latency.host.typical())
+  if (profile.model_only || profile.frame || profile.load || profile.latency.gpu.typical() ||
+      profile.latency.host.typical())
     return;
   if (any_is(kNamedNumbers)) {
     throw Error(
         files, "", "nothing shows that these names and numbers are layers and their times",
         "If they are, save them as CSV under the header layer,ms. Or measure with `layerscope record`");
+  }
+  if (profile.run.board) {
+    throw Error(files, "", "this is the state of a Jetson, and holds no times",
+                "Give it beside the log, the profile or the folder of the run that it covers");
   }
   if (any_is(kOwnOutput)) {
     throw Error(files, "", "this is a result of Layerscope's, which it does not read back",

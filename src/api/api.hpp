@@ -8,13 +8,14 @@
 #include "measure/record/record.hpp"
 #include "measure/run/run.hpp"
 #include "measure/trial/request.hpp"
+#include "model/budget_check.hpp"
 #include "model/checkup.hpp"
 #include "model/diff.hpp"
 #include "model/options.hpp"
 #include "model/profile.hpp"
 
 // The verbs that the command and Python both call. Each throws `Error` for what the user can fix.
-// Measuring is `run_model` and `record_program`; api/views.hpp turns the results into text.
+// api/views.hpp turns the results into text.
 namespace layerscope {
 
 struct LoadRequest {
@@ -34,6 +35,13 @@ Diff compare(const std::vector<const Profile*>& runs, std::optional<double> fail
 // Logs, engines, models, configs, profiles and traces, in any mix. With no paths, it is about this machine.
 Checkup diagnose(const std::vector<std::string>& paths, const DoctorOptions& options);
 
+// Throws if the run lacks a figure that is asked for.
+BudgetCheck check(const Profile& profile, const Budgets& budgets);
+
+// Each of the four verbs that measure does so on its request's host, if it has one.
+RunResult run(const RunRequest& request);
+RecordResult record(const RecordRequest& request);
+void serve(const std::string& folder);  // what that host runs
 // Each builds engines of an ONNX model, and saves a folder.
 TrialResult accuracy(const TrialRequest& request);
 TrialResult tune(const TrialRequest& request);

@@ -2,6 +2,7 @@
 #include "analyze/diff/diff.hpp"
 #include "analyze/doctor/check_files.hpp"
 #include "analyze/doctor/check_machine.hpp"
+#include "analyze/load/load.hpp"
 #include "api/api.hpp"
 #include "base/error.hpp"
 #include "base/escape.hpp"
@@ -9,6 +10,7 @@
 #include "base/strings.hpp"
 #include "measure/machine/machine.hpp"
 #include "measure/record/find_cupti.hpp"
+#include "measure/remote/remote.hpp"
 #include "present/trial_views.hpp"
 #include "read/formats.hpp"
 #include "read/secrets.hpp"
@@ -27,7 +29,8 @@ Profile load(LoadRequest request) {
 }
 
 bool failed_before_timing(const Profile& profile) {
-  return !profile.total_ms && !profile.trace && !profile.frame && has_error(profile.findings);
+  return !profile.total_ms && !profile.trace && !profile.frame && !profile.load &&
+         has_error(profile.findings);
 }
 
 Diff compare(const std::vector<const Profile*>& runs, std::optional<double> fail_above, bool allow_unlike) {
@@ -36,9 +39,27 @@ Diff compare(const std::vector<const Profile*>& runs, std::optional<double> fail
   return diff;
 }
 
-TrialResult accuracy(const TrialRequest& request) { return check_accuracy(request, saved_trial_record); }
+BudgetCheck check(const Profile& profile, const Budgets& budgets) { return check_budgets(profile, budgets); }
 
-TrialResult tune(const TrialRequest& request) { return tune_model(request, saved_trial_record); }
+RunResult run(const RunRequest& request) {
+  return request.host.empty() ? run_model(request) : remote::run(request);
+}
+
+RecordResult record(const RecordRequest& request) {
+  return request.host.empty() ? record_program(request) : remote::record(request);
+}
+
+void serve(const std::string& folder) { remote::serve(folder, saved_trial_record); }
+
+TrialResult accuracy(const TrialRequest& request) {
+  return request.run.host.empty() ? check_accuracy(request, saved_trial_record)
+                                  : remote::try_model(request, false);
+}
+
+TrialResult tune(const TrialRequest& request) {
+  return request.run.host.empty() || request.dry_run ? tune_model(request, saved_trial_record)
+                                                     : remote::try_model(request, true);
+}
 
 bool is_inaccurate(const TrialRecord& record) {
   if (!record.tuning) return record.accuracy && !record.accuracy->passed();

@@ -5,6 +5,7 @@
 
 #include "api/api.hpp"
 #include "model/group.hpp"
+#include "present/check_views.hpp"
 #include "present/diff_views.hpp"
 #include "present/doctor_views.hpp"
 #include "present/terminal.hpp"

@@ -16,6 +16,7 @@ inline constexpr std::size_t kLineBytes = 16ULL << 20U;
 inline constexpr int kNesting = 1'000;
 inline constexpr std::size_t kLayers = 1'000'000;
 inline constexpr std::size_t kStages = 256;  // that another tool reports
+inline constexpr std::size_t kLoadPoints = 1000, kStreams = 256;
 inline constexpr std::size_t kModelNodes = 2'000'000;
 inline constexpr std::size_t kEvents = 200'000'000;
 

@@ -31,33 +31,16 @@ constexpr std::array kStopSignals{SIGINT, SIGTERM, SIGHUP};
 volatile std::sig_atomic_t stop_signal = 0;  // NOLINT(*-avoid-non-const-global-variables): set by a handler
 
 // Python's threads may each watch a child, so the first sets the handlers and the last restores them.
-class StopSignalsCaught {
- public:
-  StopSignalsCaught() {
-    const std::lock_guard lock(mutex);
-    if (watchers++ > 0) return;
-    stop_signal = 0;
-    struct sigaction action{};
-    action.sa_handler = [](int signal) { stop_signal = signal; };
-    for (std::size_t i = 0; i < kStopSignals.size(); ++i) {
-      sigaction(kStopSignals.at(i), nullptr, &earlier.at(i));
-      if (earlier.at(i).sa_handler != SIG_IGN) sigaction(kStopSignals.at(i), &action, nullptr);
-    }
-  }
-  StopSignalsCaught(const StopSignalsCaught&) = delete;
-  StopSignalsCaught& operator=(const StopSignalsCaught&) = delete;
-  ~StopSignalsCaught() {
-    const std::lock_guard lock(mutex);
-    if (--watchers > 0) return;
-    for (std::size_t i = 0; i < kStopSignals.size(); ++i)
-      sigaction(kStopSignals.at(i), &earlier.at(i), nullptr);
-  }
-
- private:
-  static inline std::mutex mutex;
-  static inline int watchers = 0;
-  static inline std::array<struct sigaction, kStopSignals.size()> earlier{};
+struct StopWatchers {
+  std::mutex mutex;
+  int count = 0;
+  std::array<struct sigaction, kStopSignals.size()> earlier{};
 };
+
+StopWatchers& stop_watchers() {
+  static StopWatchers watchers;
+  return watchers;
+}
 
 // A child in a process group of its own, which ends with this object.
 class Supervised {
@@ -163,6 +146,33 @@ bool is_runnable_file(const std::string& path) {
 }
 
 }  // namespace
+
+StopSignalsCaught::StopSignalsCaught() {
+  auto& [mutex, count, earlier] = stop_watchers();
+  const std::lock_guard lock(mutex);
+  if (count++ > 0) return;
+  stop_signal = 0;
+  struct sigaction action{};
+  action.sa_handler = [](int signal) { stop_signal = signal; };
+  for (std::size_t i = 0; i < kStopSignals.size(); ++i) {
+    sigaction(kStopSignals.at(i), nullptr, &earlier.at(i));
+    if (earlier.at(i).sa_handler != SIG_IGN) sigaction(kStopSignals.at(i), &action, nullptr);
+  }
+}
+
+StopSignalsCaught::~StopSignalsCaught() {
+  auto& [mutex, count, earlier] = stop_watchers();
+  const std::lock_guard lock(mutex);
+  if (--count > 0) return;
+  for (std::size_t i = 0; i < kStopSignals.size(); ++i)
+    sigaction(kStopSignals.at(i), &earlier.at(i), nullptr);
+}
+
+int StopSignalsCaught::take() {
+  const int signal = stop_signal;
+  if (signal != 0) stop_signal = 0;
+  return signal;
+}
 
 std::string ProcessEnd::describe() const {
   switch (kind) {

@@ -54,6 +54,17 @@ struct Interrupted : std::exception {
 // Thrown in the same way at a request's deadline.
 struct OutOfTime : std::exception {};
 
+// While one lives, Ctrl-C, SIGTERM and SIGHUP are noted in place of ending this process.
+class StopSignalsCaught {
+ public:
+  StopSignalsCaught();
+  StopSignalsCaught(const StopSignalsCaught&) = delete;
+  StopSignalsCaught& operator=(const StopSignalsCaught&) = delete;
+  ~StopSignalsCaught();
+
+  static int take();  // the latest since the last call, or 0
+};
+
 // Watches a helper that may crash or hang. It gets no input.
 ProcessEnd run_process(const ProcessRequest& request);
 

@@ -21,6 +21,26 @@ std::string Arguments::text(std::string_view flag) const {
   return values.empty() ? "" : values.back();
 }
 
+std::vector<std::string> Arguments::words(std::string_view flag) const {
+  std::vector<std::string> found;
+  for (const std::string& list : texts(flag)) {
+    for (const std::string_view word : split(list, ",")) found.emplace_back(trim(word));
+  }
+  return found;
+}
+
+std::vector<int> Arguments::counts(std::string_view flag) const {
+  std::vector<int> found;
+  for (const std::string& word : words(flag)) {
+    const std::int64_t count = parse_integer(word).value_or(0);
+    if (count < 1 || count > std::numeric_limits<int>::max())
+      throw Error(
+          formatted("{}: {} is no whole number from 1. Write them as 1,4,16.", flag, quoted_name(word)));
+    found.push_back(static_cast<int>(count));
+  }
+  return found;
+}
+
 std::optional<int> Arguments::integer(std::string_view flag, int least) const {
   if (!has(flag)) return std::nullopt;
   const auto value = parse_integer(text(flag));
@@ -41,8 +61,9 @@ std::optional<double> Arguments::number(std::string_view flag, double least) con
 }
 
 std::vector<Command> all_commands() {
-  return {show_command(), diff_command(),   doctor_command(),   report_command(), export_command(),
-          run_command(),  record_command(), accuracy_command(), tune_command(),   completion_command()};
+  return {show_command(),     diff_command(),   check_command(),     doctor_command(),
+          report_command(),   export_command(), run_command(),       record_command(),
+          accuracy_command(), tune_command(),   completion_command()};
 }
 
 }  // namespace layerscope

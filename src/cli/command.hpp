@@ -38,6 +38,8 @@ struct Arguments {
   [[nodiscard]] bool has(std::string_view flag) const;
   [[nodiscard]] std::string text(std::string_view flag) const;  // empty if not given
   [[nodiscard]] std::vector<std::string> texts(std::string_view flag) const;
+  [[nodiscard]] std::vector<std::string> words(std::string_view flag) const;  // between commas
+  [[nodiscard]] std::vector<int> counts(std::string_view flag) const;         // the same, each from 1
   [[nodiscard]] std::optional<int> integer(std::string_view flag, int least) const;
   [[nodiscard]] std::optional<double> number(std::string_view flag, double least) const;
 };
@@ -55,6 +57,7 @@ struct Command {
 
 Command show_command();
 Command diff_command();
+Command check_command();
 Command doctor_command();
 Command report_command();
 Command export_command();

@@ -15,6 +15,7 @@ namespace layerscope {
 std::vector<Flag> with_load_flags(std::vector<Flag> flags);
 Options load_options(const Arguments& arguments);
 
+Flag host_flag();
 // `flags`, followed by those of every command that builds and runs an engine.
 std::vector<Flag> with_run_flags(std::vector<Flag> flags);
 RunRequest run_request(const Arguments& arguments);

@@ -13,6 +13,7 @@ std::vector<Flag> with_load_flags(std::vector<Flag> flags) {
   flags.push_back({"--gpu", kOne, "NAME", "The GPU whose limits apply, where the files name none"});
   flags.push_back({"--shapes", Flag::Takes::kOneEachTime, "NAME:1x3x224x224",
                    "The shape of a model's dynamic input, where the files give none"});
+  flags.push_back({"--p99", kOne, "MS", "The latency that the best point of a sweep must keep"});
   return flags;
 }
 
@@ -23,7 +24,8 @@ Options load_options(const Arguments& arguments) {
           .phase = value_named<PhaseKind>(arguments.text("--phase")),
           .gpu = arguments.text("--gpu"),
           .shapes = arguments.texts("--shapes"),
-          .shape_id = arguments.integer("--shape-id", 0)};
+          .shape_id = arguments.integer("--shape-id", 0),
+          .p99_limit_ms = arguments.number("--p99", 0)};
 }
 
 }  // namespace layerscope

@@ -3,6 +3,7 @@
 #include <new>
 #include <string_view>
 
+#include "api/api.hpp"
 #include "base/escape.hpp"
 #include "base/output.hpp"
 #include "base/process.hpp"
@@ -14,7 +15,11 @@ int main(int argc, char** argv) {
   using namespace layerscope;
   remove_temp_files_on_signal();
   try {
-    return run_command_line(all_commands(), {argv + 1, argv + argc});
+    const std::vector<std::string> words(argv + 1, argv + argc);
+    // This is for `--on`, and not for people.
+    if (words.empty() || words.front() != "--serve") return run_command_line(all_commands(), words);
+    serve(words.size() > 1 ? words[1] : "");
+    return kExitDone;
   } catch (const Interrupted& interrupted) {
     std::raise(interrupted.signal);
   } catch (const std::bad_alloc&) {

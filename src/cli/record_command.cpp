@@ -5,7 +5,7 @@
 #include "api/views.hpp"
 #include "base/escape.hpp"
 #include "base/output.hpp"
-#include "cli/command.hpp"
+#include "cli/common_flags.hpp"
 
 namespace layerscope {
 
@@ -27,19 +27,19 @@ void show_recording(const RecordResult& result, TerminalStyle style) {
 
 int run_record(const Arguments& arguments) {
   constexpr double kShortestSeconds = 0.001;
-  const RecordResult result =
-      record_program({.program = arguments.operands,
-                      .output = arguments.text("--output"),
-                      .cupti = arguments.text("--cupti"),
-                      .delay = arguments.number("--delay", 0),
-                      .duration = arguments.number("--duration", kShortestSeconds),
-                      .sample_window = arguments.number("--sample-window", kShortestSeconds),
-                      .sample_period = arguments.number("--sample-period", kShortestSeconds),
-                      .sample = arguments.has("--sample"),
-                      .diagnose = !arguments.has("--no-diagnosis"),
-                      .wait = arguments.has("--wait"),
-                      .every_inference = arguments.has("--every-inference"),
-                      .functions = !arguments.has("--no-functions")});
+  const RecordResult result = record({.program = arguments.operands,
+                                      .output = arguments.text("--output"),
+                                      .cupti = arguments.text("--cupti"),
+                                      .delay = arguments.number("--delay", 0),
+                                      .duration = arguments.number("--duration", kShortestSeconds),
+                                      .sample_window = arguments.number("--sample-window", kShortestSeconds),
+                                      .sample_period = arguments.number("--sample-period", kShortestSeconds),
+                                      .sample = arguments.has("--sample"),
+                                      .diagnose = !arguments.has("--no-diagnosis"),
+                                      .wait = arguments.has("--wait"),
+                                      .every_inference = arguments.has("--every-inference"),
+                                      .functions = !arguments.has("--no-functions"),
+                                      .host = arguments.text("--on")});
   (void)std::signal(SIGPIPE, SIG_IGN);
   const TerminalStyle style = TerminalStyle::of_descriptor(STDERR_FILENO);
   if (!result.problem.empty()) tell_user(result.problem);
@@ -85,6 +85,7 @@ Command record_command() {
               {.name = "--no-functions", .help = "Do not record the names of a Python program's functions"},
               {.name = "--no-diagnosis",
                .help = "Do not read the program's error output to explain a failure"},
+              host_flag(),
           },
       .examples =
           {"layerscope record -- python3 infer.py",

@@ -20,10 +20,16 @@ int print_self_test(const RunResult& result) {
   return status;
 }
 
-int run_and_show(const Arguments& arguments) {
+int run_and_show(const Arguments& typed) {
+  Arguments arguments = typed;
+  // --sweep takes every word after it, and the model may be the last of them.
+  if (arguments.operands.empty() && arguments.texts("--sweep").size() > 1) {
+    arguments.operands = {arguments.flags["--sweep"].back()};
+    arguments.flags["--sweep"].pop_back();
+  }
   if (arguments.operands.size() != 1)
-    throw Error("run takes one engine, ONNX model or DeepStream config, as in `layerscope run model.onnx`.");
-  const RunResult result = run_model(run_request(arguments));
+    throw Error("run takes one engine, ONNX model or config, as in `layerscope run model.onnx`.");
+  const RunResult result = run(run_request(arguments));
   if (!result.outcome.done()) return print_failure(result);
   if (arguments.has("--self-test")) return print_self_test(result);
   write_stderr(formatted("Saved. To see it again: {}\n", how_to_open(result.folder)));
@@ -40,9 +46,14 @@ Command run_command() {
       .name = "run",
       .summary = "Run an engine with your TensorRT, and show where its time goes",
       .operand_name = "MODEL",
-      .operand_help = "An engine, an ONNX model, or a DeepStream nvinfer or app config",
+      .operand_help = "An engine, an ONNX model, or a config of DeepStream or Triton",
       .flags = with_run_flags({
           {"--output", Takes::kOne, "FOLDER", "Where to save (default: layerscope-NAME)", {}, "-o"},
+          {"--streams", Takes::kOneEachTime, "1,2,4",
+           "Measure the throughput with this many contexts at once"},
+          {"--batches", Takes::kOneEachTime, "1,4,8", "And at these batch sizes"},
+          {"--sweep", Takes::kSeveral, "NAME:1x128", "Or at these shapes; for a decoder, these prompts"},
+          {"--p99", Takes::kOne, "MS", "The latency that the best of those must keep"},
           {"--counters", Takes::kNothing, "",
            "Also read each layer's hardware counters, with Nsight Compute"},
           {"--energy", Takes::kNothing, "", "Also measure the energy of an inference"},
@@ -56,6 +67,7 @@ Command run_command() {
       }),
       .examples = {"layerscope run model.engine --plugins libmy_plugins.so",
                    "layerscope run model.onnx --precision fp16 --shapes images:8x3x640x640",
+                   "layerscope run model.onnx --streams 1,2,4 --batches 1,4,8 --p99 20 --on jetson",
                    "layerscope run config_infer_primary.txt"},
       .run = run_and_show,
   };

@@ -44,6 +44,10 @@ std::vector<double> listed_numbers(const Arguments& arguments, std::string_view 
 
 }  // namespace
 
+Flag host_flag() {
+  return {"--on", Flag::Takes::kOne, "HOST", "Do it on this machine, over ssh, and bring the folder back"};
+}
+
 std::vector<Flag> with_run_flags(std::vector<Flag> flags) {
   using enum Flag::Takes;
   extend(
@@ -89,6 +93,7 @@ std::vector<Flag> with_run_flags(std::vector<Flag> flags) {
              {"--timing-cache", kOne, "FILE", "The builder's cache (default: in ~/.cache/layerscope)"},
              {"--python", kOne, "PATH", "The interpreter that has TensorRT, 3.6 or later"},
              {"--timeout", kOne, "SECONDS", "Silence that counts as a hang (default: 300; building, 3,600)"},
+             host_flag(),
          });
   return flags;
 }
@@ -122,7 +127,12 @@ RunRequest run_request(const Arguments& arguments) {
           .allow_host_code = arguments.has("--allow-host-code"),
           .self_test = arguments.has("--self-test"),
           .counters = arguments.has("--counters"),
-          .energy = arguments.has("--energy")};
+          .energy = arguments.has("--energy"),
+          .streams = arguments.counts("--streams"),
+          .batches = arguments.counts("--batches"),
+          .sweep = arguments.texts("--sweep"),
+          .p99_ms = arguments.number("--p99", 0),
+          .host = arguments.text("--on")};
 }
 
 int print_failure(const RunResult& result) {

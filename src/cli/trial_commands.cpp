@@ -1,7 +1,5 @@
 #include <unistd.h>
 
-#include <limits>
-
 #include "api/views.hpp"
 #include "base/error.hpp"
 #include "base/escape.hpp"
@@ -14,38 +12,23 @@
 namespace layerscope {
 namespace {
 
-std::vector<std::string> listed_words(const Arguments& arguments, std::string_view flag) {
-  std::vector<std::string> words;
-  for (const std::string& text : arguments.texts(flag)) {
-    for (const std::string_view word : split(text, ",")) words.emplace_back(trim(word));
-  }
-  return words;
-}
-
 TrialRequest trial_request(const Arguments& arguments, std::string_view command) {
   if (arguments.operands.size() != 1)
     throw Error(formatted("{0} takes one ONNX model, as in `layerscope {0} model.onnx`.", command));
-  TrialRequest request{.run = run_request(arguments),
-                       .references = arguments.texts("--reference"),
-                       .random_inputs = arguments.texts("--random-inputs"),
-                       .metric = arguments.text("--metric"),
-                       .labels = arguments.text("--labels"),
-                       .tolerance = arguments.number("--tolerance", 0),
-                       .max_drop = arguments.number("--max-drop", 0),
-                       .budget_minutes = arguments.number("--budget", 0),
-                       .most_builds = arguments.integer("--max-builds", 1),
-                       .precisions = listed_words(arguments, "--precisions"),
-                       .skipped = listed_words(arguments, "--skip"),
-                       .allowed = listed_words(arguments, "--allow"),
-                       .profile = arguments.texts("--from"),
-                       .dry_run = arguments.has("--dry-run")};
-  for (const std::string& word : listed_words(arguments, "--batches")) {
-    const std::int64_t batch = parse_integer(word).value_or(0);
-    if (batch < 1 || batch > std::numeric_limits<int>::max())
-      throw Error(formatted("--batches: {} is no batch size. Write them as 1,4,16.", quoted_name(word)));
-    request.batches.push_back(static_cast<int>(batch));
-  }
-  return request;
+  return {.run = run_request(arguments),
+          .references = arguments.texts("--reference"),
+          .random_inputs = arguments.texts("--random-inputs"),
+          .metric = arguments.text("--metric"),
+          .labels = arguments.text("--labels"),
+          .tolerance = arguments.number("--tolerance", 0),
+          .max_drop = arguments.number("--max-drop", 0),
+          .budget_minutes = arguments.number("--budget", 0),
+          .most_builds = arguments.integer("--max-builds", 1),
+          .precisions = arguments.words("--precisions"),
+          .skipped = arguments.words("--skip"),
+          .allowed = arguments.words("--allow"),
+          .profile = arguments.texts("--from"),
+          .dry_run = arguments.has("--dry-run")};
 }
 
 int print_trials(const TrialResult& result, const Arguments& arguments) {

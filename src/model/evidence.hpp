@@ -11,6 +11,7 @@
 #include "model/deployed_files.hpp"
 #include "model/frame.hpp"
 #include "model/layer.hpp"
+#include "model/load.hpp"
 #include "model/run.hpp"
 #include "model/tuning.hpp"
 
@@ -58,6 +59,7 @@ struct Evidence {
   std::optional<LayerTable> placement;    // DLA and GPU lists, printed before reformats are added
   std::optional<LayerTable> counted;      // with hardware counters, and the times of that pass
   std::optional<Frame> frame;
+  std::optional<Load> load;
   std::shared_ptr<Trace> trace;
   std::shared_ptr<TraceTotals> trace_totals;
   std::shared_ptr<SourceGraph> model;
@@ -70,7 +72,7 @@ struct Evidence {
 
   [[nodiscard]] bool has_latency() const { return latency.gpu.typical() || latency.host.typical(); }
   [[nodiscard]] bool has_measurements() const {
-    return times || graph || counted || trace || trace_totals || frame || has_latency();
+    return times || graph || counted || trace || trace_totals || frame || load || has_latency();
   }
 };
 

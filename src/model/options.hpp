@@ -21,8 +21,9 @@ struct Options {
   std::optional<PhaseKind> phase;  // of a trace; by default the steady one
   std::string gpu;                 // the device to compare with, where the files name none
   bool diagnosing = false;         // also read engines, configs and broken files, for what is wrong with them
-  std::vector<std::string> shapes{};  // of a model's dynamic inputs: "images:8x3x640x640"
-  std::optional<int> shape_id{};      // of a trace in which an engine ran at several shapes
+  std::vector<std::string> shapes{};     // of a model's dynamic inputs: "images:8x3x640x640"
+  std::optional<int> shape_id{};         // of a trace in which an engine ran at several shapes
+  std::optional<double> p99_limit_ms{};  // that the best point of a sweep must keep
 };
 
 struct DoctorOptions {

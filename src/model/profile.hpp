@@ -41,6 +41,7 @@ struct RunDescription {
   std::shared_ptr<const SourceGraph> model;
   TrialRecord trials;
   std::optional<Frame> frame;  // null if there is only an engine
+  std::optional<Load> load;    // null without a sweep
 
   [[nodiscard]] std::vector<std::string> input_paths() const;
 };

@@ -8,6 +8,7 @@
 
 #include "base/enum_names.hpp"
 #include "base/statistics.hpp"
+#include "model/board.hpp"
 #include "model/resources.hpp"
 
 namespace layerscope {
@@ -60,6 +61,7 @@ struct RunFacts {
   bool strongly_typed = false;  // known to have been built so
   MemoryFacts memory;
   std::optional<Energy> energy;
+  std::optional<BoardState> board;
 };
 
 // GPU time that varies more than this is unstable. It is trtexec's limit from 10.14; its earlier 1% is passed
@@ -79,6 +81,7 @@ struct Latency {
   Spread host, gpu, enqueue, h2d, d2h;
   std::optional<double> throughput_qps;
   std::optional<double> server_ms, queue_ms;  // of a request in an inference server, and its wait there
+  std::optional<double> model_share;          // of the time, that the server's model spends computing
   std::optional<std::int64_t> inferences;     // that a summary covers
   std::optional<double> gpu_variation;        // standard deviation over mean
   bool includes_profiler = false;             // measured while layers were being timed, and so too high

@@ -9,6 +9,7 @@
 
 #include "base/statistics.hpp"
 #include "model/kernel_info.hpp"
+#include "model/load.hpp"
 #include "model/options.hpp"
 #include "model/run.hpp"
 #include "model/tensorrt_use.hpp"
@@ -41,9 +42,10 @@ struct Inference {
   std::int32_t engine = 0;
   std::int32_t shape = kNoId;  // into TraceSummary::shapes, where its engine ran at several
   PhaseKind phase = PhaseKind::kSteady;
-  bool graph = false;     // launched as a CUDA graph
-  bool complete = true;   // false when cut by the edge of the recording
-  bool reported = false;  // one of those that the layers' times cover
+  std::optional<DecoderPhase> step{};  // in a generating program
+  bool graph = false;                  // launched as a CUDA graph
+  bool complete = true;                // false when cut by the edge of the recording
+  bool reported = false;               // one of those that the layers' times cover
 };
 
 // One kernel name over the whole trace.
@@ -135,6 +137,21 @@ struct ShapeTiming {
   double total_ms = 0;                  // the layer sum
   Spread gpu{};
   bool shown = false;  // the layers' times are this one's
+  std::optional<DecoderPhase> step{};
+};
+
+// Inferences that ran side by side on one GPU.
+struct Overlap {
+  struct Slowed {
+    std::int32_t layer = 0;
+    double alone_ms = 0, beside_ms = 0;  // its kernels' time with the GPU to themselves, and beside another's
+  };
+  int streams = 0;                   // the most at once
+  std::optional<double> per_second;  // of all the engines' inferences
+  bool is_rate_traced = true;
+  double share = 0;                // of the kernels, that ran beside another inference's
+  std::optional<double> slowdown;  // of those that ran both ways: 1.2 is a fifth longer
+  std::vector<Slowed> layers;      // the largest rise first
 };
 
 struct TraceSummary {
@@ -156,6 +173,7 @@ struct TraceSummary {
   std::vector<CpuOperator> cpu_operators;  // costliest first
   std::int64_t opaque_graph_launches = 0;  // CUDA graphs recorded without their nodes
   std::int64_t untraced_inferences = 0;    // that ran while the recorder rested
+  std::optional<Overlap> overlap;
   TensorRtUse tensorrt;
 };
 

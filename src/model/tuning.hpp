@@ -141,11 +141,9 @@ inline constexpr std::array kNamesOf<Trial::Verdict>{"planned",    "kept",   "no
 struct BatchPoint {
   int batch = 0;
   std::optional<double> gpu_ms{};
+  std::optional<double> items_per_s{};
+  std::optional<double> p99_ms{};  // with none, the rate was derived from `gpu_ms`
   std::string note{};
-
-  [[nodiscard]] std::optional<double> items_per_s() const {
-    return gpu_ms > 0.0 ? std::optional(batch * 1e3 / *gpu_ms) : std::nullopt;
-  }
 };
 
 struct Tuning {

@@ -16,11 +16,13 @@ constexpr int kScreenWidth = 100;
 constexpr std::ptrdiff_t kScreenLines = 29;  // `record` adds one
 constexpr int kMostRows = 10, kFewestRows = 3;
 constexpr std::size_t kMostChanges = 3, kMostStages = 8, kFewestStages = 4;
+constexpr std::size_t kMostPoints = 16, kFewestPoints = 6;
 
 // How much of each part is shown.
 struct Room {
   int rows = kMostRows;
   std::size_t stages = kMostStages;
+  std::size_t points = kMostPoints, changes = kMostChanges;
   bool whole_doubts = true;
   bool has_messages = true;
   std::size_t doubts = SIZE_MAX;
@@ -48,7 +50,7 @@ void print_changes(Terminal& terminal, const Profile& profile, const Room& room)
   constexpr int kIndent = 4;
   std::size_t shown = 0;
   for (const Finding& finding : profile.findings) {
-    if (finding.purpose != Purpose::kAnswer || shown == kMostChanges) continue;
+    if (finding.purpose != Purpose::kAnswer || shown == room.changes) continue;
     if (shown++ == 0) terminal.heading("What to change");
     print_finding_title(terminal, finding);
     if (room.has_messages || finding.leads)
@@ -86,9 +88,9 @@ void print_doubts_and_notes(Terminal& terminal, const Profile& profile, const Ro
   }
 }
 
-void print_way_on(Terminal& terminal, const Profile& profile, const TextView& view) {
+void print_way_on(Terminal& terminal, const Profile& profile, const TextView& view, const Room& room) {
   const auto changes = std::ranges::count(profile.findings, Purpose::kAnswer, &Finding::purpose) -
-                       static_cast<std::ptrdiff_t>(kMostChanges);
+                       static_cast<std::ptrdiff_t>(room.changes);
   const std::string more = changes > 0 ? formatted(" ({})", counted(changes, "more finding")) : "";
   const std::string command = formatted("{} --all{}", view.command, more);
   const Cell lead{"More:", Ink::kDim};
@@ -97,7 +99,14 @@ void print_way_on(Terminal& terminal, const Profile& profile, const TextView& vi
   terminal.line(fits ? command : "add --all to `layerscope show`" + more, 0, lead, Ink::kDim);
 }
 
+// A recording's layers stay beside its prefill and decoding. A sweep takes their place, as they are of one
+// point.
+bool is_of_sweep(const Profile& profile, const TextView& view) {
+  return profile.load && !view.is_asked_for && !(profile.load->includes_profiler && profile.trace);
+}
+
 void print_tables(Terminal& terminal, const Profile& profile, const TextView& view, const Room& room) {
+  if (is_of_sweep(profile, view)) return print_load(terminal, profile.load.value(), room.points, room.rows);
   const int rows = has_counters(profile) ? (room.rows + 1) / 2 : room.rows;
   const TextView brief{.top = rows};
   if (profile.frame && (view.is_by_stage || !view.is_asked_for || profile.layers.empty()))
@@ -116,18 +125,38 @@ void print_tables(Terminal& terminal, const Profile& profile, const TextView& vi
 std::string lay_out(const Profile& profile, const TextView& view, TerminalStyle style, const Room& room) {
   Terminal terminal(style);
   print_run_line(terminal, profile);
+  if (profile.load) print_load_headlines(terminal, *profile.load);
   if (profile.frame) print_frame_line(terminal, *profile.frame);
-  print_latency_line(terminal, profile);
-  print_sum_line(terminal, profile);
-  if (!profile.total_ms) terminal.line(describe_memory(profile), 0, headline_label("Memory"));
+  if (!is_of_sweep(profile, view)) {
+    print_latency_line(terminal, profile);
+    print_sum_line(terminal, profile);
+    if (!profile.total_ms) terminal.line(describe_memory(profile), 0, headline_label("Memory"));
+  }
   if (profile.run.energy) terminal.line(describe_energy(*profile.run.energy), 0, headline_label("Energy"));
   if (profile.trace) print_trace_headlines(terminal, profile);
   print_trial_headline(terminal, profile.trials);
   print_tables(terminal, profile, view, room);
   print_changes(terminal, profile, room);
   print_doubts_and_notes(terminal, profile, room);
-  print_way_on(terminal, profile, view);
+  print_way_on(terminal, profile, view, room);
   return terminal.text();
+}
+
+bool give_up_for_points(Room& room) {
+  if (room.rows > kFewestRows) {
+    --room.rows;
+  } else if (room.changes > 1) {
+    --room.changes;
+  } else if (room.rows > 0) {
+    room.rows = 0;
+  } else if (room.whole_doubts) {
+    room.whole_doubts = false;
+  } else if (room.points > kFewestPoints) {
+    --room.points;
+  } else {
+    return false;
+  }
+  return true;
 }
 
 // False when there is nothing left to give up.
@@ -168,7 +197,8 @@ std::string glance_text(const Profile& profile, const TextView& view, TerminalSt
   const TerminalStyle screen{.width = kScreenWidth};
   Room room;
   std::string text = lay_out(profile, view, screen, room);
-  while (std::ranges::count(text, '\n') > kScreenLines && give_up_something(room, profile))
+  while (std::ranges::count(text, '\n') > kScreenLines &&
+         ((is_of_sweep(profile, view) && give_up_for_points(room)) || give_up_something(room, profile)))
     text = lay_out(profile, view, screen, room);
   return style == screen ? text : lay_out(profile, view, style, room);
 }

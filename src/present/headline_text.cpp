@@ -15,8 +15,26 @@ std::string describe_run(const Profile& profile) {
   if (!profile.run.gpu.name.empty()) facts.push_back(profile.run.gpu.name);
   if (!profile.run.tensorrt.empty()) facts.push_back("TensorRT " + profile.run.tensorrt);
   if (!profile.run.precision.empty()) facts.push_back(profile.run.precision);
-  if (const auto load = profile.run.options.find("Load"); load != profile.run.options.end())
+  if (const auto load = profile.run.options.find("Load"); load != profile.run.options.end() && !profile.load)
     facts.push_back(load->second);
+  return join(facts, ", ");
+}
+
+std::string describe_board(const BoardState& board) {
+  std::vector<std::string> facts;
+  if (!board.power_mode.empty()) facts.push_back(board.power_mode);
+  if (board.gpu_mhz) {
+    facts.push_back(
+        formatted("GPU at {:.0f}{} MHz{}", *board.gpu_mhz,
+                  board.gpu_limit_mhz > board.gpu_mhz ? formatted(" of {:.0f}", *board.gpu_limit_mhz) : "",
+                  !board.clocks_locked   ? ""
+                  : *board.clocks_locked ? " (locked)"
+                                         : " (not locked)"));
+  }
+  if (board.memory_mhz) facts.push_back(formatted("memory at {:.0f}", *board.memory_mhz));
+  if (board.cores && board.cpu_mhz)
+    facts.push_back(formatted("{:.0f} cores at {:.0f}", *board.cores, *board.cpu_mhz));
+  if (board.celsius) facts.push_back(formatted("up to {:.0f} C", *board.celsius));
   return join(facts, ", ");
 }
 
@@ -76,6 +94,7 @@ Cell headline_label(std::string_view label) { return {formatted("{:<11}", label)
 
 void print_run_line(Terminal& terminal, const Profile& profile) {
   terminal.paragraph(describe_run(profile), 0, headline_label("Run"));
+  if (profile.run.board) terminal.paragraph(describe_board(*profile.run.board), 0, headline_label("Jetson"));
   terminal.paragraph(join(profile.run.gpu.throttling, ", "), 0, headline_label("Throttled"), Ink::kYellow);
 }
 
@@ -119,10 +138,11 @@ void print_sum_line(Terminal& terminal, const Profile& profile) {
   if (profile.model_only) print_model_line(terminal, profile);
   if (profile.layers.empty() || profile.model_only) {
     if (!profile.trace) {
-      terminal.paragraph(profile.latency.gpu.central() || profile.latency.host.central() || profile.frame
-                             ? "not in the input"
-                             : "not timed (`layerscope run` on the model does that)",
-                         0, headline_label("Layers"), Ink::kDim);
+      terminal.paragraph(
+          profile.latency.gpu.central() || profile.latency.host.central() || profile.frame || profile.load
+              ? "not in the input"
+              : "not timed (`layerscope run` on the model does that)",
+          0, headline_label("Layers"), Ink::kDim);
     }
     return;
   }

@@ -17,6 +17,10 @@ void write_run_facts(JsonWriter& json, const RunFacts& run) {
   json.field("memory_bus_bits", run.gpu.memory_bus_bits);
   json.field("memory_bytes", run.gpu.memory_bytes);
   json.field("throttling", run.gpu.throttling);
+  if (json.begin_object_if("board", run.board.has_value())) {
+    write_board_members(json, run.board.value());
+    json.end_object();
+  }
   json.field_or_null("command", run.command);
   json.field_or_null("model", run.model);
   json.field_or_null("precision", run.precision);
@@ -47,6 +51,12 @@ void write_latency_facts(JsonWriter& json, const Latency& latency) {
   write_spread(json, "h2d", latency.h2d);
   write_spread(json, "d2h", latency.d2h);
   json.end_object();
+  json.end_object();
+}
+
+void write_load(JsonWriter& json, const std::optional<Load>& load) {
+  if (!json.begin_object_if("load", load.has_value()) || !load) return;
+  write_load_members(json, *load);
   json.end_object();
 }
 
@@ -174,6 +184,7 @@ void write_summary(JsonWriter& json, const Profile& profile) {
   json.field("layer_count", std::ssize(profile.layers));
   write_latency_facts(json, profile.latency);
   write_frame(json, profile.frame);
+  write_load(json, profile.load);
   write_findings(json, profile.findings);
 }
 
@@ -194,6 +205,7 @@ void write_profile(JsonWriter& json, const Profile& profile) {
   json.field("model_only", profile.model_only);
   write_latency_facts(json, profile.latency);
   write_frame(json, profile.frame);
+  write_load(json, profile.load);
   json.objects("layers", profile.layers,
                [&](const Layer& layer) { write_layer_and_steps(json, profile, layer); });
   json.objects("edges", profile.edges, [&](const Edge& edge) {

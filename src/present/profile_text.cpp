@@ -29,10 +29,12 @@ std::string profile_text(const Profile& profile, const TextView& view, TerminalS
   constexpr std::size_t kMostEvidence = 2;
   Terminal terminal(style);
   print_run_line(terminal, profile);
+  if (profile.load) print_load_headlines(terminal, *profile.load);
   if (profile.frame) print_frame_line(terminal, *profile.frame);
   print_latency_in_full(terminal, profile);
   print_sum_line(terminal, profile);
   print_resource_lines(terminal, profile);
+  if (profile.load) print_load(terminal, *profile.load, 0, SIZE_MAX);
   if (profile.frame) print_stages(terminal, *profile.frame, 0);
   if (view.main_modules) print_group_table(terminal, profile, *view.main_modules, view);
   if (!view.main_modules || !profile.model_only) print_time_table(terminal, profile, view);

@@ -24,6 +24,13 @@ void print_frame_line(Terminal& terminal, const Frame& frame);
 // At most that many rows; with 0, every stage and its parts.
 void print_stages(Terminal& terminal, const Frame& frame, std::size_t most);
 
+// The best point, and how to deploy it.
+void print_load_headlines(Terminal& terminal, const Load& load);
+// At most that many points and modules, and what grows. With 0 points, it prints them all.
+void print_load(Terminal& terminal, const Load& load, std::size_t most_points, std::size_t most_modules);
+std::string describe_overlap(const TraceSummary& trace);  // empty if no inferences ran side by side
+void print_overlap(Terminal& terminal, const Profile& profile);
+
 // Accounts for the model's nodes, and opens up the DLA and compiler regions that hold the most time.
 void print_model(Terminal& terminal, const Profile& profile);
 

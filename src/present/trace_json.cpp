@@ -105,7 +105,22 @@ void write_trace(JsonWriter& json, const Profile& profile) {
     json.field("total_ms", shape.total_ms);
     write_spread(json, "gpu", shape.gpu);
     json.field("shown", shape.shown);
+    json.field_or_null("phase", name_of(shape.step));
   });
+  if (const std::optional<Overlap>& overlap = trace.overlap;
+      json.begin_object_if("overlap", overlap.has_value()) && overlap) {
+    json.field("streams", overlap->streams);
+    json.field("throughput", overlap->per_second);
+    json.field("includes_profiler", overlap->is_rate_traced);
+    json.field("share", overlap->share);
+    json.field("slowdown", overlap->slowdown);
+    json.objects("layers", overlap->layers, [&](const Overlap::Slowed& slowed) {
+      json.field("layer", slowed.layer);
+      json.field("alone_ms", slowed.alone_ms);
+      json.field("beside_ms", slowed.beside_ms);
+    });
+    json.end_object();
+  }
   json.field("untraced_inferences", trace.untraced_inferences);
   write_tensorrt_use(json, trace.tensorrt);
   json.end_object();

@@ -67,14 +67,16 @@ void print_shapes(Terminal& terminal, const TraceSummary& trace) {
   if (trace.shapes.empty()) return;
   TraceRows rows;
   for (const ShapeTiming& shape : trace.shapes) {
-    rows.push_back({{std::to_string(rows.size())},
-                    {std::to_string(shape.engine)},
-                    {format_count(shape.inferences)},
-                    {shape.blocks > 0 ? format_amount(shape.blocks) : ""},
-                    {shape.copied_bytes > 0 ? format_bytes(shape.copied_bytes) : ""},
-                    {format_ms(shape.total_ms)},
-                    {shape.gpu.median ? format_ms(*shape.gpu.median) : ""},
-                    {shape.shown ? "shown below" : "", Ink::kBold}});
+    rows.push_back(
+        {{std::to_string(rows.size())},
+         {std::to_string(shape.engine)},
+         {format_count(shape.inferences)},
+         {shape.blocks > 0 ? format_amount(shape.blocks) : ""},
+         {shape.copied_bytes > 0 ? format_bytes(shape.copied_bytes) : ""},
+         {format_ms(shape.total_ms)},
+         {shape.gpu.median ? format_ms(*shape.gpu.median) : ""},
+         {std::string(trim(formatted("{} {}", name_of(shape.step), shape.shown ? "shown below" : ""))),
+          Ink::kBold}});
   }
   terminal.heading("Shapes (told apart by the sizes of launches or copies; measured)");
   terminal.table({{"Id"},
@@ -226,6 +228,7 @@ void print_kernel_totals(Terminal& terminal, const TraceSummary& trace, std::siz
 void print_trace_headlines(Terminal& terminal, const Profile& profile) {
   terminal.line(describe_engines(profile), 0, headline_label("Engines"));
   terminal.line(describe_phases(*profile.trace), 0, headline_label("Phases"));
+  terminal.paragraph(describe_overlap(*profile.trace), 0, headline_label("Streams"));
   // The stages show what lies outside TensorRT, unless a framework has put a part of the model there.
   const TensorRtUse& use = profile.trace->tensorrt;
   if (!profile.frame || use.verdict != TensorRtUse::Verdict::kYes || profile.run.host != Host::kProgram)
@@ -237,6 +240,7 @@ void print_trace(Terminal& terminal, const Profile& profile) {
   if (trace.events) {
     print_phases(terminal, trace);
     print_shapes(terminal, trace);
+    print_overlap(terminal, profile);
   } else if (!profile.total_ms) {
     print_kernel_totals(terminal, trace, kKernelsShown);
   }

@@ -139,7 +139,8 @@ void write_tuning(JsonWriter& json, const std::optional<Tuning>& tuning) {
   json.objects("batches", tuning->batches, [&](const BatchPoint& point) {
     json.field("batch", point.batch);
     json.field("gpu_ms", point.gpu_ms);
-    json.field("items_per_s", point.items_per_s());
+    json.field("items_per_s", point.items_per_s);
+    json.field("p99_ms", point.p99_ms);
     json.field_or_null("note", point.note);
   });
   json.field_or_null("fingerprint", tuning->fingerprint);

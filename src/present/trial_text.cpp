@@ -138,11 +138,15 @@ void print_batches(Terminal& terminal, const std::vector<BatchPoint>& batches) {
   for (const BatchPoint& point : batches) {
     rows.push_back({{std::to_string(point.batch)},
                     {ms_or_blank(point.gpu_ms)},
-                    {point.items_per_s() ? formatted("{:.0f}", *point.items_per_s()) : ""},
+                    {point.items_per_s ? format_rate(*point.items_per_s) : ""},
+                    {ms_or_blank(point.p99_ms)},
                     {point.note}});
   }
-  terminal.heading("Batch sizes (latency measured, throughput derived)");
-  terminal.table({{"Batch"}, {"GPU ms"}, {"Items/s"}, {"", Column::Kind::kName}}, rows);
+  const bool is_derived =
+      std::ranges::any_of(batches, [](const BatchPoint& one) { return one.gpu_ms && !one.p99_ms; });
+  terminal.heading(is_derived ? "Batch sizes (latency measured, throughput derived)"
+                              : "Batch sizes (measured on one stream, with copies)");
+  terminal.table({{"Batch"}, {"GPU ms"}, {"Items/s"}, {"p99 ms"}, {"", Column::Kind::kName}}, rows);
 }
 
 void print_best(Terminal& terminal, const Tuning& tuning, int indent) {

@@ -23,5 +23,6 @@ extern const Format kSavedProfile, kTrialRecord, kKinetoTrace, kOnnxRuntimeProfi
 extern const Format kLayerInfo, kExportedTimes, kTrexMetadata, kExportedProfile, kProfilerJson;
 extern const Format kNcuCsv, kNsysStats, kNvprofText, kPerfAnalyzer, kProfilerCsv, kLog, kOwnResult,
     kEdgeLlmProfile;
+extern const Format kSavedLoad, kSavedBoard, kTegrastats;
 
 }  // namespace layerscope

@@ -1,7 +1,9 @@
 // Triton's perf_analyzer, as text or as its CSV: for each load, where a request's time goes.
 #include <algorithm>
+#include <map>
 
 #include "base/format.hpp"
+#include "base/limits.hpp"
 #include "base/strings.hpp"
 #include "read/csv.hpp"
 #include "read/doctor/scan_log.hpp"
@@ -11,9 +13,10 @@
 namespace layerscope {
 namespace {
 
-struct Load {
-  std::string label;
+struct Level {
+  std::string label;  // "request concurrency: 4"
   Latency latency{};
+  std::optional<double> server_inferences{}, executions{};  // which differ where the server batches requests
 };
 
 // "7719 usec" at the start of a text.
@@ -35,7 +38,7 @@ void take_breakdown(std::string_view text, Latency& latency) {
   latency.gpu.mean = latency.h2d.mean ? part("compute infer ") : part("compute ");
 }
 
-void take_text_line(std::string_view text, std::vector<Load>& loads) {
+void take_text_line(std::string_view text, std::vector<Level>& loads) {
   const std::string_view key = before(text, ":"), value = trim(after(text, ":"));
   if (equals_nocase(key, "Request concurrency") || equals_nocase(key, "Request Rate"))
     loads.push_back({to_lower(text)});
@@ -44,6 +47,8 @@ void take_text_line(std::string_view text, std::vector<Load>& loads) {
   Latency& latency = loads.back().latency;
   if (key == "Throughput") latency.throughput_qps = parse_number(before(value, " "));
   if (key == "Request count") latency.inferences = parse_integer(value);
+  if (key == "Inference count" && !latency.server_ms) loads.back().server_inferences = parse_number(value);
+  if (key == "Execution count" && !latency.server_ms) loads.back().executions = parse_number(value);
   if (key == "Avg latency") {
     latency.host.mean = leading_usec(value);
     latency.host.stddev = leading_usec(after(value, "deviation "));
@@ -57,7 +62,7 @@ void take_text_line(std::string_view text, std::vector<Load>& loads) {
   if (key == "Avg request latency" && !latency.server_ms) take_breakdown(value, latency);
 }
 
-Load load_of_row(const std::vector<std::string>& titles, const std::vector<std::string>& cells) {
+Level load_of_row(const std::vector<std::string>& titles, const std::vector<std::string>& cells) {
   const auto cell = [&](std::string_view title) {
     const auto at = static_cast<std::size_t>(
         std::ranges::find_if(titles, [&](const std::string& own) { return equals_nocase(own, title); }) -
@@ -73,7 +78,7 @@ Load load_of_row(const std::vector<std::string>& titles, const std::vector<std::
     const std::optional<double> usec = parse_local_number(digits);
     return usec >= 0.0 && usec < 1e15 ? std::optional(usec.value_or(0) / 1000) : std::nullopt;
   };
-  Load load{to_lower(formatted("{}: {}", titles[0], cells[0]))};
+  Level load{to_lower(formatted("{}: {}", titles[0], cells[0]))};
   Latency& latency = load.latency;
   latency.throughput_qps = parse_local_number(cell("Inferences/Second"));
   latency.host = {.mean = ms("Avg latency"),
@@ -94,6 +99,49 @@ Load load_of_row(const std::vector<std::string>& titles, const std::vector<std::
   return load;
 }
 
+// Each execution keeps an instance of the model busy, so with several instances the share can pass 1.
+std::optional<double> model_share_of(const Level& level, double batch) {
+  const Latency& latency = level.latency;
+  if (!latency.gpu.mean || !latency.throughput_qps) return std::nullopt;
+  const double executions_each = level.server_inferences > 0.0 && level.executions >= 0.0
+                                     ? std::min(1.0, *level.executions / *level.server_inferences)
+                                     : 1 / batch;
+  return *latency.throughput_qps * executions_each * *latency.gpu.mean / 1000;
+}
+
+LoadPoint point_of(const Level& level, std::optional<std::int64_t> batch) {
+  const Latency& latency = level.latency;
+  const std::string_view amount = before(trim(after(level.label, ":")), " ");
+  const bool is_rate = contains(level.label, "rate");
+  return {.batch = batch,
+          .concurrency = is_rate ? std::nullopt : parse_integer(amount),
+          .rate = is_rate ? parse_local_number(amount) : std::nullopt,
+          .throughput = latency.throughput_qps,
+          .p50_ms = latency.host.median,
+          .p99_ms = latency.host.p99,
+          .gpu_ms = latency.gpu.mean,
+          .copy_in_ms = latency.h2d.mean,
+          .copy_out_ms = latency.d2h.mean,
+          .queue_ms = latency.queue_ms,
+          .model_share = latency.model_share};
+}
+
+// Its CSV lists them by throughput, and a binary search in its own order. A level that comes twice is of
+// another run.
+std::optional<Load> sweep_of(const std::vector<Level>& levels, std::optional<std::int64_t> batch) {
+  std::map<std::pair<std::optional<std::int64_t>, std::optional<double>>, LoadPoint> in_order;
+  for (const Level& level : levels) {
+    const LoadPoint point = point_of(level, batch);
+    const bool is_whole =
+        point.throughput >= 0.0 && point.throughput < 1e15 && (point.concurrency > 0 || point.rate > 0.0);
+    if (is_whole && !in_order.try_emplace({point.concurrency, point.rate}, point).second) return std::nullopt;
+  }
+  if (in_order.size() < 2 || in_order.size() > limits::kLoadPoints) return std::nullopt;
+  Load load;
+  for (const auto& [level, point] : in_order) load.points.push_back(point);
+  return load;
+}
+
 bool is_analyzer_header(std::string_view line) {
   return contains_nocase(line, "Inferences/Second") && contains_nocase(line, "Server Queue");
 }
@@ -106,7 +154,7 @@ bool is_perf_analyzer(const Input& input) {
 }
 
 void read_perf_analyzer(const Input& input, const Options& options, Evidence& evidence) {
-  std::vector<Load> loads;
+  std::vector<Level> loads;
   std::vector<std::string> titles;
   char separator = 0;
   LineReader lines(input);
@@ -124,13 +172,21 @@ void read_perf_analyzer(const Input& input, const Options& options, Evidence& ev
     check_layer_count(input, loads.size());
   }
   scan_log(input, evidence);
-  std::erase_if(loads,
-                [](const Load& load) { return !load.latency.host.typical() && !load.latency.gpu.typical(); });
+  std::erase_if(
+      loads, [](const Level& load) { return !load.latency.host.typical() && !load.latency.gpu.typical(); });
   if (loads.empty()) return;
-  Load& chosen = loads[choose_run(input, loads.size(), loads.size() - 1, options.run)];
+  const auto batch_option = evidence.run.options.find("Batch");
+  std::optional<std::int64_t> batch =
+      batch_option == evidence.run.options.end() ? std::nullopt : parse_integer(batch_option->second);
+  if (batch <= 1) batch.reset();
+  for (Level& level : loads) {
+    if (level.latency.gpu.mean == 0.0) level.latency.gpu = {};  // an ensemble reports 0 for itself
+    level.latency.model_share = model_share_of(level, static_cast<double>(batch.value_or(1)));
+  }
+  if (!options.run) evidence.load = sweep_of(loads, batch);
+  Level& chosen =
+      loads[choose_run(input, loads.size(), loads.size() - 1, options.run, evidence.load.has_value())];
   if (!chosen.label.empty()) evidence.run.options["Load"] = chosen.label;
-  // An ensemble reports 0 for itself.
-  if (chosen.latency.gpu.mean == 0.0) chosen.latency.gpu = {};
   evidence.latency = std::move(chosen.latency);
   evidence.run.host = Host::kTriton;
 }

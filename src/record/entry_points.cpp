@@ -1,7 +1,7 @@
 #include "record/nvtx_hooks.hpp"
 #include "record/process.hpp"
 
-// All that the library exports (exports.map).
+// What the recorder exports (exports.map).
 namespace recording = layerscope::recording;
 
 // Called by the CUDA driver as it starts, through CUDA_INJECTION64_PATH. It never reports failure, which is

@@ -113,3 +113,65 @@ def with_plugin(path):
         helper.make_node("CopyPlugin", ["a"], ["output"], "/copy/CopyPlugin", domain="test"),
     ]
     return save(path, nodes, [1, 8, 512, 512], [], domains=["test"])
+
+
+def decoder(path, blocks=4, heads=8, width=512, words=4096):
+    """A language model with a KV cache, whose inputs are named as Optimum names them."""
+    random, nodes, weights = np.random.default_rng(0), [], []
+
+    def constant(values, kind="i8"):
+        weights.append(numpy_helper.from_array(np.asarray(values, kind), f"w{len(weights)}"))
+        return weights[-1].name
+
+    def add(scope, operator, *inputs, result=None, **attributes):
+        name = f"/{scope}/{operator}_{len(nodes)}"
+        nodes.append(helper.make_node(operator, inputs, [result or name], name, **attributes))
+        return result or name
+
+    def table(*sizes):
+        return constant(random.normal(0, sizes[0] ** -0.5, sizes), "f4")
+
+    def norm(scope, x):
+        return add(scope, "LayerNormalization", x, constant(np.ones(width), "f4"))
+
+    def by_head(scope, x):
+        parts = add(
+            scope, "Reshape", add(scope, "MatMul", x, table(width, width)), constant([0, 0, heads, -1])
+        )
+        return add(scope, "Transpose", parts, perm=[0, 2, 1, 3])
+
+    def value(name, *sizes, kind=TensorProto.FLOAT):
+        return helper.make_tensor_value_info(name, kind, sizes)
+
+    sizes = {"input_ids": "tokens", "attention_mask": "all", "position_ids": "tokens"}
+    inputs = [value(name, 1, size, kind=TensorProto.INT32) for name, size in sizes.items()]
+    outputs = [value("logits", 1, "tokens", words)]
+    parts = [add("embed", "Gather", table(words, width), name) for name in ("input_ids", "position_ids")]
+    x = add("embed", "Add", *parts)
+    hidden = add(
+        "mask", "Sub", add("mask", "Cast", "attention_mask", to=TensorProto.FLOAT), constant(1, "f4")
+    )
+    bias = add("mask", "Mul", hidden, constant(1000, "f4"))
+    for block in range(blocks):
+        scope, cache = f"layers.{block}/attn", {}
+        normed = norm(scope, x)
+        for kind in ("key", "value"):
+            inputs.append(value(f"past_key_values.{block}.{kind}", 1, heads, "past", width // heads))
+            outputs.append(value(f"present.{block}.{kind}", 1, heads, "all", width // heads))
+            cache[kind] = add(
+                scope, "Concat", inputs[-1].name, by_head(scope, normed), result=outputs[-1].name, axis=2
+            )
+        keys = add(scope, "Transpose", cache["key"], perm=[0, 1, 3, 2])
+        scores = add(
+            scope, "Softmax", add(scope, "Add", add(scope, "MatMul", by_head(scope, normed), keys), bias)
+        )
+        mixed = add(scope, "Transpose", add(scope, "MatMul", scores, cache["value"]), perm=[0, 2, 1, 3])
+        joined = add(scope, "Reshape", mixed, constant([0, 0, width]))
+        x = add(scope, "Add", x, add(scope, "MatMul", joined, table(width, width)))
+        scope = f"layers.{block}/mlp"
+        wide = add(scope, "Relu", add(scope, "MatMul", norm(scope, x), table(width, 4 * width)))
+        x = add(scope, "Add", x, add(scope, "MatMul", wide, table(4 * width, width)))
+    add("head", "MatMul", norm("head", x), table(width, words), result="logits")
+    graph = helper.make_graph(nodes, "decoder", inputs, outputs, weights)
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8), path)
+    return path

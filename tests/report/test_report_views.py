@@ -190,7 +190,7 @@ def test_trials_are_a_tree_with_gain_interval_error_and_verdict(view, runs, show
                 "(all) => all.map((one) => one.dataset.of.split('.').pop())"
             )
             assert {"gain_ms", "margin_ms", "error"} <= set(figures)
-    points = [middle(point) for point in tab.locator(".batch").all()]
+    points = [middle(point) for point in tab.locator(".dot").all()]
     assert len(points) == len(tuning["batches"]) == 5
     assert points == sorted(points) == sorted(points, key=lambda point: -point[1])
 

@@ -135,7 +135,8 @@ def test_batches_give_latency_against_throughput(trials):
     points = trials("tune", model, "--json", "--budget", 0, "--batches", "1,4")["tuning"]["batches"]
     assert [point["batch"] for point in points] == [1, 4]
     assert points[0]["gpu_ms"] < points[1]["gpu_ms"]
-    assert points[1]["items_per_s"] == pytest.approx(4000 / points[1]["gpu_ms"])
+    assert points[1]["items_per_s"] == pytest.approx(4000 / max(0.25, points[1]["gpu_ms"]), rel=1e-3)
+    assert points[1]["p99_ms"] == pytest.approx(points[1]["gpu_ms"] + 0.375, rel=1e-3)
     assert "first dimension is free" in trials("tune", models.plain(), "--batches", "4", check=2).stderr
 
 

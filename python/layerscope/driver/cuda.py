@@ -4,18 +4,29 @@ Every machine that can run TensorRT has that library, whatever its toolkit, so t
 PyCUDA nor PyTorch.
 """
 
+import copy
 import ctypes
 from ctypes import byref, c_char_p, c_float, c_int, c_size_t, c_uint64, c_void_p
 from typing import Any, Callable, Dict, Optional
 
-from .errors import FailedError, RefusedError
+from .errors import FailedError, OutOfMemoryError, RefusedError
 from .nvml import Nvml
 
 # CUdevice_attribute, from cuda.h.
 _CLOCK_KHZ, _SMS, _MEMORY_CLOCK_KHZ, _BUS_BITS, _MAJOR, _MINOR = 13, 16, 36, 37, 75, 76
 _STREAM_NON_BLOCKING = 1
 _CAPTURE_THREAD_LOCAL = 1
-_ERROR_INVALID_DEVICE = 101
+_ERROR_OUT_OF_MEMORY, _ERROR_INVALID_DEVICE = 2, 101
+
+
+class Graph:
+    """Calling it launches it."""
+
+    def __init__(self, handle: c_void_p, launch: Callable[[], None]) -> None:
+        self.handle, self._launch = handle, launch
+
+    def __call__(self) -> None:
+        self._launch()
 
 
 class Cuda:
@@ -38,15 +49,19 @@ class Cuda:
         status = self._library.cuDeviceGet(byref(self._device), device)
         if status == _ERROR_INVALID_DEVICE:
             raise RefusedError(f"there is no GPU {device}; nvidia-smi -L lists them")
-        self._check("cuDeviceGet", status)
+        self.check("cuDeviceGet", status)
         bus_id = ctypes.create_string_buffer(32)
         self._library.cuDeviceGetPCIBusId(bus_id, len(bus_id), self._device)
         self.nvml = Nvml(bus_id.value)
         self.used_before_start = self.nvml.used_bytes()
-        context = c_void_p()
-        self._call("cuDevicePrimaryCtxRetain", byref(context), self._device)
-        self._call("cuCtxSetCurrent", context)
+        self.context = self._create("cuDevicePrimaryCtxRetain", self._device)
+        self._call("cuCtxSetCurrent", self.context)
         self._stream = self._create("cuStreamCreate", _STREAM_NON_BLOCKING)
+
+    def with_new_stream(self) -> "Cuda":
+        other = copy.copy(self)
+        other._stream = self._create("cuStreamCreate", _STREAM_NON_BLOCKING)
+        return other
 
     @property
     def stream(self) -> int:
@@ -67,6 +82,11 @@ class Cuda:
             "memory_bus_bits": self._attribute(_BUS_BITS),
             "memory_bytes": memory.value,
         }
+
+    def free_bytes(self) -> int:
+        free, total = c_size_t(), c_size_t()
+        self._call("cuMemGetInfo_v2", byref(free), byref(total))
+        return free.value
 
     def device_memory(self, size: int) -> int:
         address = c_uint64()
@@ -104,8 +124,8 @@ class Cuda:
         self._call("cuEventElapsedTime", byref(ms), start, end)
         return ms.value
 
-    def capture(self, enqueue: Callable[[], bool]) -> Optional[Callable[[], None]]:
-        """A function that launches what `enqueue` does as a CUDA graph; None if it cannot be."""
+    def capture(self, enqueue: Callable[[], bool]) -> Optional[Graph]:
+        """What `enqueue` does, as a CUDA graph; None if it cannot be one."""
         self._call("cuStreamBeginCapture_v2", self._stream, _CAPTURE_THREAD_LOCAL)
         graph = c_void_p()
         try:
@@ -118,7 +138,7 @@ class Cuda:
             ready = self._create("cuGraphInstantiateWithFlags", graph, c_uint64(0))
         else:
             ready = self._create("cuGraphInstantiate", graph, None, None, c_size_t(0))
-        return lambda: self._call("cuGraphLaunch", ready, self._stream)
+        return Graph(ready, lambda: self._call("cuGraphLaunch", ready, self._stream))
 
     def _attribute(self, attribute: int) -> Optional[int]:
         value = c_int()
@@ -131,12 +151,13 @@ class Cuda:
         return handle
 
     def _call(self, function: str, *arguments: Any) -> None:
-        self._check(function, getattr(self._library, function)(*arguments))
+        self.check(function, getattr(self._library, function)(*arguments))
 
-    def _check(self, function: str, status: int) -> None:
+    def check(self, function: str, status: int) -> None:
         if status:
             text = c_char_p()
             self._library.cuGetErrorString(status, byref(text))
             # TensorRT's own wording, so that the same diagnosis applies.
             reason = (text.value or b"unknown error").decode()
-            raise FailedError(f"{function}: Cuda Runtime ({reason}), CUDA error {status}")
+            fault = OutOfMemoryError if status == _ERROR_OUT_OF_MEMORY else FailedError
+            raise fault(f"{function}: Cuda Runtime ({reason}), CUDA error {status}")

@@ -15,3 +15,7 @@ class BrokenBindingsError(UnfitPythonError):
 
 class FailedError(Exception):
     """TensorRT or CUDA failed. The cause is in the log, above this message."""
+
+
+class OutOfMemoryError(FailedError):
+    """The GPU has no room for it."""

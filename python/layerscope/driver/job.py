@@ -61,6 +61,7 @@ class Job(NamedTuple):
     cuda_graph: bool
     iterations: Optional[int]
     warm_up_ms: int
+    traced_streams: int  # that run side by side while CUPTI times the layers
     build_only: bool
     allow_host_code: bool
     warnings: List[str]  # the parent's, to be saved with ours

@@ -15,7 +15,8 @@ Launch = Callable[[], None]
 
 _WARM_UP_INFERENCES = 3
 # Unless a count is given: as many inferences as fit in the time, within these bounds.
-_DEFAULT_SECONDS, _FEWEST, _MOST = 2.0, 10, 1000
+SECONDS, _FEWEST, _MOST = 2.0, 10, 1000
+BRIEF_SECONDS = 0.1  # for each point of a sweep
 _TURNS, _SECONDS_A_TURN, _FEWEST_A_TURN = 16, 0.05, 5
 
 
@@ -34,8 +35,8 @@ def warm_up(session: Session, launch: Launch, duration_ms: int, events: Events) 
             return now - start
 
 
-def default_iterations(seconds_each: float) -> int:
-    return max(_FEWEST, min(_MOST, int(_DEFAULT_SECONDS / max(seconds_each, 1e-6))))
+def default_iterations(seconds_each: float, seconds: float) -> int:
+    return max(_FEWEST, min(_MOST, int(seconds / max(seconds_each, 1e-6))))
 
 
 def latency(session: Session, launch: Launch, iterations: int, events: Events) -> Dict[str, List[float]]:

@@ -1,19 +1,19 @@
 """An engine loaded on the GPU, with shapes set and buffers bound: ready to run."""
 
 import ctypes
-from typing import Any, Callable, Dict, List, NamedTuple, Optional, Tuple
+from typing import Any, Dict, List, NamedTuple, Optional, Tuple
 
-from . import buffers, shapes
+from . import buffers, memory, shapes
 from .bindings import Bindings, check_dla_core
-from .cuda import Cuda
-from .errors import FailedError, RefusedError
+from .cuda import Cuda, Graph
+from .errors import FailedError, OutOfMemoryError, RefusedError
 from .events import Events
 from .job import Job
 from .shapes import Shape
 from .tensors import Layout, Tensor, tensors_of
 
 
-class _Transfer(NamedTuple):
+class Transfer(NamedTuple):
     host: int
     device: int
     size: int
@@ -56,13 +56,16 @@ class Session:
         self._engine = engine
         self.context = self._new_context()
         self._tensors = tensors_of(trt, engine, self.context)
-        self._uploads: List[_Transfer] = []
-        self._downloads: List[_Transfer] = []
+        self.uploads: Dict[str, Transfer] = {}
+        self.downloads: Dict[str, Transfer] = {}
+        self._blocks: Dict[str, Transfer] = {}  # each tensor's memory, which only grows
         self._buffers: Dict[str, _Buffer] = {}
         self._allocator: Any = None
+        self._other_batch = ""  # the first input's shape, if that lacks the batch that was asked for
 
         tensors = self._described = self._tensors.describe()
         inputs = [tensor for tensor in tensors if tensor.is_input]
+        self.dynamic_inputs = list(filter(_is_dynamic, inputs))
         shapes.check_names(job, [tensor.name for tensor in inputs])
         self.samples: Any = None  # the user's Feeds
         if job.has_inputs:
@@ -81,20 +84,30 @@ class Session:
 
     def _bind(self) -> None:
         # Output shapes can be asked for only when every input shape and shape value is known.
-        for tensor in self._dynamic_inputs():
-            if not self._tensors.set_input(tensor, self.shapes[tensor.name]):
-                raise FailedError("Inference set up failed")
-        self._uploads, self._downloads, self._buffers = [], [], {}
+        self.set_shapes(self.shapes)
+        self.uploads, self.downloads, self._buffers = {}, {}, {}
         for tensor in sorted(self._described, key=lambda tensor: not tensor.holds_shape):
             self._allocate(tensor)
 
-    def _dynamic_inputs(self) -> List[Tensor]:
-        return [tensor for tensor in self._described if tensor.is_input and _is_dynamic(tensor)]
+    def set_shapes(self, chosen: Dict[str, Shape]) -> None:
+        """It allocates nothing, so `resize` must have been given these shapes before."""
+        for tensor in self.dynamic_inputs:
+            if not self._tensors.set_input(tensor, chosen[tensor.name]):
+                raise FailedError("Inference set up failed")
+
+    def allows(self, chosen: Dict[str, Shape]) -> bool:
+        """Whether they are in the range of the optimisation profile that is in use."""
+        limits = {one.name: self._tensors.limits(one, self._tensors.profile) for one in self.dynamic_inputs}
+        return all(
+            a <= size <= b
+            for name, (low, _, high) in limits.items()
+            for a, size, b in zip(low, chosen[name], high)
+        )
 
     def range_ends(self) -> List[Dict[str, Shape]]:
         """The smallest and the largest shapes of an engine that this job built, where they are others."""
         ends = [dict(self.shapes), dict(self.shapes)]
-        for tensor in self._dynamic_inputs():
+        for tensor in self.dynamic_inputs:
             name, own = tensor.name, self.shapes[tensor.name]
             if tensor.holds_shape:  # older bindings do not tell all of its values
                 ends[0][name], ends[1][name] = shapes.bounds(self._job, name, [-1] * len(own), own)
@@ -149,11 +162,11 @@ class Session:
         return _Buffer(host, size, tensor.dtype, layout)
 
     def upload(self) -> None:
-        for host, device, size in self._uploads:
+        for host, device, size in self.uploads.values():
             self.cuda.copy_to_device(device, host, size)
 
     def download(self) -> None:
-        for host, device, size in self._downloads:
+        for host, device, size in self.downloads.values():
             self.cuda.copy_to_host(host, device, size)
 
     def enqueue(self) -> None:
@@ -164,8 +177,8 @@ class Session:
         if not self._tensors.execute():
             raise FailedError("FAILED_EXECUTION: std::exception")
 
-    def capture(self) -> Optional[Callable[[], None]]:
-        """A function that launches the inference as a CUDA graph, or None if it cannot be one."""
+    def capture(self) -> Optional[Graph]:
+        """The inference as a CUDA graph, or None if it cannot be one."""
         self.enqueue()  # TensorRT finishes setting up in its first enqueue, which no graph can hold
         self.cuda.synchronize()
         if self.sizes_depend_on_data:  # which needs a wait inside
@@ -193,7 +206,12 @@ class Session:
             self._runtime_config.dynamic_shapes_kernel_specialization_strategy = strategies.EAGER
             context = self._engine.create_execution_context(self._runtime_config)
         if context is None:
-            raise FailedError("Inference set up failed")
+            fault = (
+                OutOfMemoryError
+                if self.cuda.free_bytes() < memory.context_bytes(self._engine)
+                else FailedError
+            )
+            raise fault("Inference set up failed")
         return context
 
     def _choose_shapes(self, inputs: List[Tensor]) -> Dict[str, Shape]:
@@ -240,8 +258,15 @@ class Session:
                 raise RefusedError(f"the engine was built for a batch of at most {largest}, not {batch}")
             self._tensors.implicit_batch = batch
         elif batch and inputs and self.shapes[inputs[0].name][:1] != [batch]:
-            ran = shapes.spell(self.shapes[inputs[0].name])
-            self._events.warn(f"A batch of {batch} was asked for, but the input ran as {ran}.")
+            self._other_batch = shapes.spell(self.shapes[inputs[0].name])
+            self._events.warn(f"A batch of {batch} was asked for, but the input ran as {self._other_batch}.")
+
+    def require_batch(self) -> None:
+        """For a count of items a second, which would otherwise be wrong."""
+        if self._other_batch:
+            raise RefusedError(
+                f"the input is {self._other_batch}, so it cannot take a batch of {self._job.batch}"
+            )
 
     @property
     def sizes_depend_on_data(self) -> bool:
@@ -251,27 +276,36 @@ class Session:
     def implicit_batch(self) -> Optional[int]:
         return self._tensors.implicit_batch
 
+    @property
+    def buffer_bytes(self) -> int:
+        return sum(block.size for block in self._blocks.values())
+
+    def _block_for(self, tensor: Tensor, size: int) -> Transfer:
+        if tensor.name not in self._blocks or self._blocks[tensor.name].size < size:
+            host = self.cuda.pinned_memory(size)
+            self._blocks[tensor.name] = Transfer(
+                host, host if tensor.on_host else self.cuda.device_memory(size), size
+            )
+            if tensor.is_input:
+                buffers.fill(host, size, tensor.dtype)
+        return self._blocks[tensor.name]._replace(size=size)
+
     def _allocate(self, tensor: Tensor) -> None:
         if tensor.holds_shape:
             values = buffers.packed(self.shapes[tensor.name], tensor.dtype)
-            size = len(values)
-            host = self.cuda.pinned_memory(size)
-            ctypes.memmove(host, values, size)
+            block = self._block_for(tensor, len(values))
+            ctypes.memmove(block.host, values, block.size)
         else:
             layout = self._tensors.layout(tensor)
             if any(size < 0 for size in layout.shape):
                 self._allocate_while_running(tensor)
                 return
             size = buffers.size_in_bytes(layout, tensor.dtype) * (self.implicit_batch or 1)
-            host = self.cuda.pinned_memory(size)
-            self._buffers[tensor.name] = _Buffer(host, size, tensor.dtype, layout)
-            if tensor.is_input:
-                buffers.fill(host, size, tensor.dtype)
-        address = host if tensor.on_host else self.cuda.device_memory(size)
-        self._tensors.bind(tensor, address)
-        if size and not tensor.on_host:
-            transfers = self._uploads if tensor.is_input else self._downloads
-            transfers.append(_Transfer(host, address, size))
+            block = self._block_for(tensor, size)
+            self._buffers[tensor.name] = _Buffer(block.host, size, tensor.dtype, layout)
+        self._tensors.bind(tensor, block.device)
+        if block.size and not tensor.on_host:
+            (self.uploads if tensor.is_input else self.downloads)[tensor.name] = block
 
     def _allocate_while_running(self, tensor: Tensor) -> None:
         if not hasattr(self._trt, "IOutputAllocator"):

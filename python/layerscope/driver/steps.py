@@ -6,16 +6,18 @@ What is to be saved with the run they add to the folder's run.json.
 import ctypes
 import json
 import os
-from typing import Any, Dict, Optional
+from typing import Any, Callable, Dict, List, Optional
 
-from . import energy, inspector, measure, memory, saved, selftest, shapes
+from . import energy, generation, inspector, load, measure, memory, saved, selftest, shapes
 from .bindings import Bindings
 from .build import BuildReport, BuildRequest, build
 from .cuda import Cuda
-from .errors import FailedError, RefusedError
+from .errors import FailedError, OutOfMemoryError, RefusedError
 from .events import Events, as_json
 from .job import Job
 from .session import Session, load_engine
+from .shapes import Shape
+from .tensors import tensors_of
 
 
 class Steps:
@@ -66,9 +68,58 @@ class Steps:
                 )
         self._save()
 
+    def inputs(self) -> List[Dict[str, Any]]:
+        """Each input's shape as it is declared, and the least that any optimisation profile allows."""
+        self._events.stage("Loading the engine")
+        engine = load_engine(self._bindings, self._job)
+        tensors, profiles = tensors_of(self._trt, engine, None), range(engine.num_optimization_profiles)
+        found = []
+        for one in tensors.describe():
+            if one.is_input and not one.holds_shape:
+                lows = [tensors.limits(one, at)[0] for at in profiles] if -1 in one.shape else [one.shape]
+                found.append({"name": one.name, "shape": one.shape, "least": list(map(min, zip(*lows)))})
+        return found
+
     def latency(self) -> None:
-        job, events = self._job, self._events
+        self._measure_latency(self._open_session(), measure.SECONDS)
+
+    def under_load(self, streams: List[int], library: str) -> List[load.Point]:
+        """It saves the latency of one stream too."""
+        add = self._stream_maker()
+        try:
+            opened = [add()]
+        except OutOfMemoryError:
+            return [load.Point(count, lacks_memory=True) for count in streams]
+        opened[0].session.require_batch()
+        self._measure_latency(opened[0].session, measure.BRIEF_SECONDS)
+        self._events.stage("Measuring under load")
+        return load.sweep(streams, opened, add, library, self._job, self._events)
+
+    def generate(self, steps: List[Dict[str, Shape]], cache: List[str]) -> Dict[str, Any]:
+        """It saves the latency at the job's own shapes too."""
         session = self._open_session()
+        self._measure_latency(session, measure.BRIEF_SECONDS)
+        times = generation.time_steps(session, steps, cache, self._job, self._events)
+        return {"latencies_ms": saved.rounded(times)}
+
+    def _stream_maker(self) -> Callable[[], load.Stream]:
+        """Before TensorRT 10, contexts cannot share a range of shapes, so each then gets an engine."""
+        cuda = self._cuda
+        assert cuda is not None
+        shared: List[Any] = []
+
+        def open_session(own: Cuda) -> Session:
+            self._events.stage("Loading the engine")
+            engine = shared.pop() if shared else load_engine(self._bindings, self._job)
+            session = Session(self._trt, engine, own, self._job, self._events)
+            if not (session.dynamic_inputs and hasattr(type(engine), "num_bindings")):
+                shared.append(engine)
+            return session
+
+        return lambda: load.Stream(cuda, open_session, self._job)
+
+    def _measure_latency(self, session: Session, seconds: float) -> None:
+        job, events = self._job, self._events
         self._save_layers(session.context.engine, session.context)
         plain_ranges = session.shorten_ranges()
         graph = session.capture() if job.cuda_graph else None
@@ -82,7 +133,7 @@ class Steps:
         launch = graph or session.enqueue
         events.long_stage("Measuring latency")
         seconds_each = measure.warm_up(session, launch, job.warm_up_ms, events)
-        iterations = job.iterations or measure.default_iterations(seconds_each)
+        iterations = job.iterations or measure.default_iterations(seconds_each, seconds)
         times = measure.latency(session, launch, iterations, events)
         self._document["latency"] = {key: saved.rounded(ms) for key, ms in times.items()}
         self._document["memory"] = memory.facts(session.context.engine, session.cuda, job)
@@ -97,17 +148,28 @@ class Steps:
 
     def cupti(self) -> None:
         """The library that was injected into this process does the recording."""
-        switch = ctypes.CDLL(os.environ["CUDA_INJECTION64_PATH"]).layerscope_record_switch
-        session = self._open_session()
-        launch = (session.capture() if self._run["cuda_graph"] else None) or session.enqueue
+        library = ctypes.CDLL(os.environ["CUDA_INJECTION64_PATH"])
+        infer = self._warm_crowd(library) if self._job.traced_streams > 1 else self._warm_session()
         self._events.long_stage("Timing layers with CUPTI")
-        measure.warm_up(session, launch, self._job.warm_up_ms, self._events)
-        if not switch(1):
+        if not library.layerscope_record_switch(1):
             raise RefusedError("CUPTI cannot trace this GPU")
-        measure.repeat(session, launch, self._iterations(), self._events)
-        switch(0)
+        infer()
+        library.layerscope_record_switch(0)
         self._run["layer_timer"] = "cupti"
         self._save()
+
+    def _warm_session(self) -> Callable[[], object]:
+        session = self._open_session()
+        launch = (session.capture() if self._run["cuda_graph"] else None) or session.enqueue
+        measure.warm_up(session, launch, self._job.warm_up_ms, self._events)
+        return lambda: measure.repeat(session, launch, self._iterations(), self._events)
+
+    def _warm_crowd(self, library: ctypes.CDLL) -> Callable[[], object]:
+        add = self._stream_maker()
+        streams = [add() for _ in range(self._job.traced_streams)]
+        brief = self._job._replace(iterations=max(1, self._iterations() // len(streams)))
+        load.run_together(streams, library, brief, self._events)
+        return lambda: load.run_together(streams, library, brief._replace(warm_up_ms=0), self._events)
 
     def iprofiler(self) -> None:
         session, events = self._open_session(), self._events

@@ -29,11 +29,11 @@ class Tensors(abc.ABC):
         self._trt = trt
         self._engine = engine
         self._context = context
-        self._profile = 0
+        self.profile = 0
         self.implicit_batch: Optional[int] = None
 
     def use_profile(self, profile: int, stream: int) -> None:
-        self._profile = profile
+        self.profile = profile
         if profile and hasattr(self._context, "set_optimization_profile_async"):
             self._context.set_optimization_profile_async(profile, stream)
         elif profile:
@@ -107,13 +107,13 @@ class _ByName(Tensors):
             return Layout(shape, [], -1, 1)
         engine, strides = self._engine, list(self._context.get_tensor_strides(name))
         if hasattr(engine, "get_binding_index"):  # before 8.6.1 only an index can name the profile
-            index = engine.get_binding_index(name) + self._profile * engine.num_io_tensors
+            index = engine.get_binding_index(name) + self.profile * engine.num_io_tensors
             return Layout(shape, strides, *_vectors_of_binding(engine, index))
         return Layout(
             shape,
             strides,
-            engine.get_tensor_vectorized_dim(name, self._profile),
-            engine.get_tensor_components_per_element(name, self._profile),
+            engine.get_tensor_vectorized_dim(name, self.profile),
+            engine.get_tensor_components_per_element(name, self.profile),
         )
 
     def bind(self, tensor: Tensor, address: int) -> None:
@@ -161,10 +161,10 @@ class _ByIndex(Tensors):
     def set_input(self, tensor: Tensor, shape: Shape) -> bool:
         context = self._context
         setter = context.set_shape_input if tensor.holds_shape else context.set_binding_shape
-        return bool(setter(self._index(tensor, self._profile), shape))
+        return bool(setter(self._index(tensor, self.profile), shape))
 
     def layout(self, tensor: Tensor) -> Layout:
-        index = self._index(tensor, self._profile)
+        index = self._index(tensor, self.profile)
         has_strides = hasattr(self._context, "get_strides")
         return Layout(
             list(self._context.get_binding_shape(index)),
@@ -173,7 +173,7 @@ class _ByIndex(Tensors):
         )
 
     def bind(self, tensor: Tensor, address: int) -> None:
-        self._addresses[self._index(tensor, self._profile)] = address
+        self._addresses[self._index(tensor, self.profile)] = address
 
     def enqueue(self, stream: int) -> bool:
         if self.implicit_batch:

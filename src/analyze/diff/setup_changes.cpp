@@ -53,6 +53,32 @@ std::string_view implicit_batch_of(const RunFacts& run) {
   return before(after(run.command, " --batch="), " ");
 }
 
+// Clocks wander a little between two runs in one state.
+void add_board_changes(const BoardState& before, const BoardState& after, std::vector<SetupChange>& changes) {
+  constexpr double kLeastChange = 0.03;
+  if (!before.power_mode.empty() && !after.power_mode.empty() && before.power_mode != after.power_mode) {
+    changes.push_back({formatted("the power mode went from {} to {}", quoted_name(before.power_mode),
+                                 quoted_name(after.power_mode)),
+                       true});
+  }
+  for (const auto& [what, member, unit] : {std::tuple("the GPU's clock", &BoardState::gpu_mhz, " MHz"),
+                                           std::tuple("the memory's clock", &BoardState::memory_mhz, " MHz"),
+                                           std::tuple("the CPU's clock", &BoardState::cpu_mhz, " MHz"),
+                                           std::tuple("the CPU's cores", &BoardState::cores, "")}) {
+    const std::optional<double> from = before.*member, to = after.*member;
+    if (from && to && std::abs(*to - *from) > kLeastChange * *from)
+      changes.push_back({formatted("{} went from {:.0f} to {:.0f}{}", what, *from, *to, unit)});
+  }
+  if (before.clocks_locked && after.clocks_locked && before.clocks_locked != after.clocks_locked)
+    changes.push_back(
+        {formatted("the clocks were locked only {}", *before.clocks_locked ? "before" : "afterwards")});
+  if (before.throttling.empty() != after.throttling.empty()) {
+    const bool was_first = after.throttling.empty();
+    changes.push_back({formatted("only the {} run was throttled ({})", was_first ? "first" : "last",
+                                 printable(join((was_first ? before : after).throttling, ", ")))});
+  }
+}
+
 }  // namespace
 
 std::vector<SetupChange> find_setup_changes(const Profile& before, const Profile& after, const Diff& diff) {
@@ -67,6 +93,7 @@ std::vector<SetupChange> find_setup_changes(const Profile& before, const Profile
   };
   const DiffRun &first = diff.runs.front(), &last = diff.runs.back();
   note("the GPU", card_of(first.gpu), card_of(last.gpu), true);
+  if (before.run.board && after.run.board) add_board_changes(*before.run.board, *after.run.board, changes);
   if (first.batch && last.batch && first.batch != last.batch) {
     changes.push_back({formatted("the batch went from {} to {}", *first.batch, *last.batch), true});
   } else {

@@ -8,6 +8,9 @@
 // The families of findings, a file each.
 namespace layerscope {
 
+// What ends the growth of the throughput in a sweep.
+void find_load_problems(const Assessment& profile, std::vector<Finding>& findings);
+
 // The slowest stage of a frame, and what else lies around the engine.
 void find_frame_problems(const Assessment& profile, std::vector<Finding>& findings);
 

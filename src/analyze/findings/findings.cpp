@@ -10,9 +10,9 @@ namespace layerscope {
 
 std::vector<Finding> find_problems(const Assessment& profile, const std::vector<Evidence>& files) {
   // Each family appends to the list, and may look at what is there so as not to price the same time again.
-  static const std::array kFamilies{find_frame_problems,       find_trace_problems,
-                                    find_measurement_problems, find_visibility_problems,
-                                    find_framework_problems,   find_layer_problems};
+  static const std::array kFamilies{
+      find_load_problems,       find_frame_problems,     find_trace_problems, find_measurement_problems,
+      find_visibility_problems, find_framework_problems, find_layer_problems};
   std::vector<Finding> findings;
   for (const auto find : kFamilies) find(profile, findings);
   // What the times show is priced, and so says more than a log's warning of the same thing. So does a check

@@ -141,15 +141,19 @@ void find_queue_bound(const Assessment& profile, std::vector<Finding>& findings)
   const Latency& latency = profile.latency;
   if (!latency.queue_ms || !latency.server_ms || 2 * *latency.queue_ms <= *latency.server_ms) return;
   const auto load = profile.run.options.find("Load");
+  std::string message =
+      formatted("A request waits {} ms of its {} ms in the server for the model to be free.",
+                format_ms(*latency.queue_ms), format_ms(*latency.server_ms));
+  if (latency.model_share)
+    message +=
+        formatted(" The model computes {} of the time.", format_percent(std::min(1.0, *latency.model_share)));
   findings.push_back({
       .id = "queue-bound",
-      .message = formatted("A request waits {} ms of its {} ms in the server for the model to be free. The "
-                           "model is not what is slow.",
-                           format_ms(*latency.queue_ms), format_ms(*latency.server_ms)),
+      .message = message,
       .evidence =
           load == profile.run.options.end() ? std::vector<std::string>{} : std::vector{"At " + load->second},
-      .fix = "In config.pbtxt, raise instance_group's count or add dynamic_batching. Or send fewer requests "
-             "at once.",
+      .fix = "Send fewer requests at once, or serve more: in config.pbtxt, add dynamic_batching or raise "
+             "instance_group's count.",
       .at_stake_ms = latency.queue_ms,
   });
 }

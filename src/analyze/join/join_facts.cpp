@@ -64,6 +64,7 @@ void check_same_run(const Evidence& a, const Evidence& b) {
   }
   if (a.counted && b.counted) refuse_different_runs(a, b, "both hold counters");
   if (a.frame && b.frame) refuse_different_runs(a, b, "both hold times by stage");
+  if (a.load && b.load) refuse_different_runs(a, b, "both hold a sweep");
   if (a.model && b.model) refuse_different_runs(a, b, "both are models");
 }
 
@@ -104,6 +105,7 @@ void fill(RunFacts& kept, const RunFacts& other) {
   }
   kept.memory.peak_by_difference = kept.memory.peak_by_difference || other.memory.peak_by_difference;
   fill(kept.energy, other.energy);
+  fill(kept.board, other.board);
   if (kept.host == Host::kUnknown) kept.host = other.host;
   fill(kept.method, other.method);
   kept.capturable = kept.capturable && other.capturable;
@@ -124,6 +126,7 @@ void fill(Latency& kept, const Latency& other) {
   fill(kept.inferences, other.inferences);
   fill(kept.server_ms, other.server_ms);
   fill(kept.queue_ms, other.queue_ms);
+  fill(kept.model_share, other.model_share);
   fill(kept.gpu_variation, other.gpu_variation);
   if (kept.gpu_samples_ms.empty()) kept.warm_up_samples = other.warm_up_samples;
   fill(kept.gpu_samples_ms, other.gpu_samples_ms);
@@ -147,6 +150,7 @@ RunDescription join_facts(const std::vector<Evidence>& files) {
     extend(profile.warnings, file.warnings);
     if (file.model) profile.model = file.model;
     if (file.frame) profile.frame = file.frame;
+    if (file.load) profile.load = file.load;
     if (file.trials) profile.trials = *file.trials;
     if (file.file.format == "layerscope-profile") profile.run.memory = file.run.memory;  // finer than a log's
     if (file.times) fill(profile.run, file.run);  // a build log's command is not the one that was timed
@@ -157,6 +161,7 @@ RunDescription join_facts(const std::vector<Evidence>& files) {
     fill(profile.run, file.run);
     fill(profile.latency, file.latency);
   }
+  if (profile.run.board) extend(profile.run.gpu.throttling, profile.run.board->throttling);
   return profile;
 }
 

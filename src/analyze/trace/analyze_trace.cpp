@@ -6,6 +6,7 @@
 
 #include "analyze/frame/find_frame.hpp"
 #include "analyze/trace/find_runs.hpp"
+#include "analyze/trace/generation.hpp"
 #include "analyze/trace/layer_rows.hpp"
 #include "analyze/trace/ledger.hpp"
 #include "analyze/trace/merge.hpp"
@@ -32,7 +33,7 @@ class TraceAnalysis {
         profile_(profile),
         summary_(*profile.trace),
         runs_(find_inferences(timeline_)),
-        engines_(sort_into_engines(timeline_, runs_)),
+        engines_(find_decoder_steps(timeline_, runs_, sort_into_engines(timeline_, runs_))),
         op_layers_(timeline_.ops.size(), kNoId) {}
 
   void run(const Options& options) {
@@ -231,7 +232,15 @@ class TraceAnalysis {
           "branches. A "
           "layer's time is its mean over all of them, those that skip it too.");
     }
-    if (!summary_.shapes.empty()) {
+    const auto shown =
+        std::ranges::find_if(summary_.shapes, [](const ShapeTiming& one) { return one.shown && one.step; });
+    if (shown != summary_.shapes.end()) {
+      const bool is_decode = shown->step == DecoderPhase::kDecode;
+      warnings.push_back(formatted("The layers' times are those of {}. --shape-id {} gives those of {}.",
+                                   is_decode ? "decoding" : "the prefill",
+                                   shown - summary_.shapes.begin() + (is_decode ? -1 : 1),
+                                   is_decode ? "the prefill" : "decoding"));
+    } else if (!summary_.shapes.empty()) {
       warnings.emplace_back(
           "An engine ran at several shapes, and its times are those of one of them. --shape-id picks "
           "another.");

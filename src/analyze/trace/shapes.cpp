@@ -15,25 +15,11 @@ constexpr double kSameSize = 1.02;
 constexpr double kSameTime = 1.03;
 constexpr std::size_t kLeastRunsOfShape = 2, kMostShapes = 32;
 
-struct SizedRun {
+struct SizedRun : RunSize {
   Run* run = nullptr;
-  double blocks = 0, copied_bytes = 0;
 };
 using SizeOf = double SizedRun::*;
 using SameSized = std::vector<SizedRun>;
-
-SizedRun size_up(const LaunchTimeline& timeline, Run& run) {
-  SizedRun sized{&run};
-  double to_host = 0;
-  for (const OpId id : run.kernels) sized.blocks += timeline.ops[id].blocks;
-  for_each_op(run, [&](OpId id) {
-    const GpuOp& op = timeline.ops[id];
-    if (is_transfer(op))
-      (op.kind == GpuOpKind::kCopyToDevice ? sized.copied_bytes : to_host) += static_cast<double>(op.bytes);
-  });
-  if (sized.copied_bytes == 0) sized.copied_bytes = to_host;
-  return sized;
-}
 
 double layer_sum_ms(const LaunchTimeline& timeline, const Run& run) {
   double ms = 0;
@@ -64,18 +50,45 @@ bool differ_in_time(const LaunchTimeline& timeline, const SameSized& small, cons
   return median_ms(large) > kSameTime * median_ms(small);
 }
 
+void add_decoder_shapes(const SameSized& own, std::vector<ShapeTiming>& shapes) {
+  for (const DecoderPhase step : {DecoderPhase::kPrefill, DecoderPhase::kDecode}) {
+    for (const SizedRun& one : own) {
+      if (one.run->inference.step == step)
+        one.run->inference.shape = static_cast<std::int32_t>(shapes.size());
+    }
+    shapes.push_back({.step = step});
+  }
+}
+
 }  // namespace
+
+RunSize size_of(const LaunchTimeline& timeline, const Run& run) {
+  RunSize sized;
+  double to_host = 0;
+  for (const OpId id : run.kernels) sized.blocks += timeline.ops[id].blocks;
+  for_each_op(run, [&](OpId id) {
+    const GpuOp& op = timeline.ops[id];
+    if (is_transfer(op))
+      (op.kind == GpuOpKind::kCopyToDevice ? sized.copied_bytes : to_host) += static_cast<double>(op.bytes);
+  });
+  if (sized.copied_bytes == 0) sized.copied_bytes = to_host;
+  return sized;
+}
 
 std::vector<ShapeTiming> sort_into_shapes(const LaunchTimeline& timeline, std::vector<Run>& runs,
                                           std::size_t engines, std::vector<std::string>& warnings) {
   std::vector<SameSized> by_engine(engines);
   for (Run& run : runs) {
-    if (run.inference.complete && !run.varies && !timeline.on_host)
-      by_engine[static_cast<std::size_t>(run.inference.engine)].push_back(size_up(timeline, run));
+    if (run.inference.complete && (!run.varies || run.inference.step) && !timeline.on_host)
+      by_engine[static_cast<std::size_t>(run.inference.engine)].push_back({size_of(timeline, run), &run});
   }
   std::vector<ShapeTiming> shapes;
   bool blends = false;
   for (const SameSized& own : by_engine) {
+    if (!own.empty() && own.front().run->inference.step) {
+      add_decoder_shapes(own, shapes);
+      continue;
+    }
     std::vector<SameSized> groups = group_by_size(own, &SizedRun::blocks);
     if (groups.size() < 2) {
       groups = group_by_size(own, &SizedRun::copied_bytes);

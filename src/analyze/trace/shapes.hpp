@@ -7,7 +7,14 @@
 
 namespace layerscope {
 
+// What a trace shows of an inference's shapes. Each is 0 where it does not tell.
+struct RunSize {
+  double blocks = 0, copied_bytes = 0;
+};
+RunSize size_of(const LaunchTimeline& timeline, const Run& run);
+
 // Gives `inference.shape` to the runs of each engine whose launches or copies come in a few distinct sizes.
+// A decoder has two shapes, its prefill and its decoding.
 std::vector<ShapeTiming> sort_into_shapes(const LaunchTimeline& timeline, std::vector<Run>& runs,
                                           std::size_t engines, std::vector<std::string>& warnings);
 

@@ -48,8 +48,9 @@ std::string write_library(const std::string& output_folder, Injection& injection
   return "";
 }
 
-// Sets `injection.problem` instead when there is no library to be had.
-std::string library_path(const std::string& output_folder, Injection& injection) {
+}  // namespace
+
+std::string unpack_library(const std::string& output_folder, Injection& injection) {
   if (const std::string own = variable("LAYERSCOPE_RECORDER"); !own.empty()) {
     if (access(own.c_str(), R_OK) != 0)
       injection.problem = formatted("LAYERSCOPE_RECORDER names {}, which cannot be read.", quoted_name(own));
@@ -69,8 +70,6 @@ std::string library_path(const std::string& output_folder, Injection& injection)
   return path;
 }
 
-}  // namespace
-
 Injection prepare_injection(const InjectionRequest& request) {
   Injection injection;
   for (const char* name : {kCudaInjection, kNvtxInjection}) {
@@ -80,7 +79,7 @@ Injection prepare_injection(const InjectionRequest& request) {
     }
   }
   const std::string folder = std::filesystem::absolute(request.folder).string();
-  const std::string library = library_path(folder, injection);
+  const std::string library = unpack_library(folder, injection);
   if (!injection.problem.empty()) return injection;
 
   const recording::Schedule& when = request.schedule;

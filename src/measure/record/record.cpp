@@ -8,9 +8,11 @@
 #include "base/error.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
+#include "base/lists.hpp"
 #include "base/system.hpp"
 #include "base/temp_file.hpp"
 #include "measure/failure_log.hpp"
+#include "measure/machine/board_watch.hpp"
 #include "measure/record/find_cupti.hpp"
 #include "measure/record/injection.hpp"
 #include "measure/record/side_process.hpp"
@@ -57,27 +59,6 @@ std::vector<std::string> cupti_for(const RecordRequest& request) {
   return found;
 }
 
-struct OutputFolder {
-  std::string path;
-  bool is_new = false;
-};
-
-OutputFolder make_output_folder(const std::string& asked) {
-  OutputFolder folder{asked.empty() ? unused_name("layerscope-recording") : asked};
-  std::error_code error;
-  folder.is_new = std::filesystem::create_directories(folder.path, error);
-  if (!error && access(folder.path.c_str(), W_OK | X_OK) != 0) error.assign(errno, std::generic_category());
-  if (error) {
-    throw Error(folder.path, "", formatted("cannot record there ({})", error.message()),
-                "Choose a folder with -o");
-  }
-  if (!recordings_in(folder.path).empty()) {
-    throw Error(folder.path, "", "it already holds a recording, and two runs would be mixed",
-                "Remove it, or choose another folder with -o");
-  }
-  return folder;
-}
-
 // Such as a daemon. One that has not yet started CUDA needs the recorder's file to stay.
 bool follow_survivors(Injection& injection, bool waits, const std::string& folder) {
   if (injection.environment.empty()) return false;
@@ -108,6 +89,28 @@ bool follow_survivors(Injection& injection, bool waits, const std::string& folde
 
 }  // namespace
 
+RecordingFolder make_recording_folder(const std::string& asked) {
+  RecordingFolder folder{asked.empty() ? unused_name("layerscope-recording") : asked};
+  std::error_code error;
+  folder.is_new = std::filesystem::create_directories(folder.path, error);
+  if (!error && access(folder.path.c_str(), W_OK | X_OK) != 0) error.assign(errno, std::generic_category());
+  if (error) {
+    throw Error(folder.path, "", formatted("cannot record there ({})", error.message()),
+                "Choose a folder with -o");
+  }
+  if (!recordings_in(folder.path).empty()) {
+    throw Error(folder.path, "", "it already holds a recording, and two runs would be mixed",
+                "Remove it, or choose another folder with -o");
+  }
+  return folder;
+}
+
+std::vector<std::string> recorded_files(const std::string& folder) {
+  std::vector<std::string> files = recordings_in(folder);
+  if (!files.empty()) extend(files, paths_under(folder, formatted("/{}", kBoardFile)));
+  return files;
+}
+
 void tell_user(const std::string& message) { write_all(STDERR_FILENO, "layerscope: " + message + "\n"); }
 
 std::string how_to_open(const std::string& folder) {
@@ -118,7 +121,7 @@ RecordResult record_program(const RecordRequest& request) {
   if (request.program.empty()) throw Error("Give the program to record: layerscope record -- PROGRAM ARGS");
   const std::vector<std::string> cupti = cupti_for(request);
   const recording::Schedule schedule = schedule_of(request);
-  const OutputFolder folder = make_output_folder(request.output);
+  const RecordingFolder folder = make_recording_folder(request.output);
   Injection injection = prepare_injection({folder.path, cupti, schedule});
   if (!injection.problem.empty()) {
     tell_user(injection.problem + " The program runs unrecorded.");
@@ -136,9 +139,11 @@ RecordResult record_program(const RecordRequest& request) {
       tell_user("Recording has ended, and the program carries on. To open it: " + how_to_open(folder.path));
     };
   }
+  BoardWatch board;
   RecordResult result{.end = run_as_itself(program), .folder = folder.path};
+  if (!recordings_in(folder.path).empty()) board.save_in(folder.path);
   const bool goes_on = follow_survivors(injection, request.wait, folder.path);
-  result.recordings = recordings_in(folder.path);
+  result.recordings = recorded_files(folder.path);
   result.is_partial = schedule.period > 0 || request.duration || request.delay;
   if (folder.is_new && !goes_on) rmdir(folder.path.c_str());  // only if it is empty
 

@@ -13,6 +13,7 @@
 #include "base/process.hpp"
 #include "base/progress.hpp"
 #include "base/strings.hpp"
+#include "measure/machine/board_watch.hpp"
 
 namespace layerscope {
 namespace embedded {
@@ -154,6 +155,8 @@ std::vector<std::string> Driver::command_for(const Step& step, int events) const
 Driver::RawReply Driver::start(const Step& step, const std::string& log_path,
                                const Environment& environment) {
   StepWatcher watcher(!job_.is_quiet);
+  std::optional<BoardWatch> board;
+  if (is_one_of(step.name, "latency under_load generate")) board.emplace();
   const ProcessEnd end = run_process({
       .command = command_for(step, kEventDescriptor),
       .environment = environment,
@@ -163,6 +166,7 @@ Driver::RawReply Driver::start(const Step& step, const std::string& log_path,
       .deadline = step.deadline,
       .on_event = [&](std::string_view line) { watcher.receive(line); },
   });
+  if (board && end.succeeded()) board->save_in(folder_.path());
   return {watcher.outcome(end, python()), watcher.reply()};
 }
 

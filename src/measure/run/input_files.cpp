@@ -21,13 +21,6 @@ namespace fs = std::filesystem;
 constexpr std::string_view kPresets = "imagenet yolo unit raw", kResizings = "stretch crop letterbox";
 constexpr std::size_t kMostFiles = 200'000;
 
-// Of PATH or NAME:PATH, where either part may hold colons. Empty if no such path exists.
-std::string_view path_in(std::string_view text) {
-  std::error_code ignored;
-  while (!text.empty() && !fs::exists(text, ignored)) text = after(text, ":");
-  return text;
-}
-
 std::string kind_of_file(const fs::path& path) {
   std::string suffix = to_lower(path.extension().string());
   if (is_one_of(suffix, ".jpg .jpeg .png .bmp .webp .tif .tiff .ppm .pgm .gif")) return "images";
@@ -140,6 +133,12 @@ void check_preprocessing(const Preprocessing& asked, bool has_function, const st
 }
 
 }  // namespace
+
+std::string_view path_in(std::string_view text) {
+  std::error_code ignored;
+  while (!text.empty() && !fs::exists(text, ignored)) text = after(text, ":");
+  return text;
+}
 
 std::optional<std::string> file_of_function(std::string_view flag, std::string_view text) {
   std::string path(text.substr(0, text.rfind(':')));

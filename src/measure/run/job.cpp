@@ -14,6 +14,7 @@
 #include "read/deepstream/config.hpp"
 #include "read/doctor/deployed_files.hpp"
 #include "read/format.hpp"
+#include "read/triton/config.hpp"
 
 namespace layerscope {
 namespace {
@@ -22,8 +23,75 @@ constexpr int kDefaultWarmUpMs = 200;
 
 std::string absolute_path(const std::string& path) { return std::filesystem::absolute(path).string(); }
 
-// As trtexec takes them: NAME:1x3x224x224, with commas between inputs. A name may hold colons and be quoted.
-void add_shapes(std::string_view flag, std::string_view text, InputShapes& shapes) {
+// A bare name that is no file here is left for the loader to find.
+std::string plugin_path(const std::string& name) {
+  std::error_code ignored;
+  if (std::filesystem::is_regular_file(name, ignored)) return absolute_path(name);
+  if (contains(name, "/"))
+    throw Error(name, "", "no such plugin library", "Check the path given to --plugins");
+  return name;
+}
+
+void refuse_unless_runnable(const Input& model) {
+  if (const FileKind* kind = other_kind_of(model)) {
+    throw Error(formatted("{} is {}. {}", model.name(), kind->what, kind->fix));
+  }
+  const std::string name = to_lower(model.name());
+  // Any other binary file may be an engine of a kind that only TensorRT knows.
+  if (model.is_text() || name.ends_with(".uff") || name.ends_with(".caffemodel") || name.ends_with(".onnx")) {
+    model.fail("", "this is not an engine, an ONNX model, or a config of DeepStream or Triton",
+               formatted("`layerscope doctor {}` may say what it is", shell_quote(model.name())));
+  }
+}
+
+void take_model_file(const Input& model, RunJob& job) {
+  const bool is_engine = read_engine_header(model).has_value();
+  const bool is_onnx = !is_engine && kOnnxModel.recognise(model);
+  if (!is_engine && !is_onnx) refuse_unless_runnable(model);
+  (is_onnx ? job.onnx : job.engine) = absolute_path(model.plain_path());
+  if (job.onnx == absolute_path(model.name())) job.source_model = job.onnx;
+}
+
+void take_triton_config(const Input& file, RunJob& job) {
+  const TritonConfig config = read_triton_config(file);
+  if (!config.backend.empty() && !config.backend.starts_with("tensorrt_plan") &&
+      config.backend != "tensorrt" && !config.backend.starts_with("onnxruntime")) {
+    file.fail(
+        "", formatted("its model is for {}, and not for TensorRT", quoted_name(config.backend)),
+        "Give the config of a model that has an engine, or measure the server with `layerscope record`");
+  }
+  if (config.model_file.empty())
+    file.fail("", "no version's folder beside it holds its model",
+              "Put it in 1/model.plan, or give the engine itself");
+  const Input model = Input::open(config.model_file);
+  if (model.plain_path() != model.name())
+    model.fail("", "it is packed, which Triton would refuse", "Unpack it");
+  take_model_file(model, job);
+  if (!job.onnx.empty() && !job.build.precision)
+    job.build.precision = value_named<BuildPrecision>(config.precision);
+  if (job.build_only || job.self_test) return;
+  job.cuda_graph = job.cuda_graph || config.cuda_graphs;
+  if (job.streams.empty()) job.streams = {static_cast<int>(config.instances)};
+  if (config.max_batch_size > 0 && job.batches.empty() && job.sweep.empty() && !job.batch)
+    job.batches = {static_cast<int>(config.max_batch_size)};
+  for (auto [name, shape] : config.input_dims) {
+    if (config.max_batch_size > 0) shape.insert(shape.begin(), config.max_batch_size);
+    if (std::ranges::count(shape, -1) == 0) job.usual_shapes.emplace_back(name, shape);
+  }
+}
+
+// Of a flag that takes NAME:1x3x224x224.
+InputShapes parse_shapes(std::string_view flag, const std::vector<std::string>& texts) {
+  InputShapes shapes;
+  for (const std::string& text : texts) set_shapes(shapes, shapes_in(flag, text));
+  return shapes;
+}
+
+}  // namespace
+
+// They are as trtexec takes them, so a name may hold colons and be quoted.
+InputShapes shapes_in(std::string_view flag, std::string_view text) {
+  InputShapes shapes;
   for (const std::string_view item : split(text, ",")) {
     const auto refuse = [&] {
       throw Error(formatted("{}: {} is not a name and a shape. Write it as input:1x3x224x224.", flag,
@@ -42,48 +110,17 @@ void add_shapes(std::string_view flag, std::string_view text, InputShapes& shape
       shape.push_back(size);
     }
     if (shape.empty()) refuse();
-    std::erase_if(shapes, [&](const auto& earlier) { return earlier.first == name; });
     shapes.emplace_back(name, std::move(shape));
   }
-}
-
-// A bare name that is no file here is left for the loader to find.
-std::string plugin_path(const std::string& name) {
-  std::error_code ignored;
-  if (std::filesystem::is_regular_file(name, ignored)) return absolute_path(name);
-  if (contains(name, "/"))
-    throw Error(name, "", "no such plugin library", "Check the path given to --plugins");
-  return name;
-}
-
-void refuse_unless_runnable(const Input& model) {
-  if (const FileKind* kind = other_kind_of(model)) {
-    throw Error(formatted("{} is {}. {}", model.name(), kind->what, kind->fix));
-  }
-  const std::string name = to_lower(model.name());
-  // Any other binary file may be an engine of a kind that only TensorRT knows.
-  if (model.is_text() || name.ends_with(".uff") || name.ends_with(".caffemodel") || name.ends_with(".onnx")) {
-    model.fail("", "this is not an engine, an ONNX model or a DeepStream config",
-               formatted("`layerscope doctor {}` may say what it is", shell_quote(model.name())));
-  }
-}
-
-void take_model_file(const Input& model, RunJob& job) {
-  const bool is_engine = read_engine_header(model).has_value();
-  const bool is_onnx = !is_engine && kOnnxModel.recognise(model);
-  if (!is_engine && !is_onnx) refuse_unless_runnable(model);
-  (is_onnx ? job.onnx : job.engine) = absolute_path(model.plain_path());
-  if (job.onnx == absolute_path(model.name())) job.source_model = job.onnx;
-}
-
-// Of a flag that takes NAME:1x3x224x224.
-InputShapes parse_shapes(std::string_view flag, const std::vector<std::string>& texts) {
-  InputShapes shapes;
-  for (const std::string& text : texts) add_shapes(flag, text, shapes);
   return shapes;
 }
 
-}  // namespace
+void set_shapes(InputShapes& shapes, const InputShapes& others) {
+  for (const auto& other : others) {
+    std::erase_if(shapes, [&](const auto& earlier) { return earlier.first == other.first; });
+    shapes.push_back(other);
+  }
+}
 
 std::vector<std::string> RunJob::sample_files() const {
   std::vector<std::string> paths = array_paths(samples.arrays);
@@ -115,6 +152,8 @@ RunJob make_job(const Input& model, const RunRequest& request) {
   } else if (!job.gie.empty() || job.rebuild) {
     throw Error(
         formatted("{} applies only to a DeepStream config.", job.gie.empty() ? "--rebuild" : "--gie"));
+  } else if (is_triton_config(model)) {
+    take_triton_config(model, job);
   } else {
     take_model_file(model, job);
   }
@@ -178,6 +217,7 @@ void write_job(JsonWriter& json, const RunJob& job, const std::string& folder) {
   json.field("cuda_graph", job.cuda_graph);
   json.field("iterations", job.iterations);
   json.field("warm_up_ms", job.warm_up_ms);
+  json.field("traced_streams", job.traced_streams);
   json.field("build_only", job.build_only);
   json.field("allow_host_code", job.allow_host_code);
   json.field("warnings", job.warnings);

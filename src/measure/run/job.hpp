@@ -40,17 +40,26 @@ struct RunJob : RunRequest {
   InputFiles samples;
   std::vector<ValueRange> random_inputs;
   std::optional<MetricChoice> metric;
+  InputShapes usual_shapes;  // from a config, for the inputs whose sizes the model leaves free
+  int traced_streams = 1;
   bool is_quiet = false;  // its steps print no lines of their own
 
   // Every file of the user's that the run reads, and those of them that give or score its samples.
   [[nodiscard]] std::vector<std::string> inputs() const;
   [[nodiscard]] std::vector<std::string> sample_files() const;
+  [[nodiscard]] bool is_sweep() const {
+    return !streams.empty() || !batches.empty() || !sweep.empty() || p99_ms;
+  }
   // How long a child may show no sign of life. Old builders are silent throughout.
   [[nodiscard]] int silence_limit_s(bool building) const { return timeout_s.value_or(building ? 3600 : 300); }
 };
 
 // Checks the request and the model. `model` must outlive the job, since it may own an unpacked copy.
 RunJob make_job(const Input& model, const RunRequest& request);
+
+// One NAME:1x3x224x224 for each input, with commas between them. A name may come more than once.
+InputShapes shapes_in(std::string_view flag, std::string_view text);
+void set_shapes(InputShapes& shapes, const InputShapes& others);  // in the place of those with their names
 
 // The member "job", for the driver, which works in `folder`.
 void write_job(JsonWriter& json, const RunJob& job, const std::string& folder);

@@ -17,7 +17,7 @@ constexpr std::string_view kReceiptName = ".layerscope-files";
 
 }  // namespace
 
-std::string fingerprint(const std::filesystem::path& path) {
+std::string fingerprint(const std::filesystem::path& path, const std::function<void()>& between_blocks) {
   std::error_code error;
   if (std::filesystem::is_symlink(path, error)) {
     const std::string target = std::filesystem::read_symlink(path, error).string();
@@ -34,6 +34,7 @@ std::string fingerprint(const std::filesystem::path& path) {
     checksum =
         crc32_z(checksum, reinterpret_cast<const Bytef*>(block.data()), static_cast<z_size_t>(file.gcount()));
     size += file.gcount();
+    if (between_blocks) between_blocks();
   }
   return formatted("{}:{:08x}", size, checksum);
 }

@@ -1,13 +1,14 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <string>
 
 namespace layerscope {
 
 // Of a link itself, never of its target. Empty for what cannot be read.
-std::string fingerprint(const std::filesystem::path& path);
+std::string fingerprint(const std::filesystem::path& path, const std::function<void()>& between_blocks = {});
 
 // A hidden file in a run's folder that lists what `run` wrote there, each with its size and checksum. A name
 // proves nothing: users have a model.onnx and a run.log of their own.

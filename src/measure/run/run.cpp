@@ -7,6 +7,8 @@
 #include "base/format.hpp"
 #include "base/output.hpp"
 #include "base/strings.hpp"
+#include "measure/load/sweep.hpp"
+#include "measure/run/candidate.hpp"
 #include "measure/run/counters.hpp"
 #include "measure/run/folder.hpp"
 #include "measure/run/layer_times.hpp"
@@ -83,6 +85,13 @@ RunOutcome measure_job(RunJob& job, const WorkFolder& folder) {
 
 }  // namespace
 
+RunResult report_failure(const StepFailure& failure, const RunFolder& folder) {
+  if (failure.log.empty()) return {failure.outcome};
+  const WorkFolder work(folder.path());
+  write_file(work.file(run_files::kLog), failure.log);
+  return {failure.outcome, "", formatted("{}/{}", folder.keep_failure(work), run_files::kLog)};
+}
+
 RunResult run_model(const RunRequest& request) {
   refuse_contradictions(request);
   const Input model = Input::open(request.model);
@@ -91,6 +100,14 @@ RunResult run_model(const RunRequest& request) {
   if (!job.timing_cache.empty()) refuse_overwriting(job.timing_cache, inputs);
   inputs.push_back(job.timing_cache);
   const RunFolder folder(job.output, model.name(), inputs);
+  if (job.is_sweep()) {
+    try {
+      run_sweep(job, folder);
+      return {.folder = folder.path()};
+    } catch (const StepFailure& failure) {
+      return report_failure(failure, folder);
+    }
+  }
   const WorkFolder work(folder.path());
 
   RunResult result{measure_job(job, work)};

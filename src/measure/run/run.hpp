@@ -16,4 +16,9 @@ struct RunResult {
 // Builds and measures a model in child processes, and saves a folder. Throws for a request that is wrong.
 RunResult run_model(const RunRequest& request);
 
+struct StepFailure;
+class RunFolder;
+// Keeps its log in the folder.
+RunResult report_failure(const StepFailure& failure, const RunFolder& folder);
+
 }  // namespace layerscope

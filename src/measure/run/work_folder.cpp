@@ -10,6 +10,7 @@
 #include "base/lists.hpp"
 #include "base/strings.hpp"
 #include "base/system.hpp"
+#include "measure/machine/board_watch.hpp"
 #include "read/formats.hpp"
 
 namespace layerscope {
@@ -38,9 +39,10 @@ std::vector<fs::path> own_files(const fs::path& folder) {
 
 bool has_run_name(const fs::path& file) {
   using namespace run_files;  // NOLINT(google-build-using-namespace)
-  constexpr std::array kNames{run_files::kLog, kFacts,   run_files::kEngine, kModel,   kGraph,  kListing,
-                              kProfile,        kTimes,   kCalibration,       kWeights, kRecord, kShellScript,
-                              kPythonScript,   kCounters};
+  constexpr std::array kNames{
+      run_files::kLog, kFacts,       run_files::kEngine, kModel,  kGraph,       kListing,      kProfile,
+      kTimes,          kCalibration, kWeights,           kRecord, kShellScript, kPythonScript, kCounters,
+      kLoad,           kBoardFile};
   return file.extension() == ".lsrec" || (file.has_parent_path() && file.extension() == ".log") ||
          is_among(kNames, file.filename().string());
 }

@@ -15,7 +15,7 @@ inline constexpr std::string_view kEngine = "model.engine", kModel = "model.onnx
 inline constexpr std::string_view kGraph = "graph.json", kListing = "layers.txt";
 inline constexpr std::string_view kProfile = "profile.json", kTimes = "timing.json";  // trtexec's
 inline constexpr std::string_view kCalibration = "calibration.cache", kWeights = "model.onnx.data";
-inline constexpr std::string_view kCounters = "counters.csv";
+inline constexpr std::string_view kCounters = "counters.csv", kLoad = "load.json";
 inline constexpr std::string_view kRecord = "trials.json", kShellScript = "reproduce.sh",
                                   kPythonScript = "reproduce.py";
 inline constexpr std::string_view kRebuilt = "rebuilt.engine";  // what those two scripts write

@@ -55,7 +55,7 @@ TrialResult check_accuracy(const TrialRequest& request, const RecordEncoder& enc
     maker.start();
     return check_and_repair(maker, request, encode);
   } catch (const StepFailure& failure) {
-    return {maker.report(failure)};
+    return {report_failure(failure, folder)};
   }
 }
 

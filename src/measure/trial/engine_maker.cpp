@@ -62,11 +62,4 @@ std::unique_ptr<Candidate> EngineMaker::reopen(const std::string& folder, const 
   return candidate;
 }
 
-RunResult EngineMaker::report(const StepFailure& failure) const {
-  if (failure.log.empty()) return {failure.outcome};
-  const WorkFolder work(folder_.path());
-  write_file(work.file(run_files::kLog), failure.log);
-  return {failure.outcome, "", formatted("{}/{}", folder_.keep_failure(work), run_files::kLog)};
-}
-
 }  // namespace layerscope

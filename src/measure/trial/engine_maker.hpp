@@ -3,9 +3,9 @@
 #include <memory>
 #include <string>
 
+#include "measure/run/candidate.hpp"
 #include "measure/run/folder.hpp"
 #include "measure/run/run.hpp"
-#include "measure/trial/candidate.hpp"
 #include "tensorrt/release.hpp"
 
 namespace layerscope {
@@ -43,9 +43,6 @@ class EngineMaker {
   std::unique_ptr<Candidate> build_for(RunJob job, const Recipe& recipe);
   // The engine that a trial saved in `folder`, launched as the recipe says.
   [[nodiscard]] std::unique_ptr<Candidate> reopen(const std::string& folder, const Recipe& recipe) const;
-
-  // Leaves the failure's log in the folder, and says where.
-  [[nodiscard]] RunResult report(const StepFailure& failure) const;
 
  private:
   [[nodiscard]] std::unique_ptr<Candidate> open(RunJob job, const Recipe& recipe) const;

@@ -22,12 +22,29 @@ struct TrialRequest {
   std::string metric{}, labels{};
   std::optional<double> tolerance{}, max_drop{}, budget_minutes{};
   std::optional<int> most_builds{};
-  std::vector<int> batches{};
   std::vector<std::string> precisions{};
   std::vector<std::string> skipped{};  // kinds of trial
   std::vector<std::string> allowed{};  // kinds of change that need the user's leave
   std::vector<std::string> profile{};  // for a dry run: files that price the plan
   bool dry_run = false;
+
+  template <typename Visit>
+  void for_each_field(const Visit& visit) {
+    run.for_each_field(visit);
+    visit("reference", references);
+    visit("random_inputs", random_inputs);
+    visit("metric", metric);
+    visit("labels", labels);
+    visit("tolerance", tolerance);
+    visit("max_drop", max_drop);
+    visit("budget", budget_minutes);
+    visit("max_builds", most_builds);
+    visit("precisions", precisions);
+    visit("skip", skipped);
+    visit("allow", allowed);
+    visit("profile", profile);
+    visit("dry_run", dry_run);
+  }
 
   // Those of the precisions that take Q/DQ nodes.
   [[nodiscard]] std::vector<std::string> quantized_types() const {

@@ -65,6 +65,10 @@ std::string fingerprint_of(const RunJob& job, const SourceGraph& model, const Tr
   return formatted("{:016x}", std::hash<std::string>()(join(words, " ")));
 }
 
+std::string fingerprint_of_trials(const std::string& folder) {
+  return read_tuning(folder).value_or(Tuning{}).fingerprint;
+}
+
 std::string choose_tuning_folder(const RunJob& job, const std::string& fingerprint) {
   if (!job.output.empty()) return job.output;
   const std::string stem =

@@ -8,6 +8,7 @@
 #include "base/lists.hpp"
 #include "base/output.hpp"
 #include "base/strings.hpp"
+#include "measure/load/setups.hpp"
 #include "measure/trial/batches.hpp"
 #include "measure/trial/budget.hpp"
 #include "measure/trial/plan.hpp"
@@ -267,7 +268,7 @@ class Tuner {
   void try_batches() {
     if (!tuning_.best) return;
     const std::vector<BatchPoint> earlier = std::exchange(tuning_.batches, {});
-    for (const int batch : request_.batches) {
+    for (const int batch : request_.run.batches) {
       const auto known = std::ranges::find(earlier, batch, &BatchPoint::batch);
       const bool is_known = known != earlier.end() && known->gpu_ms;
       tuning_.batches.push_back(
@@ -339,7 +340,7 @@ TrialResult tune_model(const TrialRequest& request, const RecordEncoder& encode)
   const Input input = Input::open(request.run.model);
   const RunJob job = make_trial_job(input, request, "tune");
   const Profile model = profile_of_model(job);
-  if (!request.batches.empty()) require_free_batch(*model.model);
+  require_batches(job, inputs_of(*model.model));
   if (request.dry_run) {
     Tuning plan = plan_without_gpu(job, request);
     return {{}, {.tuning = std::move(plan)}};
@@ -354,7 +355,7 @@ TrialResult tune_model(const TrialRequest& request, const RecordEncoder& encode)
     return Tuner(maker, request, model, tuning_so_far(folder.path(), fingerprint, machine), budget, encode)
         .run();
   } catch (const StepFailure& failure) {
-    return {maker.report(failure)};
+    return {report_failure(failure, folder)};
   }
 }
 

@@ -6,12 +6,11 @@
 #include "base/lists.hpp"
 #include "base/strings.hpp"
 #include "read/format.hpp"
-#include "read/json.hpp"
+#include "read/saved/saved_file.hpp"
 
 namespace layerscope {
 namespace {
 
-constexpr std::int64_t kSavedVersion = 1;
 constexpr double kLongestSavedMs = 1e12;  // so that no sum overflows
 constexpr std::string_view kSaveAgain = "Save the profile again";
 
@@ -130,10 +129,6 @@ RunFacts saved_facts(Json run) {
   return facts;
 }
 
-std::optional<double> saved_amount(Json value) {
-  return value.number() >= 0.0 && value.number() < 1e15 ? value.number() : std::nullopt;
-}
-
 void add_saved_resources(Json root, RunFacts& run) {
   const Json memory = root["memory"], energy = root["energy"];
   run.memory = {.engine_bytes = saved_amount(memory["engine_bytes"]),
@@ -163,24 +158,12 @@ void add_saved_layer_information(const Input& input, std::string text, const Opt
   extend(evidence.warnings, described.warnings);
 }
 
-bool is_saved_profile(const Input& input) {
-  const std::string_view head = json_head(input);
-  // A tool that sorts keys still leaves "format" ahead of the long lists.
-  return has_json_key(head, "format") && contains(head, "\"layerscope-profile\"") &&
-         !has_json_key(head, "schema");
-}
+bool is_saved_profile(const Input& input) { return is_saved_as(input, "layerscope-profile"); }
 
 void read_saved_profile(const Input& input, const Options& options, Evidence& evidence) {
   const JsonDocument document(input);
   const Json root = document.root();
-  const std::int64_t version = root["version"].integer().value_or(0);
-  if (version < 1) input.fail("version", "this is not a version number", kSaveAgain);
-  if (version > kSavedVersion) {
-    input.fail("",
-               formatted("this profile has format version {}, and this Layerscope reads up to {}", version,
-                         kSavedVersion),
-               "Upgrade Layerscope");
-  }
+  require_version(input, root, "profile");
   evidence.run = saved_facts(root["run"]);
   add_saved_resources(root, evidence.run);
   extend(evidence.warnings, root["warnings"].texts());

@@ -128,7 +128,8 @@ Tuning saved_tuning(const Input& input, Json json) {
   tuning.best = saved_id(input, json["best"], tuning.trials.size());
   if (tuning.best && tuning.recipe) tuning.recipe->quantization = tuning.trials[*tuning.best].quantization;
   for (const Json row : json["batches"].elements())
-    tuning.batches.push_back({small_count(row["batch"]), row["gpu_ms"].number(), row["note"].text()});
+    tuning.batches.push_back({small_count(row["batch"]), row["gpu_ms"].number(), row["items_per_s"].number(),
+                              row["p99_ms"].number(), row["note"].text()});
   return tuning;
 }
 

@@ -13,6 +13,7 @@
 #include "read/trtexec/layer_lists.hpp"
 #include "read/trtexec/profile_table.hpp"
 #include "read/trtexec/run_facts.hpp"
+#include "read/trtexec/sweep.hpp"
 
 namespace layerscope {
 namespace {
@@ -76,6 +77,7 @@ class RunChooser {
       return (one.times ? 2 : 0) + (RunScanner::has_layers(one) ? 1 : 0);
     };
     ++count_;
+    sweep_.offer(run);
     if (count_ > 1 && (asked_ ? count_ != static_cast<std::size_t>(*asked_) : worth(run) < worth(chosen_)))
       return;
     chosen_ = std::move(run);
@@ -83,12 +85,16 @@ class RunChooser {
   }
 
   Evidence& chosen() { return chosen_; }
+  [[nodiscard]] std::optional<Load> sweep() const { return asked_ ? std::nullopt : sweep_.around(chosen_); }
   [[nodiscard]] bool passed_over_the_last() const { return !asked_ && index_ + 1 < count_; }
-  void announce(const Input& input) const { choose_run(input, count_, index_, asked_); }
+  void announce(const Input& input, bool is_sweep) const {
+    choose_run(input, count_, index_, asked_, is_sweep);
+  }
 
  private:
   std::optional<int> asked_;
   Evidence chosen_;
+  SweepFinder sweep_;
   std::size_t count_ = 0, index_ = 0;
 };
 
@@ -114,12 +120,13 @@ void read_log(const Input& input, const Options& options, Evidence& evidence) {
   }
   runs.offer(run->finish());
   runs.chosen().file.path = evidence.file.path;
+  runs.chosen().load = runs.sweep();
   evidence = std::move(runs.chosen());
   evidence.run.is_superseded = runs.passed_over_the_last();
   if (!evidence.times && evidence.file.format != "trtexec-log" && printout.finish(options, evidence)) {
     evidence.file.format = "profiler-text";
   } else {
-    runs.announce(input);
+    runs.announce(input, evidence.load.has_value());
   }
   // A tool's own report is surer than a guess at the other times around it.
   Evidence reported;

@@ -1,5 +1,7 @@
 // Stands in for libcuda.so.1 where there is no GPU. NVIDIA's own cuda.h checks each prototype.
-// Time is a counter that copies and the TensorRT double advance, so tests know every result exactly.
+// Time is a counter in each stream that copies and the TensorRT double advance, so tests know every result
+// exactly. CUDA_DOUBLE_ROOM is how many streams can compute at full speed, and CUDA_DOUBLE_BLOCKS how many
+// buffers fit.
 #include <cuda.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,8 +11,8 @@ enum { kMostBlocks = 256 };
 static const double kUploadMs = 0.25, kDownloadMs = 0.125;
 
 struct CUstream_st {
-  int capturing;
-  double captured_ms;
+  int capturing, computes;
+  double captured_ms, clock_ms;
 };
 struct CUevent_st {
   double at_ms;
@@ -19,17 +21,25 @@ struct CUgraph_st {
   double ms;
 };
 
-static struct CUstream_st stream;
-static double clock_ms;
-static int graph_launches, has_context;
+static CUstream latest;
+static int computing_streams, graph_launches, has_context;
 static struct {
   void* address;
   size_t size;
 } blocks[kMostBlocks];
 static int block_count;
 
-void double_work(double ms) { *(stream.capturing ? &stream.captured_ms : &clock_ms) += ms; }
-int double_capturing(void) { return stream.capturing; }
+static int setting(const char* name, int usual) { return getenv(name) ? atoi(getenv(name)) : usual; }
+static void spend(CUstream on, double ms) { *(on->capturing ? &on->captured_ms : &on->clock_ms) += ms; }
+
+void double_work(double ms, CUstream on) {
+  on = on ? on : latest;
+  if (!on) return;
+  if (!on->computes) computing_streams += on->computes = 1;
+  const int room = setting("CUDA_DOUBLE_ROOM", 1);
+  spend(on, on->capturing || computing_streams < room ? ms : ms * computing_streams / room);
+}
+int double_capturing(CUstream on) { return on && on->capturing; }
 int double_graph_launches(void) { return graph_launches; }
 size_t double_block_size(void* address) {
   for (int i = 0; i < block_count; ++i) {
@@ -60,6 +70,10 @@ CUresult cuProfilerStop(void) { return CUDA_SUCCESS; }
 CUresult cuDeviceTotalMem(size_t* bytes, CUdevice device) {
   *bytes = (size_t)8 << 30;
   return CUDA_SUCCESS;
+}
+CUresult cuMemGetInfo(size_t* free_bytes, size_t* bytes) {
+  cuDeviceTotalMem(free_bytes, 0);
+  return cuDeviceTotalMem(bytes, 0);
 }
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
   switch (attribute) {
@@ -95,7 +109,7 @@ CUresult cuCtxSetCurrent(CUcontext context) {
   return CUDA_SUCCESS;
 }
 CUresult cuStreamCreate(CUstream* created, unsigned flags) {
-  *created = &stream;
+  *created = latest = calloc(1, sizeof **created);
   return has_context && flags == CU_STREAM_NON_BLOCKING ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 CUresult cuStreamSynchronize(CUstream waited) {
@@ -103,7 +117,8 @@ CUresult cuStreamSynchronize(CUstream waited) {
 }
 CUresult cuMemAllocHost(void** address, size_t size) {
   if (size == 0) return CUDA_ERROR_INVALID_VALUE;
-  if (size > (size_t)1 << 30 || block_count == kMostBlocks) return CUDA_ERROR_OUT_OF_MEMORY;
+  if (size > (size_t)1 << 30 || block_count == setting("CUDA_DOUBLE_BLOCKS", kMostBlocks))
+    return CUDA_ERROR_OUT_OF_MEMORY;
   *address = blocks[block_count].address = calloc(size, 1);
   blocks[block_count++].size = size;
   return CUDA_SUCCESS;
@@ -111,11 +126,11 @@ CUresult cuMemAllocHost(void** address, size_t size) {
 CUresult cuMemAlloc(CUdeviceptr* address, size_t size) { return cuMemAllocHost((void**)address, size); }
 
 static CUresult copy(void* to, const void* from, size_t size, CUstream on, double ms) {
-  if (on != &stream || size > double_block_size(to) || size > double_block_size((void*)from)) {
+  if (!on || size > double_block_size(to) || size > double_block_size((void*)from)) {
     return CUDA_ERROR_INVALID_VALUE;
   }
   memcpy(to, from, size);
-  double_work(ms);
+  spend(on, ms);
   return CUDA_SUCCESS;
 }
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t size, CUstream on) {
@@ -130,8 +145,12 @@ CUresult cuEventCreate(CUevent* event, unsigned flags) {
   return CUDA_SUCCESS;
 }
 CUresult cuEventRecord(CUevent event, CUstream on) {
-  event->at_ms = clock_ms;
-  return on == &stream ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+  event->at_ms = on->clock_ms;
+  return CUDA_SUCCESS;
+}
+CUresult cuStreamWaitEvent(CUstream on, CUevent event, unsigned flags) {
+  if (on->clock_ms < event->at_ms) on->clock_ms = event->at_ms;
+  return CUDA_SUCCESS;
 }
 CUresult cuEventSynchronize(CUevent event) { return CUDA_SUCCESS; }
 // The driver uses the name that every release exports; newer headers map it to a second version.
@@ -142,7 +161,8 @@ CUresult cuEventElapsedTime(float* ms, CUevent start, CUevent end) {
 }
 
 CUresult cuStreamBeginCapture(CUstream on, CUstreamCaptureMode mode) {
-  *on = (struct CUstream_st){1, 0};
+  on->capturing = 1;
+  on->captured_ms = 0;
   return mode == CU_STREAM_CAPTURE_MODE_THREAD_LOCAL ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 CUresult cuStreamEndCapture(CUstream on, CUgraph* graph) {
@@ -157,6 +177,6 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec* ready, CUgraph graph, unsigned
 }
 CUresult cuGraphLaunch(CUgraphExec ready, CUstream on) {
   ++graph_launches;
-  double_work(((CUgraph)ready)->ms);
+  double_work(((CUgraph)ready)->ms, on);
   return CUDA_SUCCESS;
 }

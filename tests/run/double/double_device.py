@@ -14,7 +14,7 @@ if "CUDA_INJECTION64_PATH" in os.environ:
 
 
 def run(layers, stream):
-    _cuda.double_work(ctypes.c_double(sum(ms for _, ms in layers)))
+    _cuda.double_work(ctypes.c_double(sum(ms for _, ms in layers)), ctypes.c_void_p(stream))
     if _cupti:
         double_nvtx.enqueue(
             layers, lambda index, ms: _cupti.fake_launch(b"kernel_%d" % index, int(ms * 1000))
@@ -22,7 +22,7 @@ def run(layers, stream):
 
 
 def capturing(stream):
-    return bool(_cuda.double_capturing())
+    return bool(_cuda.double_capturing(ctypes.c_void_p(stream)))
 
 
 def graph_launches():

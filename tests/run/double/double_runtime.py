@@ -1,7 +1,9 @@
 """The half of the TensorRT double that executes. It is strict where the real one would misbehave."""
 
 import ctypes
+import functools
 import json
+import operator
 import os
 import signal
 import time
@@ -257,11 +259,21 @@ class IExecutionContext(Bound):
         else:
             self._timers_set = self.profiler is not None
         self._runs += 1
-        device.run(LAYERS, stream)
+        if SCENARIO.get("notes_every_shape"):
+            note(step=self._shapes)
+        device.run(self._layers(), stream)
         return True
 
+    def _layers(self):
+        """`grows` gives a layer more time for each element of an input, as [name, input, ms]."""
+        more = {
+            name: ms * functools.reduce(operator.mul, self._shape(_BY_NAME[tensor]))
+            for name, tensor, ms in SCENARIO.get("grows", [])
+        }
+        return [(name, ms + more.get(name, 0)) for name, ms in LAYERS]
+
     def _report(self):
-        for name, ms in LAYERS:
+        for name, ms in self._layers():
             self.profiler.report_layer_time(name, ms + SCENARIO.get("profiler_cost", 0))
 
 

@@ -1,5 +1,6 @@
 // The part of `layerscope show --json` that the page draws. Unknown is null.
 import type {Counters, Energy, Memory} from "./resources";
+import type {Board, Load, Overlap} from "./sweep";
 import type {Accuracy, Reproduction, Tuning} from "./trials";
 
 export type Basis = "measured" | "derived" | "estimated" | null;
@@ -130,6 +131,7 @@ export interface EngineTiming {
 }
 
 export interface Trace {
+  overlap: Overlap | null;
   phases: {kind: string; start_ms: number; end_ms: number; evidence: string}[];
   kernels: {name: string; calls: number; sum_ms: number; layers: number[]}[];
   engines: EngineTiming[];
@@ -168,7 +170,10 @@ export interface Frame {
 export interface Profile {
   inputs: {path: string; format: string}[];
   warnings: string[];
-  run: Record<"gpu" | "tensorrt" | "command" | "model" | "precision", string | null> & {throttling: string[]};
+  run: Record<"gpu" | "tensorrt" | "command" | "model" | "precision", string | null> & {
+    throttling: string[];
+    board: Board | null;
+  };
   engines: {id: number; name: string; iterations: number | null; total_ms: number | null}[];
   iterations: number | null;
   total_ms: number | null;
@@ -179,6 +184,7 @@ export interface Profile {
   };
   stages: Stage[];
   frame: Frame | null;
+  load: Load | null;
   layers: Layer[];
   edges: {from: number; to: number}[];
   trace: Trace | null;

@@ -89,6 +89,7 @@ export interface Trial {
 export interface BatchPoint {
   batch: number;
   gpu_ms: number | null;
+  p99_ms: number | null;
   items_per_s: number | null;
   note: string | null;
 }

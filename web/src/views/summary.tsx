@@ -12,6 +12,7 @@ import {Verdict} from "./diff";
 import {FindingCard} from "./findings";
 import {FrameCard} from "./frame";
 import {Strip} from "./strip";
+import {SweepCard} from "./sweep";
 
 /** About as many as are as tall as the slowest layers beside them. */
 const FEW_FINDINGS = 2;
@@ -134,6 +135,25 @@ function RunFacts({report}: {report: Report}) {
       <Facts
         rows={[
           ["GPU", run.gpu && <Prose text={run.gpu} />],
+          ["Power mode", run.board?.power_mode && <code>{run.board.power_mode}</code>],
+          [
+            "GPU clock",
+            run.board?.gpu_mhz != null && (
+              <>
+                <Figure of={run.board} field="gpu_mhz" as={format.count} /> MHz
+                {run.board.clocks_locked != null && (run.board.clocks_locked ? ", locked" : ", not locked")}
+              </>
+            ),
+          ],
+          ["Inferences at once", trace?.overlap && <Count of={trace.overlap} field="streams" />],
+          [
+            "Kernels that meet take",
+            trace?.overlap?.slowdown != null && (
+              <>
+                <Figure of={trace.overlap} field="slowdown" as={format.times} /> as long
+              </>
+            ),
+          ],
           ["Throttled by", run.throttling.join(", ")],
           ["TensorRT", run.tensorrt && <Prose text={run.tensorrt} />],
           ["Model", model && <code>{model}</code>],
@@ -165,16 +185,17 @@ function RunFacts({report}: {report: Report}) {
 }
 
 export function SummaryView({page}: {page: Page}) {
-  const {findings, warnings, notes, trace, frame, layers} = page.report.profile;
+  const {findings, warnings, notes, trace, frame, load, layers} = page.report.profile;
   const facts = [
     page.report.engine_titles.length > 1 && <Engines page={page} />,
     trace?.engines.length === 1 && <BreakdownCard report={page.report} timing={0} />,
     <RunFacts report={page.report} />,
   ];
-  const hasEngine = !frame || layers.length > 0;
+  const hasEngine = !(frame ?? load) || layers.length > 0;
   const hasFewFindings = hasEngine && findings.length <= FEW_FINDINGS;
   return (
     <div class="sheet">
+      {load && <SweepCard load={load} />}
       {frame && <FrameCard page={page} frame={frame} />}
       {hasEngine && <Hero page={page} />}
       <div class="summary-grid">

@@ -1,4 +1,4 @@
-#include "measure/trial/candidate.hpp"
+#include "measure/run/candidate.hpp"
 
 #include <filesystem>
 
@@ -29,20 +29,38 @@ void Candidate::build(const BuildRequest& request, Deadline deadline) {
 
 void Candidate::adopt(const std::string& folder) {
   report_ = saved_build_report(folder);
-  folder_.share_files_of(folder);
-  for (const std::string& path : recordings_in(folder_.path())) std::filesystem::remove(path);
+  share_files_of(folder);
   job_.engine = folder_.file(run_files::kEngine);
 }
 
-void Candidate::measure_latency() { take(driver_.run("latency")); }
+void Candidate::share_engine_of(const Candidate& other) {
+  report_ = other.report_;
+  share_files_of(other.folder_.path());
+  job_.engine = other.job_.engine;
+  job_.onnx = other.job_.onnx;
+}
+
+void Candidate::share_files_of(const std::string& folder) const {
+  folder_.share_files_of(folder);
+  for (const std::string& path : recordings_in(folder_.path())) std::filesystem::remove(path);
+}
 
 void Candidate::profile() {
-  measure_latency();
+  take(driver_.run("latency"));
+  profile_layers();
+}
+
+void Candidate::profile_layers() {
   take(time_layers(job_, folder_, driver_));
   // A model that came packed, or through a pipe, has no file that a link could lead to.
-  if (job_.source_model.empty() && !folder_.has(run_files::kModel))
+  if (!job_.onnx.empty() && job_.source_model.empty() && !folder_.has(run_files::kModel))
     std::filesystem::copy_file(job_.onnx, folder_.file(run_files::kModel));
   link_source_model(job_, folder_);
+}
+
+bool Candidate::trace_streams(int streams) {
+  job_.traced_streams = streams;
+  return time_layers_with_cupti(job_, folder_, driver_).reason.empty();
 }
 
 void Candidate::drop_engine() const {

@@ -30,19 +30,24 @@ class Candidate {
   }
 
   void build(const BuildRequest& request, Deadline deadline);
-  void adopt(const std::string& folder);  // the engine of an earlier trial, in place of a build
-  void measure_latency();
-  void profile();  // the latency and the layers, as `run` saves them
+  void adopt(const std::string& folder);         // the engine of an earlier trial, in place of a build
+  void share_engine_of(const Candidate& other);  // which must outlive it
+  void profile();                                // the latency and the layers, as `run` saves them
+  void profile_layers();                         // after a step that has saved the latency
+  // Times the layers anew while that many streams run side by side. False if CUPTI cannot.
+  bool trace_streams(int streams);
   void drop_engine() const;
 
   [[nodiscard]] const BuildReport& report() const { return report_; }
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }  // of all its steps
+  [[nodiscard]] const RunJob& job() const { return job_; }
   [[nodiscard]] const WorkFolder& files() const { return folder_; }
   [[nodiscard]] const std::string& python() const { return driver_.python(); }
   [[nodiscard]] SavedEngine engine() const { return {job_.engine, job_.cuda_graph}; }
 
  private:
   void take(const RunOutcome& outcome);
+  void share_files_of(const std::string& folder) const;
 
   RunJob job_;
   WorkFolder folder_;
