@@ -33,7 +33,7 @@ std::string describe_board(const BoardState& board) {
   }
   if (board.memory_mhz) facts.push_back(formatted("memory at {:.0f}", *board.memory_mhz));
   if (board.cores && board.cpu_mhz)
-    facts.push_back(formatted("{:.0f} cores at {:.0f}", *board.cores, *board.cpu_mhz));
+    facts.push_back(formatted("{} at {:.0f}", counted(std::llround(*board.cores), "core"), *board.cpu_mhz));
   if (board.celsius) facts.push_back(formatted("up to {:.0f} C", *board.celsius));
   return join(facts, ", ");
 }

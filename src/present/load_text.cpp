@@ -154,9 +154,11 @@ void print_growth(Terminal& terminal, const Load& load, const Growth& growth, bo
     if (words.size() < kBriefGrowth)
       words.push_back(formatted("{} (+{} ms)", part.name, format_ms(part.to_ms - part.from_ms)));
   }
-  if (is_brief)
-    return terminal.line(join(words, ", "), 2,
-                         {formatted("Grows most at {}:", load.points[growth.to].label()), Ink::kDim});
+  if (is_brief) {
+    const LoadPoint& last = load.points[growth.to];
+    const std::string where = last.phase ? formatted("in {}", name_of(last.phase)) : "at " + last.label();
+    return terminal.line(join(words, ", "), 2, {formatted("Grows most {}:", where), Ink::kDim});
+  }
   terminal.heading(formatted("Layers that grow most from {} (measured)", span));
   terminal.table({{"From ms"}, {"To ms"}, {"layer", Column::Kind::kName}}, rows);
 }

@@ -53,6 +53,11 @@ bool is_generated_kernel(std::string_view name) { return name.starts_with("__myl
 
 std::string_view without_code_hash(std::string_view kernel) { return before(kernel, "_0x"); }
 
+std::string_view through_code_hash(std::string_view kernel) {
+  const std::size_t hash = without_code_hash(kernel).size();
+  return kernel.substr(0, kernel.find('_', hash + 1));
+}
+
 bool is_fused_attention(std::string_view name) {
   if (contains(name, "QKVToContext")) return true;
   // This is asked of every name many times, and few have these two letters.

@@ -52,6 +52,9 @@ Word word_named(std::string_view spelling);
 bool is_generated_kernel(std::string_view name);
 // From TensorRT 10 a generated kernel's name ends in a hash of its code, which its range and row leave out.
 std::string_view without_code_hash(std::string_view kernel);
+// What follows the hash is no part of the code: with dynamic shapes, a launch has "_com" where its row has
+// not.
+std::string_view through_code_hash(std::string_view kernel);
 bool is_fused_attention(std::string_view name);
 // Whether it finishes the product that the kernel before it began.
 bool finishes_a_product(std::string_view kernel);

@@ -154,7 +154,12 @@ def test_the_library_needs_only_libc_and_exports_only_its_entry_points(cli, fold
         ).stdout.splitlines()
 
     exported = {line.split()[-1] for line in inspect("nm -D --defined-only")}
-    assert exported == {"InitializeInjection", "InitializeInjectionNvtx2", "layerscope_record_switch"}
+    assert exported == {
+        "InitializeInjection",
+        "InitializeInjectionNvtx2",
+        "layerscope_record_switch",
+        "layerscope_load_loop",
+    }
     needed = [line.split()[-1] for line in inspect("objdump -p") if "NEEDED" in line]
     assert needed
     assert all(

@@ -80,6 +80,7 @@ OPTION_PAGES = {
     **dict.fromkeys(["show", "diff", "doctor", "report", "export"], ("commands",)),
     "run": ["run"],
     "record": ["record"],
+    "check": ["check", "commands"],
     "accuracy": ["accuracy", "run"],
     "tune": ["tune", "accuracy", "run"],
 }

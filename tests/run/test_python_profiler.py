@@ -70,16 +70,16 @@ class Theirs(trt.IProfiler):
         seen.append(name)
 context.profiler = theirs = Theirs()
 with layerscope.Profiler(context) as p:
-    assert context.execute_async_v3(1)
+    assert context.execute_async_v3(0)
 assert not seen and "Inferences: 1." in str(p)
-assert context.execute_async_v3(1) and len(seen) == 2
+assert context.execute_async_v3(0) and len(seen) == 2
 
 context = engine.create_execution_context()
 with layerscope.Profiler(context):
     first = context.profiler
 assert not context.enqueue_emits_profile  # or every later enqueue would wait for the GPU
 with layerscope.Profiler(context) as p:
-    assert context.profiler is first and context.execute_async_v3(1)
+    assert context.profiler is first and context.execute_async_v3(0)
 assert "Inferences: 1." in str(p)
 """)
 

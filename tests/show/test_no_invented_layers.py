@@ -214,12 +214,9 @@ def test_perf_analyzers_csv(show, write):
     titles = "Concurrency,Inferences/Second,Client Send,Server Queue,Server Compute Input,Server Compute Infer,Server Compute Output,p50 latency"
     path = write(titles + "\n1,290.5,50,40,70,3000,20,3400\n4,318,50,9000,70,3000,20,12400\n")
     result = show(path)
-    assert (result["layers"], result["latency"]["queue_ms"], result["findings"][0]["id"]) == (
-        [],
-        9,
-        "queue-bound",
-    )
-    assert show(path, "--run", 1)["findings"] == []
+    assert (result["layers"], result["latency"]["queue_ms"]) == ([], 9)
+    assert [one["id"] for one in result["findings"]] == ["load-limit", "queue-bound"]
+    assert [one["id"] for one in show(path, "--run", 1)["findings"]] == ["load-limit"]
 
 
 def test_summary_lines_of_several_runs_are_several_runs(show, write):

@@ -59,5 +59,19 @@ TEST(PrecisionSearch, NoEngineIsBuiltThatCouldNotBeatAnotherType) {
   EXPECT_LE(counts.size(), 3);
 }
 
+TEST(PrecisionSearch, ASlowEngineIsRepairedOnlyIfItCouldLead) {
+  const auto next_after = [](double ms) {
+    const Quantization own{.type = "int8",
+                           .nodes = {{.group = "a", .gain_ms = 1}, {.group = "b", .gain_ms = -10}}};
+    const Tuning tuning{
+        .trials = {{.verdict = Trial::Verdict::kKept, .gpu_ms = kPlainMs},
+                   {.change = "int8-qdq", .gpu_ms = ms, .accuracy = Accuracy{}, .quantization = own}},
+        .best = 0};
+    return PrecisionSearch(tuning, {}, "int8", false).next();
+  };
+  EXPECT_EQ(next_after(105), PrecisionSearch::Step::kSpeed);
+  EXPECT_EQ(next_after(115), PrecisionSearch::Step::kNone);
+}
+
 }  // namespace
 }  // namespace layerscope

@@ -89,6 +89,21 @@ std::optional<double> lost_to_launches(const Assessment& profile, double enqueue
   return ms > 0 ? std::optional(ms) : std::nullopt;
 }
 
+std::string way_to_launch_less(const Assessment& profile) {
+  if (!profile.run.capturable) {
+    return "Give its outputs fixed sizes, such as the best k for NonZero, or use a larger batch. It waits "
+           "for the GPU inside enqueue, so it cannot be a CUDA graph.";
+  }
+  if (profile.load && profile.load->is_of_decoder()) {
+    return "Generate several sequences in one batch, or give the cache a fixed size so that a step can be a "
+           "CUDA graph.";
+  }
+  const tensorrt::Setup setup(profile.run);
+  return setup.uses_cuda_graph()
+             ? "Check that the CUDA graph that was asked for was captured, then use a larger batch."
+             : setup.advise("[[Launch it as a CUDA graph: <cuda-graph>. Or use||Use]] a larger batch.");
+}
+
 void find_enqueue_bound(const Assessment& profile, std::vector<Finding>& findings) {
   constexpr double kThreshold = 0.8;  // trtexec's own
   const auto enqueue_ms = profile.latency.enqueue.typical();
@@ -98,7 +113,6 @@ void find_enqueue_bound(const Assessment& profile, std::vector<Finding>& finding
     return;
   if (profile.run.capturable && *enqueue_ms > most_launch_ms(profile))
     return findings.push_back(enqueue_waits(*enqueue_ms));
-  const tensorrt::Setup setup(profile.run);
   findings.push_back({
       .id = "enqueue-bound",
       .message = formatted("Launching an inference takes the CPU {} ms, against {} ms on the GPU. The GPU "
@@ -106,12 +120,7 @@ void find_enqueue_bound(const Assessment& profile, std::vector<Finding>& finding
                            format_ms(*enqueue_ms), format_ms(*gpu_ms)),
       .evidence = {"Layers that wait for the GPU inside enqueue (data-dependent shapes, loops, some plugins) "
                    "give the same sign."},
-      .fix = !profile.run.capturable
-                 ? "Give its outputs fixed sizes, such as the best k for NonZero, or use a larger batch. It "
-                   "waits for the GPU inside enqueue, so it cannot be a CUDA graph."
-             : setup.uses_cuda_graph()
-                 ? "Check that the CUDA graph that was asked for was captured, then use a larger batch."
-                 : setup.advise("[[Launch it as a CUDA graph: <cuda-graph>. Or use||Use]] a larger batch."),
+      .fix = way_to_launch_less(profile),
       .at_stake_ms = lost_to_launches(profile, *enqueue_ms, *gpu_ms),
   });
 }

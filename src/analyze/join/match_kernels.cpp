@@ -132,11 +132,11 @@ class KernelMatcher {
 }  // namespace
 
 KernelName kernel_name_of(const Layer& row) {
-  if (row.is_step) return {without_profile_mark(row.detail.range), row.name};
+  if (row.is_step) return {without_profile_mark(row.detail.range), std::string(through_code_hash(row.name))};
   const std::string unmarked = without_profile_mark(row.name);
   std::string_view range = unmarked;
   consume_compiler_step(range);
-  return {std::string(range), row.detail.tactic};
+  return {std::string(range), std::string(through_code_hash(row.detail.tactic))};
 }
 
 std::vector<std::size_t> compiled_rows(const std::vector<Layer>& layers) {

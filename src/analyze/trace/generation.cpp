@@ -59,6 +59,14 @@ Run* prefill_before(const LaunchTimeline& timeline, const Run& first,
   return is_next_to_it && !run->inference.step ? run : nullptr;
 }
 
+// An input that merely grows creeps up too, but it never follows a larger run as a token follows its prompt.
+bool follows_a_prompt(const LaunchTimeline& timeline, const Run& first, const Run* before) {
+  if (before == nullptr) return false;
+  const RunSize prompt = size_of(timeline, *before), token = size_of(timeline, first);
+  return before->inference.engine != first.inference.engine || prompt.blocks > token.blocks ||
+         prompt.copied_bytes > token.copied_bytes;
+}
+
 }  // namespace
 
 std::size_t find_decoder_steps(const LaunchTimeline& timeline, std::vector<Run>& runs, std::size_t engines) {
@@ -81,6 +89,10 @@ std::size_t find_decoder_steps(const LaunchTimeline& timeline, std::vector<Run>&
   if (most->rises < kLeastRises ||
       static_cast<double>(most->rises) < kLeastRisingShare * static_cast<double>(most->runs) ||
       static_cast<double>(most->runs) < kLeastDecodingShare * static_cast<double>(counts[decoder]))
+    return engines;
+  if (std::ranges::none_of(most->stretches, [&](const Stretch& stretch) {
+        return follows_a_prompt(timeline, *stretch.front(), previous.at(stretch.front()));
+      }))
     return engines;
 
   for (const Stretch& stretch : most->stretches) {

@@ -50,11 +50,12 @@ std::vector<Growth> growth_of_modules(const std::vector<LoadPoint>& points) {
 
 std::vector<Growth::Part> growth_of_layers(const Profile& from, const Profile& to) {
   const Diff diff = diff_profiles(from, to);
+  std::map<std::string_view, std::string_view> titles;
+  for (const Layer& layer : to.layers) titles.emplace(layer.name, layer.title);
   std::vector<Growth::Part> parts;
   for (const DiffGroup& group : diff.kernel_groups.empty() ? diff.groups : diff.kernel_groups) {
-    const std::vector<int>& layers = group.sides.back().layers;
-    const bool has_title = diff.kernel_groups.empty() && layers.size() == 1;
-    parts.push_back({has_title ? to.layers[layers.front()].title : group.name, group.sides.front().ms,
+    const auto title = titles.find(group.name);
+    parts.push_back({title == titles.end() ? group.name : std::string(title->second), group.sides.front().ms,
                      group.sides.back().ms});
   }
   return diff.timed ? largest_rises(std::move(parts)) : std::vector<Growth::Part>();

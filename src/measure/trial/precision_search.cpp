@@ -116,7 +116,10 @@ bool PrecisionSearch::has_losers() const {
   const std::vector<Group> groups = groups_in(fastest_->quantization.value());
   double lost_ms = 0;
   for (const Group& group : groups) lost_ms -= std::min(group.gain_ms, 0.0);
-  return lost_ms > kLeastLostShare * fastest_->gpu_ms.value_or(0) &&
+  const double ms = fastest_->gpu_ms.value_or(0);
+  // An engine that is behind is worth another build only if that could put it ahead.
+  const bool can_lead = ms <= best_ms() || ms - lost_ms < (1 - kLeastGainShare) * best_ms();
+  return can_lead && lost_ms > kLeastLostShare * ms &&
          std::ranges::any_of(groups, [](const Group& group) { return group.gain_ms >= 0; });
 }
 
