@@ -216,7 +216,7 @@ def test_perf_analyzers_csv(show, write):
     result = show(path)
     assert (result["layers"], result["latency"]["queue_ms"]) == ([], 9)
     assert [one["id"] for one in result["findings"]] == ["load-limit", "queue-bound"]
-    assert [one["id"] for one in show(path, "--run", 1)["findings"]] == ["load-limit"]
+    assert show(path, "--run", 1)["findings"] == []
 
 
 def test_summary_lines_of_several_runs_are_several_runs(show, write):
