@@ -2,7 +2,7 @@ import typescript from "typescript-eslint";
 
 const markup = ["innerHTML", "outerHTML", "insertAdjacentHTML", "dangerouslySetInnerHTML"].join("|");
 
-export default typescript.config(...typescript.configs.strict, {
+export default typescript.config({ignores: ["src/data/generated"]}, ...typescript.configs.strict, {
   rules: {
     eqeqeq: ["error", "always", {null: "ignore"}],
     "no-restricted-syntax": [

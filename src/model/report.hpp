@@ -53,6 +53,7 @@ struct Outlier {
 struct LatencySeries {
   std::string measure;        // latency gpu host layers
   std::optional<int> engine;  // of a trace
+  std::optional<int> gpu;     // where that engine ran on several, each has series of its own
   Spread spread;
   std::int64_t count = 0;
   // All samples, or of a long series the fastest and slowest of each stretch, and the outliers.

@@ -89,6 +89,7 @@ struct SlowInference {
   SlowCause cause = SlowCause::kUnknown;
   std::int32_t layer = kNoId;  // for kLayer and kGap
   double cause_ms = 0;
+  Nanoseconds gap_start = 0, gap_end = 0;  // for kGap, the longest wait before that layer
 };
 
 // A kind of copy, per inference.

@@ -98,6 +98,11 @@ std::optional<double> Accuracy::loss() const {
   return metric->figures ? std::optional(metric->figures->drop) : std::nullopt;
 }
 
+std::optional<double> Tuning::baseline_ms() const {
+  const std::optional<double> best_ms = best ? trials[*best].gpu_ms : std::nullopt;
+  return best_ms && speedup ? std::optional(*best_ms * *speedup) : std::nullopt;
+}
+
 std::optional<double> Trial::parent_ms() const {
   return gpu_ms && gain_ms ? std::optional(*gpu_ms + *gain_ms) : std::nullopt;
 }

@@ -104,6 +104,11 @@ struct Accuracy {
 template <>
 inline constexpr std::array kNamesOf<Accuracy::Reference>{"fp32", "saved", "baseline"};
 
+// A check is named after the narrowest type of its build, which for trtexec's "best" is INT8.
+inline std::string checked_type(std::string_view precision) {
+  return std::string(precision == "best" ? "int8" : precision);
+}
+
 struct GainRange {
   double least_ms = 0, most_ms = 0;
 };
@@ -155,6 +160,8 @@ struct Tuning {
   std::optional<Recipe> recipe;  // of the best
   bool is_checked = true;        // false if there were no inputs to check the engines on
 
+  // The baseline's latency under the conditions in which the best was timed, as clocks drift between races.
+  [[nodiscard]] std::optional<double> baseline_ms() const;
   // The engines to choose among, the fastest first: the best, the best with no Q/DQ nodes of ours, and those
   // that no other beats in both time and accuracy. Empty if nothing was quantised.
   [[nodiscard]] std::vector<int> front() const;

@@ -14,11 +14,6 @@ enum class Bound : std::uint8_t { kCompute, kMemory, kLaunch };
 template <>
 inline constexpr std::array kNamesOf<Bound>{"compute", "memory", "launch"};
 
-inline constexpr std::array kVerdicts{"bound by arithmetic", "bound by memory", "too small to fill the GPU"};
-inline std::string_view verdict_of(std::optional<Bound> bound) {
-  return bound ? kVerdicts.at(static_cast<std::size_t>(*bound)) : "";
-}
-
 // What a layer has to do in one inference, and how near the GPU's limit it ran.
 struct Work {
   std::optional<double> operations;  // a multiply-add counts as two
@@ -33,6 +28,17 @@ struct Work {
   std::optional<double> limit_ms;                   // the greater of those
   std::optional<double> of_limit;                   // limit_ms over the layer's time
   std::string above_peak;                           // why `of_limit` is above 1
+
+  // The bound in words. The counters give only the busiest of DRAM, L2 and L1, so it is DRAM if the measured
+  // traffic alone needs nearly that long.
+  [[nodiscard]] std::string_view verdict() const {
+    constexpr double kNearly = 0.75;
+    if (!bound) return "";
+    if (bound != Bound::kMemory)
+      return bound == Bound::kCompute ? "bound by arithmetic" : "too small to fill the GPU";
+    if (!bytes_measured || !traffic_ms || !limit_ms) return "bound by memory";
+    return *traffic_ms >= kNearly * *limit_ms ? "bound by memory (DRAM)" : "bound by memory (L2 or L1)";
+  }
 };
 
 // The most arithmetic of one kind that a GPU can do, without sparsity.

@@ -87,7 +87,7 @@ void print_counters(Terminal& terminal, const Profile& profile, const TextView& 
     const Work work = layer->work.value_or(Work{});
     rows.push_back({{layer->mean_ms ? format_ms(*layer->mean_ms) : "?"},
                     {layer->title},
-                    {std::string(verdict_of(work.bound)), Ink::kBold},
+                    {std::string(work.verdict()), Ink::kBold},
                     share_cell(counters.sm_share),
                     share_cell(counters.tensor_share),
                     share_cell(counters.memory_share),

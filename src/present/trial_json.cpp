@@ -131,6 +131,7 @@ void write_tuning(JsonWriter& json, const std::optional<Tuning>& tuning) {
   json.field("baseline", 0);
   json.field("best", tuning->best);
   json.field("speedup", tuning->speedup);
+  json.field("baseline_ms", tuning->baseline_ms());
   json.objects("trials", tuning->trials, [&](const Trial& trial) {
     json.field("id", &trial - tuning->trials.data());
     write_trial(json, trial);

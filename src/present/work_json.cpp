@@ -46,7 +46,7 @@ void write_work(JsonWriter& json, const Layer& layer) {
   json.field("limit_ms", work.limit_ms);
   json.field("of_limit", work.of_limit);
   json.field_or_null("bound", name_of(work.bound));
-  json.field_or_null("verdict", verdict_of(work.bound));
+  json.field_or_null("verdict", work.verdict());
   json.field("basis", work.bound ? "measured" : "estimated");
   json.field("bytes_basis", work.bytes_measured ? "measured" : "estimated");
   json.field_or_null("above_peak", work.above_peak);

@@ -1,6 +1,7 @@
 import base64
 import functools
 import json
+import os
 import re
 import shutil
 import zlib
@@ -11,6 +12,7 @@ from report_runs import DLA_TABLE, write_engine, write_kineto_trace
 from trtexec_files import write_profile
 
 SAVED = Path(__file__).parent / "data"
+IN_FIREFOX = os.environ.get("LAYERSCOPE_BROWSER") == "firefox"
 LAPTOP = {"width": 1366, "height": 768}
 
 
@@ -59,6 +61,8 @@ def runs(root, data, tmp_path_factory):
         **{name: (SAVED / name,) for name in ("h100-tuned", "h100-overflow", "h100-resources")},
         "rests": (data / "recordings" / "v1-rests.lsrec.gz",),
         "pipeline": (root / "samples" / "pipeline.lsrec.gz",),
+        "vit": (root / "samples" / "vit",),
+        "sweep": (root / "samples" / "yolo",),
         "unet": (root / "samples" / "unet",),
         "aligned": (transformers / "vit", transformers / "vit.onnx.gz"),
         "blind": (transformers / "bert-iprofiler", transformers / "bert.onnx.gz"),
@@ -76,13 +80,17 @@ def runs(root, data, tmp_path_factory):
 
 @pytest.fixture(scope="package")
 def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        pytest.skip("there is no chromium on PATH")
+    """The system's Chromium, or with LAYERSCOPE_BROWSER=firefox its Firefox, which must then be there."""
     from playwright.sync_api import sync_playwright
 
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium and not IN_FIREFOX:
+        pytest.skip("there is no chromium on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        if IN_FIREFOX:
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=shutil.which("firefox"))
+        else:
+            yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture(scope="package")

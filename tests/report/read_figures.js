@@ -1,7 +1,7 @@
 // Goes through a list of the page's states, and gives every figure that each shows. A figure names its place
 // in the data. Text that looks like one but names none is a stray, unless it is a name, prose or a scale.
 async (fragments) => {
-  const NO_FIGURES = "[data-of], .name, .code, code, .prose, .axes, .scale, .traced, .matches, h1, option";
+  const NO_FIGURES = "[data-of], .name, .code, code, .prose, .axes, .scale, .traced, h1, option";
   const FIGURE = /\d\.\d|\d\s?(%|×(?!\d|\?)|[nµm]?s\b|[kMGT]?B\b|[kMGTP]?op\b|m?[JW]\b)/;
   const figures = new Map();
   const strays = new Set();

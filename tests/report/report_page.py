@@ -3,6 +3,12 @@
 from urllib.parse import parse_qsl, urlsplit
 
 PHONE = {"width": 360, "height": 740}
+SECTIONS = {
+    **dict.fromkeys(["Layers", "Model", "Graph", "ForeignNode"], "Engine"),
+    **dict.fromkeys(["Latency", "Timeline"], "Time"),
+    **dict.fromkeys(["Roofline", "Resources"], "Hardware"),
+    **dict.fromkeys(["Tuning", "Accuracy", "Diff"], "Changes"),
+}
 # The page writes its URL at most this often. Timers fire in order, so one that is longer comes after it.
 SETTLED = "new Promise((done) => setTimeout(done, 125))"
 IS_IN_SIGHT = """(element) => {
@@ -23,7 +29,11 @@ def numbers(text):
 
 
 def open_tab(tab, title):
-    tab.get_by_role("tab", name=title).click()
+    """Through its section, unless it is alone in that."""
+    own = tab.get_by_role("tab", name=title, exact=True)
+    if not own.count():
+        tab.get_by_role("tab", name=SECTIONS[title], exact=True).click()
+    own.click()
     tab.wait_for_selector(f"main[aria-label='{title}']")
 
 
@@ -40,6 +50,10 @@ def facts(tab):
 
 def is_in_sight(locator):
     return locator.evaluate(IS_IN_SIGHT)
+
+
+def comes_into_sight(locator):
+    locator.page.wait_for_function(IS_IN_SIGHT, arg=locator.element_handle())
 
 
 def middle(locator):

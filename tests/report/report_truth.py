@@ -149,6 +149,8 @@ class Truth:
     def spread_of(self, series):
         if series["engine"] is None:
             return self.json["latency"]["spread"][series["measure"]]
+        if series["gpu"] is not None:
+            return series["spread"]
         if series["measure"] == "layers":
             return {"mean_ms": self.json["engines"][series["engine"]]["total_ms"]}
         (timing,) = (one for one in self.json["trace"]["engines"] if one["engine"] == series["engine"])
@@ -158,7 +160,7 @@ class Truth:
         """The JSON has no single inferences, but they must have its spread."""
         series = self.page["series"][int(keys[0])]
         told, samples = self.spread_of(series), series["ms"]
-        if series["engine"] is not None:
+        if series["engine"] is not None and series["gpu"] is None:
             assert series["count"] == self.json["engines"][series["engine"]]["iterations"]
         if len(samples) == series["count"]:
             found = {"mean_ms": statistics.fmean(samples), "min_ms": min(samples), "max_ms": max(samples)}
@@ -174,6 +176,7 @@ class Truth:
             one
             for one in self.page["series"]
             if (one["engine"], one["measure"]) == (own["engine"], "latency")
+            and one["gpu"] in (None, own["gpu"])
         )
         self.of_series([self.page["series"].index(series)], series)
         return own | {"latency_ms": series["ms"][series["inferences"].index(own["id"])]}

@@ -3,9 +3,11 @@
 import json
 import re
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 from pytest import approx
+from report_page import open_tab
 from report_runs import shared_runs
 from report_truth import Truth, reads_as
 
@@ -13,7 +15,7 @@ READ_FIGURES = (Path(__file__).parent / "read_figures.js").read_text()
 GROUPINGS = ("module", "source", "type", "precision", "tactic", "kernel")
 TALL = {"width": 1500, "height": 1500}
 SHARED = shared_runs()
-REAL = ["h100-tuned", "h100-overflow", "h100-resources", "rests", "pipeline"]
+REAL = ["h100-tuned", "h100-overflow", "h100-resources", "rests", "pipeline", "sweep"]
 
 
 def states_of(data):
@@ -21,6 +23,7 @@ def states_of(data):
     profile, timeline = data["profile"], data["timeline"]
     states = ["summary", "layers", "model", "graph", "graph&unfolded=", "roofline", "resources", "diff"]
     states += [f"layers&by={by}&open=0" for by in GROUPINGS]
+    states += [f"layers&type={quote(group['name'])}" for group in data["groupings"]["type"][:1]]
     states += [
         f"latency&series={place}&inference={one['inferences'][0]}" for place, one in enumerate(data["series"])
     ]
@@ -118,24 +121,48 @@ def test_a_module_whose_layers_are_scattered_has_one_share(corpus, visit, report
     place = next(place for place, module in enumerate(modules) if module["name"] == "model.model.decoder")
     tab = visit(report(corpus / "detr").path)
     assert "model.model.decoder · 23.0%" in tab.text_content(".strip")
-    tab.get_by_role("tab", name="Model").click()
+    open_tab(tab, "Model")
     assert "23.0%" in tab.locator(f".tile:has([data-of='modules.{place}.mean_ms'])").inner_text()
-    tab.get_by_role("tab", name="Graph").click()
+    open_tab(tab, "Graph")
     titles = tab.locator(".node.fold .line:first-of-type").all_text_contents()
     assert any(title.startswith("Layers ") for title in titles)
     assert not {"model.model", "model.model.decoder"} & set(titles)
 
 
-def test_a_filter_sums_its_matches_in_each_group(view, runs, show):
-    layers = show(*runs["engine"])["layers"]
-    matches = [layer for layer in layers if "/body/2/" in layer["name"]]
-    tab = view("engine", "layers", "by=type")
-    assert reads_as(tab.inner_text(".row.group .time"), sum(layer["mean_ms"] for layer in layers[1:]))
-    tab.get_by_label("Search layers").fill("/body/2/")
-    for place in (".status", ".row.group"):
-        assert reads_as(tab.inner_text(f"{place} .time"), sum(layer["mean_ms"] for layer in matches))
-        assert f"{sum(layer['share'] for layer in matches):.1%}" in tab.inner_text(place)
-        assert "3 of 1" in tab.inner_text(place)
+def test_a_search_for_a_module_gives_the_time_that_the_command_gives(corpus, visit, report, show):
+    modules = [one for one in show(corpus / "detr", "--by", "module")["modules"] if one["mean_ms"]]
+    tab = visit(report(corpus / "detr").path, "view=layers", ready=".row .code")
+    shown = tab.evaluate(
+        """async (names) => {
+          const times = [], box = document.querySelector("input[type=search]");
+          for (box.value of names) {
+            box.dispatchEvent(new Event("input"));
+            for (let turn = 0; turn < 9; turn++) await Promise.resolve();
+            times.push(document.querySelector(".status .time").textContent);
+          }
+          return times;
+        }""",
+        [module["name"] for module in modules],
+    )
+    assert len(modules) > 300
+    assert [one["name"] for one, text in zip(modules, shown) if not reads_as(text, one["mean_ms"])] == []
+
+
+def test_the_filter_by_type_has_the_groups_of_the_model_view(corpus, visit, report, show):
+    groups = {group["name"]: group for group in show(corpus / "detr", "--by", "type")["groups"]}
+    tab = visit(report(corpus / "detr").path, "view=layers", ready=".row .code")
+    for name in ("Shuffle", "Convolution", "MatMul"):
+        tab.get_by_label("Filter by type").select_option(label=name)
+        assert tab.inner_text(".status").startswith(f"{len(groups[name]['layers'])} of ")
+        assert reads_as(tab.inner_text(".status .time"), groups[name]["mean_ms"])
+
+
+def test_other_matches_are_counted_and_never_added_up(view, runs, show):
+    whole = show(*runs["engine"], "--by", "type")["groups"][0]
+    tab = view("engine", "layers", "by=type&filter=Relu")
+    assert (tab.inner_text(".status"), tab.locator(".status .time").count()) == ("9 of 14 layers", 0)
+    assert "13 layers, of which 9 match" in tab.inner_text(".row.group")
+    assert reads_as(tab.inner_text(".row.group .time"), whole["mean_ms"])
 
 
 def test_a_filtered_group_counts_only_a_shared_layers_part(view, runs, show):
@@ -164,6 +191,6 @@ def test_the_cause_of_a_slow_inference_is_told(view, runs, show):
     tab = view("spike", "latency")
     cause = tab.locator(".cause").first.inner_text()
     assert cause.endswith(f"{slow['cause_ms']:.4f} ms in {profile['layers'][slow['layer']]['title']}")
-    tab.get_by_role("tab", name="Timeline").click()
+    open_tab(tab, "Timeline")
     tab.get_by_role("button", name="Slowest").click()
     assert tab.inner_text(".pane .cause") == cause

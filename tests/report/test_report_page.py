@@ -1,7 +1,7 @@
-"""The page as a whole, in real Chromium. `visit` fails a test on any console message or request."""
+"""The page as a whole, in a real browser. `visit` fails a test on any console message or request."""
 
 import pytest
-from report_page import PHONE, open_tab, state
+from report_page import PHONE, numbers, open_tab, state
 from report_runs import write_engine, write_kineto_trace
 
 # What each view draws when it has data.
@@ -32,6 +32,7 @@ FILLED = {
     "batches": ALWAYS | {"latency", "resources", "tuning", "accuracy"},
     "quantized": ALWAYS | {"latency", "resources", "tuning", "accuracy"},
     "overflow": ALWAYS | {"roofline", "latency", "resources", "accuracy"},
+    "sweep": ALWAYS | {"roofline", "latency", "timeline", "regions", "resources"},
     "h100-resources": ALWAYS | {"roofline", "latency", "timeline", "resources"},
     "h100-tuned": ALWAYS | {"roofline", "latency", "timeline", "resources", "tuning", "accuracy"},
 }
@@ -105,8 +106,7 @@ def test_the_keyboard_alone_works_the_charts(view):
         ("Resources", "Memory over", "ArrowRight", "layer"),
     ]:
         tab.keyboard.press("Escape")
-        tab.get_by_role("tab", name=title).focus()
-        tab.keyboard.press("Enter")
+        open_tab(tab, title)
         reach(label)
         tab.keyboard.press(key)
         assert field in state(tab), title
@@ -128,6 +128,76 @@ def test_the_keyboard_folds_the_graph_and_the_tree(view):
     for key in ("ArrowDown", "ArrowLeft", "ArrowDown", "Enter"):
         tab.keyboard.press(key)
     assert tab.inner_text(".pane h2") == "blocks.[0-2].mlp"
+
+
+def test_only_views_with_something_to_show_have_tabs_and_the_help_names_the_others(view):
+    def tabs(label):
+        return tab.get_by_role("tablist", name=label).get_by_role("tab").all_inner_texts()
+
+    tab = view("h100-tuned", "graph")
+    assert tabs("Sections") == ["Summary", "Engine", "Time", "Hardware", "Changes"]
+    assert tabs("Views") == ["Layers", "Model", "Graph"]
+    tab.get_by_role("tab", name="Engine").focus()
+    for key in ("ArrowRight", "ArrowLeft"):
+        tab.keyboard.press(key)
+    assert state(tab)["view"] == "graph"
+    tab = view("times only", "summary")
+    assert (tabs("Sections"), tabs("Views")) == (["Summary", "Engine"], [])
+    tab.keyboard.press("?")
+    tab.get_by_text("Views that need more files").click()
+    assert "--exportTimes" in tab.inner_text(".more-views")
+
+
+def test_closing_the_pane_gives_the_focus_back(view):
+    tab = view("engine", "summary")
+    tab.locator(".slowest .rank").nth(2).click()
+    tab.get_by_label("Clear the selection").focus()
+    tab.keyboard.press("Enter")
+    tab.wait_for_selector(".pane", state="detached")
+    assert tab.locator(".slowest .rank").nth(2).evaluate("(row) => row === document.activeElement")
+
+
+@pytest.mark.parametrize(
+    ("run", "name", "rows"),
+    [("vit", "regions", ".branch"), ("h100-tuned", "tuning", "button.trial"), ("vit", "model", ".tile")],
+)
+def test_a_tree_is_one_stop_for_tab_and_the_arrows_move_in_it(view, run, name, rows):
+    def focused():
+        return tab.locator(rows).evaluate_all("(all) => all.indexOf(document.activeElement)")
+
+    tab = view(run, name, ready=rows)
+    tab.locator(rows).first.focus()
+    for key, place in [("ArrowDown", 1), ("End", tab.locator(rows).count() - 1), ("Home", 0), ("Tab", -1)]:
+        tab.keyboard.press(key)
+        assert focused() == place, key
+
+
+def test_a_selection_leaves_the_graph_room_on_a_phone(view):
+    tab = view("vit", "graph", "layer=1", size=PHONE, ready=".node")
+    graph, frame = tab.locator(".viewport").bounding_box(), tab.locator("main").bounding_box()
+    assert graph["height"] > 240 and graph["y"] + graph["height"] <= frame["y"] + frame["height"]
+
+
+def test_a_finger_scrolls_the_page_over_the_timeline_and_pans_it_sideways(browser, report, runs):
+    if browser.browser_type.name != "chromium":
+        pytest.skip("only Chromium can be given a gesture")
+    with browser.new_context(viewport=PHONE, has_touch=True, is_mobile=True) as phone:
+        tab = phone.new_page()
+        tab.goto(f"{report(*runs['vit']).path.as_uri()}#view=timeline")
+        screen = phone.new_cdp_session(tab)
+
+        def swipe(across, down):
+            box = tab.locator(".tracks").bounding_box()
+            points = [[{"x": 180 + across * step, "y": box["y"] + 150 + down * step}] for step in range(8)]
+            for kind, touching in zip(["Start", *["Move"] * 7, "End"], [*points, []]):
+                screen.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": touching})
+
+        tab.wait_for_selector(".tracks")
+        before = numbers(state(tab)["time"])
+        swipe(-15, 0)
+        assert numbers(state(tab)["time"])[0] > before[0]
+        swipe(0, -15)
+        tab.wait_for_function("document.querySelector('main').scrollTop > 40")
 
 
 def test_help_keeps_the_focus_and_closes(view):

@@ -13,7 +13,7 @@ import type {State} from "./state/state";
 import {onKeys} from "./ui/keys";
 import {Empty} from "./ui/parts";
 import {hideTip} from "./ui/tooltip";
-import {listedViews, VIEWS} from "./views/views";
+import {listedSections, VIEWS} from "./views/views";
 
 interface Look {
   theme: string;
@@ -28,11 +28,28 @@ export class App extends Component<{report: Report}, Look> {
   private readonly hottestMs = largest(finestRows(this.props.report), ({row}) => row.mean_ms);
   /** Not in Preact's state, so that two changes within one event build on each other. */
   private current = fitted(this.props.report, parseState(location.hash));
+  private focused?: HTMLElement;
+  private focusedOutsidePane?: HTMLElement;
 
   componentDidMount() {
     watchFragment((fragment) => this.show(fitted(this.props.report, parseState(fragment))));
     addEventListener("keydown", (event) => this.onKey(event));
+    addEventListener("focusin", (event) => this.onFocus(event));
     prefersDark.onchange = () => this.setState({theme: systemTheme()});
+  }
+
+  /** A control that goes away, as the pane's do when it closes, hands the focus back to where it came from. */
+  componentDidUpdate() {
+    if (document.activeElement !== document.body || this.focused?.isConnected !== false) return;
+    const next = this.focusedOutsidePane?.isConnected
+      ? this.focusedOutsidePane
+      : document.querySelector("main");
+    next?.focus({preventScroll: true});
+  }
+
+  private onFocus({target}: FocusEvent) {
+    this.focused = target as HTMLElement;
+    if (!this.focused.closest(".pane, dialog")) this.focusedOutsidePane = this.focused;
   }
 
   private show(state: State): string {
@@ -65,7 +82,7 @@ export class App extends Component<{report: Report}, Look> {
       if (event.key === "Escape") target.blur();
       return;
     }
-    const views = listedViews(this.props.report, this.current.view);
+    const views = listedSections(this.props.report, this.current.view).flatMap((section) => section.views);
     onKeys({
       ...Object.fromEntries(views.map((view, index) => [index + 1, () => this.select({view})])),
       j: () => this.stepSelection(1),
@@ -101,12 +118,12 @@ export class App extends Component<{report: Report}, Look> {
           onHelp={() => this.setState({help: true})}
         />
         <div class={`workspace of-${state.view}`}>
-          <main key={state.view} role="tabpanel" aria-label={view.title} data-view={state.view}>
+          <main key={state.view} role="tabpanel" tabIndex={-1} aria-label={view.title} data-view={state.view}>
             {missing ? <Empty {...missing} /> : <view.Body page={page} />}
           </main>
           <DetailPane page={page} onStep={(direction) => this.stepSelection(direction)} />
         </div>
-        {help && <Help onClose={() => this.setState({help: false})} />}
+        {help && <Help report={report} onClose={() => this.setState({help: false})} />}
       </div>
     );
   }

@@ -97,7 +97,9 @@ export function instant(nanoseconds: number): string {
 
 export function shape(dimensions: Tensor["shape"]): string {
   if (!dimensions) return "";
-  return dimensions.length ? dimensions.map((size) => (size < 0 ? "?" : size)).join("×") : "scalar";
+  return dimensions.length
+    ? dimensions.map((size) => (size == null || size < 0 ? "?" : size)).join("×")
+    : "scalar";
 }
 
 export function capitalised(text: string): string {

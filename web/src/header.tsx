@@ -1,29 +1,35 @@
+import {useRef} from "preact/hooks";
 import type {Page} from "./state/page";
+import type {ViewName} from "./state/state";
 import {Icon, IconButton} from "./ui/icons";
-import {listedViews, VIEWS} from "./views/views";
+import {onKeys} from "./ui/keys";
+import {listedSections, VIEWS} from "./views/views";
 
-function Tabs({page}: {page: Page}) {
-  const views = listedViews(page.report, page.state.view);
-  const current = views.indexOf(page.state.view);
-  const onKeyDown = (event: KeyboardEvent) => {
-    const step = event.key === "ArrowRight" ? 1 : event.key === "ArrowLeft" ? -1 : 0;
-    if (!step) return;
-    const next = (current + step + views.length) % views.length;
-    page.select({view: views[next]});
-    ((event.currentTarget as HTMLElement).children[next] as HTMLElement).focus();
+function Tabs({page, label, tabs}: {page: Page; label: string; tabs: [title: string, view: ViewName][]}) {
+  const list = useRef<HTMLElement>(null);
+  const current = tabs.findIndex(([, view]) => view === page.state.view);
+  const move = (step: number) => () => {
+    const next = (current + step + tabs.length) % tabs.length;
+    page.select({view: tabs[next][1]});
+    (list.current?.children[next] as HTMLElement).focus();
   };
   return (
-    <nav role="tablist" aria-label="Views" onKeyDown={onKeyDown}>
-      {views.map((view, index) => (
+    <nav
+      ref={list}
+      role="tablist"
+      class={label.toLowerCase()}
+      aria-label={label}
+      onKeyDown={onKeys({ArrowRight: move(1), ArrowLeft: move(-1)})}
+    >
+      {tabs.map(([title, view], index) => (
         <button
-          key={view}
+          key={title}
           role="tab"
-          class={VIEWS[view].missing(page.report) ? "unfilled" : ""}
           aria-selected={index === current}
           tabIndex={index === current ? 0 : -1}
           onClick={() => page.select({view})}
         >
-          {VIEWS[view].title}
+          {title}
         </button>
       ))}
     </nav>
@@ -31,6 +37,13 @@ function Tabs({page}: {page: Page}) {
 }
 
 export function Header({page, onTheme, onHelp}: {page: Page; onTheme: () => void; onHelp: () => void}) {
+  const {view} = page.state;
+  const sections = listedSections(page.report, view);
+  const open = sections.find(({views}) => views.includes(view)) ?? sections[0];
+  // A section opens on the view in which it was left.
+  const latest = useRef(new Map<string, ViewName>()).current.set(open.title, view);
+  const entrance = (title: string, views: ViewName[]) =>
+    views.find((one) => one === latest.get(title)) ?? views[0];
   return (
     <header>
       <div class="brand">
@@ -38,11 +51,18 @@ export function Header({page, onTheme, onHelp}: {page: Page; onTheme: () => void
         <b>Layerscope</b>
         <h1 data-tip={page.report.title}>{page.report.title}</h1>
       </div>
-      <Tabs page={page} />
+      <Tabs
+        page={page}
+        label="Sections"
+        tabs={sections.map(({title, views}) => [title, entrance(title, views)])}
+      />
       <div class="tools">
         <IconButton name="theme" label="Switch between light and dark" onClick={onTheme} />
-        <IconButton name="help" label="Keys, marks and licences" onClick={onHelp} />
+        <IconButton name="help" label="Keys, marks, more views and licences" onClick={onHelp} />
       </div>
+      {open.views.length > 1 && (
+        <Tabs page={page} label="Views" tabs={open.views.map((one) => [VIEWS[one].title, one])} />
+      )}
     </header>
   );
 }

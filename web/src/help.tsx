@@ -1,16 +1,19 @@
 import {useLayoutEffect, useRef} from "preact/hooks";
 import {embeddedText} from "./data/load";
+import type {Report} from "./data/report";
 import {capitalised} from "./format";
 import {Time} from "./ui/figures";
 import {IconButton} from "./ui/icons";
 import {Bar, Facts} from "./ui/parts";
+import {Command, Prose} from "./ui/prose";
+import {VIEWS} from "./views/views";
 
 const KEYS: [string, string][] = [
   ["1 to 9", "Change view"],
   ["j, k", "Select the next or previous layer"],
   ["/", "Search. Enter and Shift+Enter go from match to match"],
   ["Esc", "Clear the selection"],
-  ["Arrows, Enter", "Move and choose in tabs, tables and charts"],
+  ["Arrows, Enter", "Move and choose in tabs, tables, lists, trees and charts"],
 ];
 
 const CHART_KEYS: [string, string][] = [
@@ -28,7 +31,27 @@ const BASES = [
   ["estimated", "A judgement, such as a node's part of a fused layer."],
 ] as const;
 
-export function Help({onClose}: {onClose: () => void}) {
+/** The views that have no tab, and what would give them one. */
+function MoreViews({report}: {report: Report}) {
+  const lacking = Object.values(VIEWS).flatMap(({title, missing}) => {
+    const needed = missing(report);
+    return needed ? [{title, ...needed}] : [];
+  });
+  if (!lacking.length) return null;
+  return (
+    <details class="more-views">
+      <summary>Views that need more files</summary>
+      {lacking.map(({title, remedy, command}) => (
+        <div class="entry">
+          <b>{title}.</b> <Prose text={remedy} />
+          <Command text={command} />
+        </div>
+      ))}
+    </details>
+  );
+}
+
+export function Help({report, onClose}: {report: Report; onClose: () => void}) {
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => dialog.current?.showModal(), []);
   const close = () => dialog.current?.close();
@@ -58,6 +81,7 @@ export function Help({onClose}: {onClose: () => void}) {
         <Facts rows={KEYS} />
         <h3>In the graph and the timeline</h3>
         <Facts rows={CHART_KEYS} />
+        <MoreViews report={report} />
         <details>
           <summary>Licences of the libraries in this page</summary>
           <pre>{embeddedText("licences")}</pre>

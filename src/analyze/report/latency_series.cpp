@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <span>
 
 #include "analyze/report/build_report.hpp"
 #include "base/lists.hpp"
@@ -9,7 +11,7 @@ namespace layerscope {
 namespace {
 
 constexpr std::size_t kMostPoints = 4'000;
-constexpr std::size_t kListedOutliers = 20;
+constexpr std::size_t kListedOutliers = 1'000;
 constexpr std::size_t kMostEnginesPlotted = 16;
 // An outlier is five robust standard deviations over the median, and at least 5% over it.
 constexpr double kOutlierDeviations = 5 * 1.4826;
@@ -18,6 +20,11 @@ constexpr double kOutlierShare = 0.05;
 struct Samples {
   std::vector<std::int64_t> inferences;
   std::vector<double> ms;
+
+  void add(std::int64_t inference, double time_ms) {
+    inferences.push_back(inference);
+    ms.push_back(time_ms);
+  }
 };
 
 double outlier_threshold(const std::vector<double>& samples, double median) {
@@ -100,10 +107,8 @@ void add_series(std::vector<LatencySeries>& all, std::string measure, const Samp
 
 Samples numbered_samples(const std::vector<double>& ms, std::size_t warm_up) {
   Samples samples;
-  for (std::size_t place = warm_up; place < ms.size(); ++place) {
-    samples.inferences.push_back(static_cast<std::int64_t>(place));
-    samples.ms.push_back(ms[place]);
-  }
+  for (std::size_t place = warm_up; place < ms.size(); ++place)
+    samples.add(static_cast<std::int64_t>(place), ms[place]);
   return samples;
 }
 
@@ -123,20 +128,29 @@ std::vector<Nanoseconds> time_in_layers(const TraceSummary& trace) {
 
 void add_engine_series(std::vector<LatencySeries>& all, const TraceSummary& trace, const EngineTiming& timing,
                        const std::vector<Nanoseconds>& in_layers) {
-  std::vector<std::int64_t> ids;
-  std::vector<double> gpu, work;
+  struct Measures {
+    Samples latency, gpu, layers;
+  };
+  std::map<std::uint32_t, Measures> by_gpu;
+  std::size_t place = 0;
   for (std::int64_t id = 0; id < std::ssize(trace.inferences); ++id) {
     const Inference& inference = trace.inferences[id];
     if (!inference.reported || inference.engine != timing.engine) continue;
-    ids.push_back(id);
-    if (timing.gpu.mean) gpu.push_back(to_ms(inference.gpu_end - inference.gpu_start));
-    work.push_back(to_ms(in_layers[id]));
+    Measures& own = by_gpu[inference.device];
+    if (place < timing.latency_samples_ms.size()) own.latency.add(id, timing.latency_samples_ms[place++]);
+    if (timing.gpu.mean) own.gpu.add(id, to_ms(inference.gpu_end - inference.gpu_start));
+    own.layers.add(id, to_ms(in_layers[id]));
   }
-  const std::size_t first = all.size();
-  add_series(all, "latency", {ids, timing.latency_samples_ms});
-  add_series(all, "gpu", {ids, gpu});
-  add_series(all, "layers", {ids, work});
-  for (std::size_t place = first; place < all.size(); ++place) all[place].engine = timing.engine;
+  for (const auto& [gpu, own] : by_gpu) {
+    const std::size_t first = all.size();
+    add_series(all, "latency", own.latency);
+    add_series(all, "gpu", own.gpu);
+    add_series(all, "layers", own.layers);
+    for (LatencySeries& series : std::span(all).subspan(first)) {
+      series.engine = timing.engine;
+      if (by_gpu.size() > 1) series.gpu = static_cast<int>(gpu);
+    }
+  }
 }
 
 }  // namespace

@@ -198,10 +198,12 @@ std::vector<std::int32_t> selectable_inferences(const TraceSummary& trace, std::
   return ids;
 }
 
-// All of them if they fit. Else an even sample, and the selectable ones.
-std::vector<std::int32_t> drawn_inferences(const TraceSummary& trace,
-                                           const std::vector<std::int32_t>& selectable) {
-  std::vector<std::int32_t> ids = selectable;
+// All of them if they fit. Else an even sample, and each that a chart of latencies can lead to.
+std::vector<std::int32_t> drawn_inferences(const TraceSummary& trace, std::vector<std::int32_t> ids,
+                                           const std::vector<LatencySeries>& latency) {
+  for (const LatencySeries& series : latency) {
+    if (series.engine) ids.insert(ids.end(), series.inferences.begin(), series.inferences.end());
+  }
   const std::size_t stride = (trace.inferences.size() / (kDrawnInferences + 1)) + 1;
   for (std::size_t id = 0; id < trace.inferences.size(); id += stride)
     ids.push_back(static_cast<std::int32_t>(id));
@@ -300,7 +302,7 @@ std::optional<Timeline> build_timeline(const Profile& profile, const std::vector
         lane.events, [](const TimelineEvent& a, const TimelineEvent& b) { return a.start < b.start; });
   }
   if (profile.frame) timeline.stage_lanes = stage_lanes(*profile.frame, timeline.detailed);
-  timeline.inferences = drawn_inferences(trace, selectable);
+  timeline.inferences = drawn_inferences(trace, selectable, latency);
   timeline.aggregated = describe_aggregation(timeline, std::ssize(trace.inferences));
   return timeline;
 }

@@ -168,6 +168,12 @@ class EngineTimer {
       slow.layer = layer;
       slow.cause_ms = most = ms - usual;
     }
+    if (slow.cause != SlowCause::kGap) return;
+    for_each_gap(run, [&](std::int32_t layer, OpId id) {
+      if (layer != slow.layer || ledgers_.idle_before[id] <= slow.gap_end - slow.gap_start) return;
+      slow.gap_end = timeline_.ops[id].start;
+      slow.gap_start = slow.gap_end - ledgers_.idle_before[id];
+    });
   }
 
   // Each piece of work that the GPU waited for, with its layer, or the next one if it has none.

@@ -134,7 +134,7 @@ Accuracy OutputCheck::compare(Candidate& candidate, const std::vector<std::strin
           .reference = kind_,
           .random_inputs = request_.run.input_files.empty(),
           .samples = compared.samples,
-          .precision = std::string(name_of(candidate.report().precision)),
+          .precision = checked_type(name_of(candidate.report().precision)),
           .notes = notes_on(compared, candidate, kind_),
           .builds = maker_.builds()};
 }

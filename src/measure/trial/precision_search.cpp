@@ -7,7 +7,7 @@
 
 #include "base/format.hpp"
 #include "base/lists.hpp"
-#include "measure/trial/verdict.hpp"
+#include "model/verdict.hpp"
 
 namespace layerscope {
 namespace {

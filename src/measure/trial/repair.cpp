@@ -8,7 +8,7 @@
 #include "base/output.hpp"
 #include "base/strings.hpp"
 #include "measure/trial/smallest_set.hpp"
-#include "measure/trial/verdict.hpp"
+#include "model/verdict.hpp"
 
 namespace layerscope {
 namespace {

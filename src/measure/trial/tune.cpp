@@ -17,7 +17,7 @@
 #include "measure/trial/repair.hpp"
 #include "measure/trial/resume.hpp"
 #include "measure/trial/trial_job.hpp"
-#include "measure/trial/verdict.hpp"
+#include "model/verdict.hpp"
 #include "read/formats.hpp"
 
 namespace layerscope {

@@ -66,6 +66,7 @@ void write_tensor_sizes(JsonWriter& json, const MemoryUse& memory) {
 void write_series(JsonWriter& json, const LatencySeries& series) {
   json.field("measure", series.measure);
   json.field("engine", series.engine);
+  json.field("gpu", series.gpu);
   write_spread(json, "spread", series.spread);
   json.field("count", series.count);
   json.field("inferences", series.inferences);
@@ -87,9 +88,11 @@ void write_series(JsonWriter& json, const LatencySeries& series) {
 
 // What the JSON's "trace.engines" leaves to its reader.
 void write_timing_extras(JsonWriter& json, const EngineTiming& timing) {
-  json.key("slowest").begin_array();
-  for (const SlowInference& slow : timing.slowest) json.value(slow.inference);
-  json.end_array();
+  json.objects("slowest", timing.slowest, [&](const SlowInference& slow) {
+    json.field("inference", slow.inference);
+    json.field("gap", slow.cause == SlowCause::kGap ? std::optional(std::vector{slow.gap_start, slow.gap_end})
+                                                    : std::nullopt);
+  });
   if (!json.begin_object_if("shares", timing.ledger.has_value())) return;
   const Ledger& ledger = *timing.ledger;
   const auto write_share = [&](std::string_view key, double ms) {

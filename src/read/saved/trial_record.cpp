@@ -6,6 +6,7 @@
 #include "base/format.hpp"
 #include "base/overloaded.hpp"
 #include "base/strings.hpp"
+#include "model/verdict.hpp"
 #include "read/format.hpp"
 
 namespace layerscope {
@@ -48,7 +49,7 @@ std::optional<Accuracy> saved_accuracy(Json json) {
           value_named<Accuracy::Reference>(json["reference"].view()).value_or(Accuracy::Reference::kFp32),
       .random_inputs = json["random_inputs"].truth(),
       .samples = optional_count(json["samples"]),
-      .precision = json["precision"].text(),
+      .precision = checked_type(json["precision"].view()),
       .notes = json["notes"].texts(),
       .builds = small_count(json["builds"])};
   if (const Json fix = json["fix"]; fix.is_object()) {
@@ -123,6 +124,11 @@ Tuning saved_tuning(const Input& input, Json json) {
                              .warnings = row["warnings"].texts(),
                              .build_limit = optional_count(row["build_limit"]),
                              .seconds = row["seconds"].number().value_or(0)});
+    // The first release of this format saved no reason.
+    Trial& trial = tuning.trials.back();
+    const bool lost = trial.verdict == Trial::Verdict::kInaccurate ||
+                      (trial.verdict == Trial::Verdict::kNoGain && !wins(trial));
+    if (lost && trial.note.empty() && trial.gain_ms) trial.note = why_rejected(trial, "its parent");
   }
   if (tuning.trials.empty()) input.fail("tuning", "it has no trials", kTuneAgain);
   tuning.best = saved_id(input, json["best"], tuning.trials.size());

@@ -78,6 +78,8 @@ export interface Series {
   measure: "latency" | "gpu" | "host" | "layers";
   /** Null unless it is from a trace. */
   engine: number | null;
+  /** Null unless that engine ran on several. */
+  gpu: number | null;
   spread: Spread;
   count: number;
   inferences: number[];
@@ -160,7 +162,7 @@ export interface Report {
   regions: Regions | null;
   sizes: {weights: Sizes; outputs: Sizes; unsized_layers: number; from_model: boolean};
   series: Series[];
-  /** One for each of the trace's engines: the ids of its slowest inferences, and its time breakdown as shares. */
-  timings: {slowest: number[]; shares: Breakdown | null}[];
+  /** One for each of the trace's engines: where its slowest inferences and their gaps are, and its time breakdown as shares. */
+  timings: {slowest: {inference: number; gap: number[] | null}[]; shares: Breakdown | null}[];
   timeline: Timeline | null;
 }

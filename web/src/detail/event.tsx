@@ -37,9 +37,7 @@ export function EventDetail({page, event}: {page: Page; event: TraceEvent}) {
           ["Size", event.bytes > 0 && <span class="traced">{format.bytes(event.bytes)}</span>],
           [
             "Inference",
-            inference != null && (
-              <Link onClick={() => page.select({layer: null, inference})}>{inference}</Link>
-            ),
+            inference != null && <Link onClick={() => page.select({inference})}>{inference}</Link>,
           ],
         ]}
       />

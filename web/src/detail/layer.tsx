@@ -1,5 +1,4 @@
-import type {Model, Spread, Step, Tensor, Work} from "../data/profile";
-import type {Counters} from "../data/resources";
+import type {Counters, Model, Spread, Step, Tensor, Work} from "../data/profile";
 import {moduleOf, rowAt} from "../data/rows";
 import * as format from "../format";
 import type {Page} from "../state/page";

@@ -8,6 +8,7 @@ import type {ViewName} from "../state/state";
 import {Share, Time} from "../ui/figures";
 import {IconButton} from "../ui/icons";
 import {Link} from "../ui/parts";
+import {showsInRoofline} from "../views/roofline/view";
 import {eventsOf, inferenceById} from "../views/timeline/events";
 import {VIEWS} from "../views/views";
 import {EventDetail, InferenceDetail} from "./event";
@@ -61,14 +62,17 @@ function subjectOf(page: Page): Subject | null {
 
 function ShowIn({page}: {page: Page}) {
   const {report, state, chosen} = page;
-  const hasIt = (view: ViewName) => view !== "regions" || report.regions?.layers.some((id) => chosen.has(id));
+  const hasIt = (view: ViewName) =>
+    view === "roofline"
+      ? showsInRoofline(page)
+      : view !== "regions" || report.regions?.layers.some((id) => chosen.has(id));
   const others = VIEWS_OF_LAYERS.filter(
     (view) => view !== state.view && !VIEWS[view].missing(report) && hasIt(view),
   );
   // Whatever might hide the selection there is undone.
   const clearing = {
     layers: {...NO_FILTER, by: null},
-    graph: {onnx: state.node != null},
+    graph: {onnx: state.node != null, search: ""},
     regions: {expanded: null},
   };
   const show = (view: ViewName) =>

@@ -12,7 +12,7 @@ export interface SelectedGroup extends Members {
 }
 
 export function range(first: number, last: number): number[] {
-  return Array.from({length: last - first + 1}, (_, offset) => first + offset);
+  return Array.from({length: Math.max(0, last - first + 1)}, (_, offset) => first + offset);
 }
 
 function timed(kind: string, group: (Members & Timed & {name: string}) | undefined): SelectedGroup | null {

@@ -35,15 +35,16 @@ export const NO_FILTER = {filter: "", type: null, precision: null, kind: null, e
 export const ON_SELECTION = {time: null, camera: null} as const;
 
 export function changed(state: State, change: Partial<State>): State {
-  const picks = "layer" in change || "group" in change || "event" in change || "node" in change;
-  const moves = picks || "inference" in change;
+  const picks = ["layer", "group", "event", "node", "inference"].some((key) => key in change);
+  // An inference that is chosen elsewhere may be another engine's, which the Latency view must then show.
+  const leavesSeries = change.inference != null && state.view !== "latency";
   // The Accuracy view has a graph of its own, to which the other's camera means nothing.
   const swapsGraph = change.view != null && (change.view === "accuracy") !== (state.view === "accuracy");
   return {
     ...state,
     ...(swapsGraph && {camera: null}),
-    ...(picks && NOTHING_SELECTED),
-    ...(moves && ON_SELECTION),
+    ...(leavesSeries && {series: null}),
+    ...(picks && {...NOTHING_SELECTED, ...ON_SELECTION}),
     ...change,
   };
 }

@@ -109,6 +109,8 @@ const FIELDS = {
 
   // Latency
   series: id,
+  /** An inference of a run that was not traced, whose numbers mean nothing in the timeline. */
+  sample: id,
 
   // Timeline
   time: stretch,

@@ -8,6 +8,7 @@ import * as format from "../format";
 import {briefName, repeatedTitles} from "../names";
 import type {Page} from "../state/page";
 import {Share, Time} from "./figures";
+import {OneStop} from "./one-stop";
 import {Bar, classes} from "./parts";
 
 export interface Rank {
@@ -49,7 +50,7 @@ export class Ranking<T> extends Component<Props<T>, {extra: number}> {
     const hidden = items.length - rows.length;
     const longest = largest(rows, (row) => row.name.length + (row.number == null ? 0 : 6));
     return (
-      <div class="ranking" style={`--name-width:${Math.max(20, longest) * CHARACTER_WIDTH}px`}>
+      <OneStop class="ranking" style={`--name-width:${Math.max(20, longest) * CHARACTER_WIDTH}px`}>
         {rows.map((row) => (
           <button
             class={classes("rank", row.isChosen && "chosen")}
@@ -75,7 +76,7 @@ export class Ranking<T> extends Component<Props<T>, {extra: number}> {
             {format.count(hidden)} more
           </button>
         )}
-      </div>
+      </OneStop>
     );
   }
 }

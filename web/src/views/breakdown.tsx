@@ -21,7 +21,7 @@ export function BreakdownCard({report, timing}: {report: Report; timing: number}
   const {engine, ledger: times} = (report.profile.trace as Trace).engines[timing];
   const {shares} = report.timings[timing];
   if (!times || !shares) return null;
-  const parts = PARTS.filter(([key]) => times[key] > 0);
+  const parts = PARTS.filter(([key]) => Number(times[key]) > 0);
   const total = (
     <b>
       <Ms of={times} field="wall_ms" basis="derived" /> per inference
@@ -32,7 +32,10 @@ export function BreakdownCard({report, timing}: {report: Report; timing: number}
       {report.engine_titles.length > 1 && <p class="subtitle name">{report.engine_titles[engine]}</p>}
       <div class="stacked">
         {parts.map(([key, name, colour]) => (
-          <i data-tip={name} style={{width: `${100 * shares[key]}%`, backgroundColor: `var(--${colour})`}} />
+          <i
+            data-tip={name}
+            style={{width: `${100 * Number(shares[key])}%`, backgroundColor: `var(--${colour})`}}
+          />
         ))}
       </div>
       <Ranking

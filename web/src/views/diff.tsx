@@ -31,7 +31,7 @@ interface StepLabel {
 
 function Waterfall(props: {page: Page; diff: Diff; steps: Step[]; label: (step: Step) => StepLabel}) {
   const {page, diff, steps} = props;
-  const levels = [diff.before_ms, diff.after_ms, ...steps.map((step) => step.from_ms)];
+  const levels = [diff.before_ms ?? 0, diff.after_ms ?? 0, ...steps.map((step) => step.from_ms)];
   const highest = largest(levels, (level) => level) || 1;
   const lowest = Math.min(...levels);
   // When the change is small beside the whole, the scale starts just under it, and the totals fade out.
@@ -44,7 +44,10 @@ function Waterfall(props: {page: Page; diff: Diff; steps: Step[]; label: (step: 
     <div class="step total">
       <span class="name">{name}</span>
       <span class="track">
-        <i class={classes(origin > 0 && "cut")} style={{left: 0, width: place(diff[field] - origin)}} />
+        <i
+          class={classes(origin > 0 && "cut")}
+          style={{left: 0, width: place((diff[field] ?? 0) - origin)}}
+        />
       </span>
       <span class="number">
         <Ms of={diff} field={field} basis="measured" />
@@ -147,8 +150,8 @@ export function DiffView({page}: {page: Page}) {
     <div class="sheet">
       <section class="card hero-top" aria-label="Change">
         <Headline
-          label={MEASURES[gate.measure] ?? "Sum of layer times"}
-          class={classes(!diff.within_noise && (gate.after_ms < gate.before_ms ? "faster" : "slower"))}
+          label={MEASURES[gate.measure ?? ""] ?? "Sum of layer times"}
+          class={classes(!diff.within_noise && (Number(diff.speedup) > 1 ? "faster" : "slower"))}
         >
           <Verdict diff={diff} />
         </Headline>

@@ -6,6 +6,7 @@ import * as format from "../format";
 import {fittedName} from "../names";
 import {outlineModule} from "../outline";
 import type {Page} from "../state/page";
+import type {State} from "../state/state";
 import {onKeys} from "../ui/keys";
 import {firstIndex} from "../ui/memo";
 import {classes, Hatch} from "../ui/parts";
@@ -24,6 +25,8 @@ interface Props {
   rows: Row[];
   /** Rows that are hatched, as guesses. */
   isGuess?: (row: Row) => boolean;
+  /** What else changes when a row is chosen. */
+  also?: Partial<State>;
 }
 
 interface Run {
@@ -83,7 +86,7 @@ function Brackets({page, rows, edges, wholeWidth}: Props & {edges: number[]; who
 }
 
 function drawStrip(props: Props, width: number) {
-  const {page, rows, isGuess} = props;
+  const {page, rows, isGuess, also} = props;
   const wholeWidth = width / (rows.reduce((sum, {row}) => sum + (row.share ?? 0), 0) || 1);
   const edges = [0];
   rows.forEach(({row}, at) => edges.push(edges[at] + (row.share ?? 0) * wholeWidth));
@@ -92,7 +95,7 @@ function drawStrip(props: Props, width: number) {
     return rows[firstIndex(rows.length - 1, (at) => edges[at + 1] > x)];
   };
   const current = rows.findIndex(({layer, step}) => layer === page.state.layer && step === page.state.step);
-  const move = (to: number) => rows[to] && page.adjust({layer: rows[to].layer, step: rows[to].step});
+  const move = (to: number) => rows[to] && page.adjust({...also, layer: rows[to].layer, step: rows[to].step});
   const hasBrackets =
     page.report.engine_titles.length > 1 ||
     rows.some(({layer, step}) => outlineModule(page.report, layer, step) != null);
@@ -105,7 +108,7 @@ function drawStrip(props: Props, width: number) {
         aria-label="In execution order. Arrows select."
         tabindex={0}
         onKeyDown={onKeys({ArrowRight: () => move(current + 1), ArrowLeft: () => move(current - 1)})}
-        onClick={(event) => page.select({layer: rowUnder(event).layer, step: rowUnder(event).step})}
+        onClick={(event) => page.select({...also, layer: rowUnder(event).layer, step: rowUnder(event).step})}
         onPointerMove={(event) => showTip(format.layerTip(rowUnder(event).row), event.clientX, event.clientY)}
       >
         {rows.map((one, at) => {

@@ -17,6 +17,32 @@ import {SweepCard} from "./sweep";
 /** About as many as are as tall as the slowest layers beside them. */
 const FEW_FINDINGS = 2;
 
+/** After a repair, the engine in the folder is the repaired one. */
+function TrialLinks({page}: {page: Page}) {
+  const {accuracy, tuning} = page.report.profile;
+  return (
+    <>
+      {tuning?.speedup != null && (
+        <Link onClick={() => page.select({view: "tuning"})}>
+          Tuning made it <Figure of={tuning} field="speedup" as={format.times} /> as fast.
+        </Link>
+      )}{" "}
+      {accuracy?.passed === false && (
+        <Link onClick={() => page.select({view: "accuracy"})}>
+          {accuracy.fix ? (
+            <>
+              This is the repaired engine: with <Count of={accuracy.fix} field="keep_fp32" noun="node" /> in
+              FP32, it passes the check.
+            </>
+          ) : (
+            "Its outputs did not pass the check."
+          )}
+        </Link>
+      )}
+    </>
+  );
+}
+
 function Hero({page}: {page: Page}) {
   const {headline, profile, diff, total_basis} = page.report;
   const {latency, layers, total_ms, iterations, run} = profile;
@@ -35,9 +61,7 @@ function Hero({page}: {page: Page}) {
               Against the baseline: <Verdict diff={diff} />.
             </Link>
           )}{" "}
-          {profile.accuracy?.passed === false && (
-            <Link onClick={() => page.select({view: "accuracy"})}>Its outputs did not pass the check.</Link>
-          )}
+          <TrialLinks page={page} />
         </p>
         <div class="stats">
           {total_ms != null && total_ms !== headline.mean_ms && (
@@ -47,7 +71,7 @@ function Hero({page}: {page: Page}) {
           )}
           {latency.enqueue_ms != null && (
             <Stat label={latency.untraced ? "Enqueue, not traced" : "Enqueue"}>
-              {latency.untraced ? (
+              {latency.untraced?.enqueue ? (
                 <Ms of={latency.untraced.enqueue} field="mean_ms" basis="measured" />
               ) : (
                 <Ms of={latency} field="enqueue_ms" basis="measured" />

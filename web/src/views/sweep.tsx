@@ -1,5 +1,5 @@
 // An engine at several loads or shapes, or a decoder's prefill and decoding.
-import type {Growth, Load, Point} from "../data/sweep";
+import type {Growth, Load, Point} from "../data/profile";
 import * as format from "../format";
 import {Curves} from "../ui/curves";
 import type {Dot} from "../ui/curves";

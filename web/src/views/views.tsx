@@ -2,7 +2,6 @@
 import type {ComponentType} from "preact";
 import type {Report} from "../data/report";
 import type {Page} from "../state/page";
-import {VIEW_NAMES} from "../state/state";
 import type {ViewName} from "../state/state";
 import type {Missing} from "../ui/parts";
 import {AccuracyView} from "./accuracy/view";
@@ -22,8 +21,6 @@ interface View {
   title: string;
   missing(report: Report): Missing | null;
   Body: ComponentType<{page: Page}>;
-  /** It has a tab only when it has data. */
-  isOptional?: boolean;
 }
 
 function needs(has: (report: Report) => unknown, what: string, remedy: string, command: string) {
@@ -76,7 +73,6 @@ export const VIEWS: Record<ViewName, View> = {
   regions: {
     title: "ForeignNode",
     Body: RegionsView,
-    isOptional: true,
     missing: needs(
       (report) => report.regions,
       "No compiled region",
@@ -87,7 +83,6 @@ export const VIEWS: Record<ViewName, View> = {
   resources: {
     title: "Resources",
     Body: ResourcesView,
-    isOptional: true,
     missing: needs(
       hasResources,
       "No memory or energy figures",
@@ -98,7 +93,6 @@ export const VIEWS: Record<ViewName, View> = {
   tuning: {
     title: "Tuning",
     Body: TuningView,
-    isOptional: true,
     missing: needs(
       (report) => report.profile.tuning,
       "No trials",
@@ -109,7 +103,6 @@ export const VIEWS: Record<ViewName, View> = {
   accuracy: {
     title: "Accuracy",
     Body: AccuracyView,
-    isOptional: true,
     missing: needs(
       (report) => report.profile.accuracy,
       "No check of the outputs",
@@ -119,9 +112,18 @@ export const VIEWS: Record<ViewName, View> = {
   },
 };
 
-/** The views that have a tab. */
-export function listedViews(report: Report, current: ViewName): ViewName[] {
-  return VIEW_NAMES.filter(
-    (name) => name === current || !VIEWS[name].isOptional || !VIEWS[name].missing(report),
-  );
+const SECTIONS: [title: string, views: ViewName[]][] = [
+  ["Summary", ["summary"]],
+  ["Engine", ["layers", "model", "graph", "regions"]],
+  ["Time", ["latency", "timeline"]],
+  ["Hardware", ["roofline", "resources"]],
+  ["Changes", ["tuning", "accuracy", "diff"]],
+];
+
+/** The views that have something to show, in sections. A section of one view has that view's title. */
+export function listedSections(report: Report, current: ViewName): {title: string; views: ViewName[]}[] {
+  return SECTIONS.flatMap(([title, all]) => {
+    const views = all.filter((name) => name === current || !VIEWS[name].missing(report));
+    return views.length ? [{title: views.length > 1 ? title : VIEWS[views[0]].title, views}] : [];
+  });
 }

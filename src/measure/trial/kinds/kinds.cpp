@@ -6,7 +6,7 @@
 #include "base/format.hpp"
 #include "base/lists.hpp"
 #include "base/strings.hpp"
-#include "measure/trial/verdict.hpp"
+#include "model/verdict.hpp"
 #include "tensorrt/quantization.hpp"
 
 namespace layerscope {

@@ -1,5 +1,5 @@
 // The parts of a check of accuracy, which a trial has too.
-import type {Accuracy, Fix, OutputError} from "../../data/trials";
+import type {Accuracy, Fix, OutputError} from "../../data/profile";
 import * as format from "../../format";
 import type {Page} from "../../state/page";
 import {Count, Figure, Ms} from "../../ui/figures";

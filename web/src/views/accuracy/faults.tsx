@@ -1,6 +1,6 @@
 // The nodes that a check of accuracy blamed.
 import type {Report} from "../../data/report";
-import type {Cause} from "../../data/trials";
+import type {Cause} from "../../data/profile";
 import * as format from "../../format";
 import {Figure} from "../../ui/figures";
 

@@ -1,4 +1,4 @@
-import type {Accuracy} from "../../data/trials";
+import type {Accuracy} from "../../data/profile";
 import type {Page} from "../../state/page";
 import {Count} from "../../ui/figures";
 import {Card, Headline, Remarks, Stat} from "../../ui/parts";
@@ -14,11 +14,12 @@ export function AccuracyView({page}: {page: Page}) {
   return (
     <div class="sheet">
       <section class="card hero-top" aria-label="Verdict">
-        <Headline label="Accuracy" class={passed ? "good" : "bad"}>
-          {passed ? "Passed" : isUndecided ? "Cannot tell" : "Failed"}
+        <Headline label="Accuracy" class={passed || fix ? "good" : "bad"}>
+          {passed ? "Passed" : fix ? "Repaired" : isUndecided ? "Cannot tell" : "Failed"}
         </Headline>
         <p>
           <CheckInWords accuracy={accuracy} />
+          {!passed && fix && " The first build failed, and the engine that was saved has the fix below."}
           {!passed &&
             !fix &&
             !isUndecided &&

@@ -3,6 +3,7 @@ import {precisionColour} from "../../colours";
 import type {Report} from "../../data/report";
 import * as format from "../../format";
 import {layerTexts, matcher} from "../../search";
+import {NOTHING_SELECTED} from "../../state/page";
 import type {Page} from "../../state/page";
 import {toggled} from "../../state/state";
 import {onKeys} from "../../ui/keys";
@@ -105,7 +106,7 @@ function GraphCard({page, graph, found = null, fallback = -1, isInset, toggleFol
   const current = graph.nodes.findIndex(({selects}) => isSelected(page, selects));
   const chosen =
     current >= 0 ? current : graph.nodes.findIndex(({layers}) => layers.some((id) => page.chosen.has(id)));
-  const focus = chosen >= 0 && (!found?.size || found.has(chosen)) ? chosen : fallback;
+  const focus = chosen >= 0 ? chosen : fallback;
   return (
     <div class="card grows graph-card">
       <Sized
@@ -179,7 +180,7 @@ export function GraphView({page}: {page: Page}) {
           label="Search the graph"
           hint="Search, then Enter for the next"
           value={state.search}
-          onInput={(text) => page.adjust({search: text, ...(text.trim() && {camera: null})})}
+          onInput={(text) => page.adjust({search: text, ...(text.trim() && NOTHING_SELECTED)})}
           matches={found && matchesOf(found.matches)}
         />
         {report.profile.model && (

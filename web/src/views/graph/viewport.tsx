@@ -19,7 +19,7 @@ const SMALLEST_TEXT = 0.33;
 const LEGIBLE = 0.6;
 const CLOSE = 0.8;
 /** What the header, the toolbar and the margins take of the window. */
-const AROUND = {width: 42, height: 152};
+const AROUND = {width: 42, height: 187};
 
 function roomIn({width, height}: Size): Size {
   return {
@@ -41,7 +41,7 @@ export class Viewport extends Component<Props, Camera> {
   private region: Box = {x: 0, y: 0, width: 0, height: 0};
   /** Set while the camera is where this put it, and not the user. It then follows a change of size. */
   private isOnFocus = false;
-  private written: number[] | null = null;
+  private written?: number[];
   // For the window and not for this box, so that nodes do not jump when the detail pane opens.
   private readonly drawingOf = memo((graph: Graph) =>
     drawInColumns(

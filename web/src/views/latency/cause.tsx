@@ -14,8 +14,9 @@ const CAUSES: Record<string, string | undefined> = {
 };
 
 export function slowInference({profile, timings}: Report, id: number | null): SlowInference | undefined {
-  const timing = timings.findIndex(({slowest}) => id != null && slowest.includes(id));
-  return profile.trace?.engines[timing]?.slowest[timings[timing].slowest.indexOf(id as number)];
+  const places = timings.map(({slowest}) => slowest.findIndex(({inference}) => inference === id));
+  const timing = places.findIndex((place) => place >= 0);
+  return profile.trace?.engines[timing]?.slowest[places[timing]];
 }
 
 export function Cause({report, slow}: {report: Report; slow: SlowInference}) {

@@ -7,7 +7,7 @@ import {onKeys} from "../../ui/keys";
 import {classes} from "../../ui/parts";
 import type {Size} from "../../ui/sized";
 import {showTip} from "../../ui/tooltip";
-import {seriesLabel} from "./series";
+import {selectionKey, seriesLabel} from "./series";
 
 const FEW_POINTS = 200;
 
@@ -38,10 +38,11 @@ export function drawSeries(page: Page, series: Series, size: Size) {
       .filter((point) => point.value > series.outlier_above_ms === isOutlier)
       .map((point) => `M${point.x.toFixed(1)} ${point.y.toFixed(1)}h0`)
       .join("");
-  const selected = points.find((point) => point.id === page.state.inference);
+  const key = selectionKey(page.report, series);
+  const selected = points.find((point) => point.id === page.state[key]);
   const move = (direction: number) => {
     const next = points[selected ? points.indexOf(selected) + direction : 0];
-    if (next) page.adjust({inference: next.id});
+    if (next) page.adjust({[key]: next.id});
   };
   const isSparse = points.length <= FEW_POINTS;
   return (
@@ -53,7 +54,7 @@ export function drawSeries(page: Page, series: Series, size: Size) {
       aria-label={`${seriesLabel(page.report, series)} of each inference. Arrows select.`}
       onKeyDown={onKeys({ArrowRight: () => move(1), ArrowLeft: () => move(-1)})}
       onPointerMove={describe}
-      onClick={(event) => page.select({inference: nearest(event).id})}
+      onClick={(event) => page.select({[key]: nearest(event).id})}
     >
       <Axes x={x} y={y} size={size} title="Inference" />
       {isSparse && (

@@ -1,5 +1,6 @@
 import type {Spread} from "../../data/profile";
 import type {Report, Series} from "../../data/report";
+import {inferenceById} from "../timeline/events";
 
 const MEASURES = {latency: "Latency", gpu: "GPU latency", host: "With copies", layers: "Sum of layers"};
 
@@ -15,10 +16,22 @@ export function timingOf({profile}: Report, series: Series): number {
   return profile.trace?.engines.findIndex(({engine}) => engine === series.engine) ?? -1;
 }
 
-/** The figures that `--json` has for this series. Only a sum of layers has none there. */
+/** The figures that `--json` has for this series. A sum of layers has none there, nor has one GPU of several. */
 export function spreadOf(report: Report, series: Series): Spread {
+  if (series.gpu != null) return series.spread;
   const timing = report.profile.trace?.engines[timingOf(report, series)];
   const {host, gpu} = report.profile.latency.spread;
   const known = {latency: timing?.latency, gpu: timing ? timing.gpu : gpu, host, layers: null};
   return known[series.measure] ?? series.spread;
+}
+
+/** The part of the state that holds the selected inference of a series. */
+export function selectionKey(report: Report, series: Series): "inference" | "sample" {
+  return series.engine == null && report.timeline ? "sample" : "inference";
+}
+
+/** Whether an inference of the trace ran on the series' engine and GPU. */
+export function isOfSeries({timeline}: Report, id: number | null, {engine, gpu}: Series): boolean {
+  const inference = timeline && inferenceById(timeline, id);
+  return inference?.engine === engine && (gpu == null || inference.gpu === gpu);
 }

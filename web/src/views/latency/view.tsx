@@ -1,15 +1,15 @@
 import type {Series} from "../../data/report";
 import * as format from "../../format";
-import {ON_SELECTION} from "../../state/page";
 import type {Page} from "../../state/page";
 import {Count, Figure, Ms} from "../../ui/figures";
 import {Card, classes, Link, Menu, Segments, Stat} from "../../ui/parts";
 import {Prose} from "../../ui/prose";
 import {Ranking} from "../../ui/ranking";
 import {Sized} from "../../ui/sized";
+import {times, widened} from "../timeline/sight";
 import {Cause} from "./cause";
 import {drawHistogram, drawSeries} from "./charts";
-import {seriesLabel, spreadOf, timingOf} from "./series";
+import {isOfSeries, selectionKey, seriesLabel, spreadOf, timingOf} from "./series";
 
 const STATISTICS = ["median", "mean", "min", "p90", "p99", "max"] as const;
 
@@ -20,22 +20,27 @@ interface Props {
 
 function SeriesChoice({page, series}: Props) {
   const {report} = page;
-  const engines = [...new Set(report.series.flatMap(({engine}) => engine ?? []))];
-  const engine = series.engine ?? engines[0];
+  const sources = report.series.filter((one) => one.measure === "layers");
+  const isFrom = (source: Series) => (one: Series) => one.engine === source.engine && one.gpu === source.gpu;
+  const source = sources.find(isFrom(series)) ?? sources[0];
   const show = (one: Series) => page.select({series: report.series.indexOf(one)});
-  const showEngine = (id: number) => {
-    const own = report.series.filter((one) => one.engine === id);
+  const showSource = (chosen: Series) => {
+    const own = report.series.filter(isFrom(chosen));
     show(own.find(({measure}) => measure === series.measure) ?? own[0]);
   };
-  const offered = report.series.filter((one) => one.engine == null || one.engine === engine);
+  const titleOf = ({engine, gpu}: Series) =>
+    [gpu != null && `GPU ${gpu}`, report.engine_titles.length > 1 && report.engine_titles[engine ?? 0]]
+      .filter(Boolean)
+      .join(": ");
+  const offered = report.series.filter((one) => one.engine == null || isFrom(source)(one));
   return (
     <div class="toolbar">
-      {engines.length > 1 && (
-        <Menu<number>
+      {sources.length > 1 && (
+        <Menu<Series>
           label="Which engine"
-          options={engines.map((id) => [id, report.engine_titles[id]])}
-          value={engine}
-          onChange={showEngine}
+          options={sources.map((one) => [one, titleOf(one)])}
+          value={source}
+          onChange={showSource}
         />
       )}
       <Segments<Series>
@@ -48,7 +53,30 @@ function SeriesChoice({page, series}: Props) {
   );
 }
 
+function Gpus({page, series}: Props) {
+  const {report} = page;
+  if (series.gpu == null) return null;
+  return (
+    <Card title="By GPU" note="median, and 99th percentile" class="roomy">
+      <Ranking
+        items={report.series.filter(
+          ({engine, measure}) => engine === series.engine && measure === series.measure,
+        )}
+        rank={(one) => ({
+          name: `GPU ${one.gpu}`,
+          size: one.spread.median_ms,
+          value: <Ms of={one.spread} field="median_ms" basis="measured" />,
+          aside: <Ms of={one.spread} field="p99_ms" basis="measured" />,
+          isChosen: one === series,
+          onClick: () => page.select({series: report.series.indexOf(one)}),
+        })}
+      />
+    </Card>
+  );
+}
+
 function Outliers({page, series}: Props) {
+  const key = selectionKey(page.report, series);
   const note = (
     <span>
       <Count of={series} field="outlier_count" /> above{" "}
@@ -66,11 +94,15 @@ function Outliers({page, series}: Props) {
           value: <Ms of={outlier} field="ms" basis="measured" />,
           aside: <Figure of={outlier} field="excess_ms" as={format.signedMs} />,
           colour: "var(--slower)",
-          isChosen: page.state.inference === outlier.inference,
-          onClick: () => page.select({inference: outlier.inference}),
+          isChosen: page.state[key] === outlier.inference,
+          onClick: () => page.select({[key]: outlier.inference}),
         })}
       />
-      <p class="caption">Bars are the excess over the median.</p>
+      <p class="caption">
+        Bars are the excess over the median.
+        {series.outliers.length < series.outlier_count &&
+          ` Only the slowest ${format.count(series.outliers.length)} are listed.`}
+      </p>
     </Card>
   );
 }
@@ -78,19 +110,25 @@ function Outliers({page, series}: Props) {
 function Causes({page, series}: Props) {
   const {report} = page;
   const timing = timingOf(report, series);
-  const slowest = report.profile.trace?.engines[timing]?.slowest;
-  if (!slowest?.length) return null;
+  const slowest = (report.profile.trace?.engines[timing]?.slowest ?? [])
+    .map((slow, rank) => ({slow, ...report.timings[timing].slowest[rank]}))
+    .filter(({inference}) => series.gpu == null || isOfSeries(report, inference, series));
+  if (!slowest.length) return null;
   return (
-    <Card title="Why the slowest were slow" note="by latency">
-      {slowest.map((slow, rank) => {
-        const inference = report.timings[timing].slowest[rank];
+    <Card
+      title="Why the slowest were slow"
+      note={series.gpu == null ? "by latency" : "against the median of all GPUs"}
+    >
+      {slowest.map(({slow, inference, gap}) => {
+        // A gap lies before its layer, so the layer alone would leave it out of sight.
+        const atGap = gap && {measure: gap, time: times(widened({start: gap[0], end: gap[1]}, 0.3))};
         return (
           <div class={classes("entry", page.state.inference === inference && "chosen")}>
             <div>
               <b>
                 Inference {inference}, <Ms of={slow} field="latency_ms" basis="measured" />
               </b>
-              <Link onClick={() => page.select({view: "timeline", inference, layer: slow.layer})}>
+              <Link onClick={() => page.select({view: "timeline", inference, layer: slow.layer, ...atGap})}>
                 Show in Timeline
               </Link>
             </div>
@@ -126,10 +164,11 @@ function Shapes({page: {report}}: {page: Page}) {
 
 export function LatencyView({page}: {page: Page}) {
   const {report, state} = page;
-  const holdsSelected = (one: Series) => one.inferences.includes(state.inference ?? -1);
+  const holdsSelected = (one: Series) => isOfSeries(report, state.inference, one);
   const series = report.series[state.series ?? -1] ?? report.series.find(holdsSelected) ?? report.series[0];
+  const selected = state[selectionKey(report, series)];
   const spread = spreadOf(report, series);
-  const place = series.inferences.indexOf(state.inference ?? -1);
+  const place = series.inferences.indexOf(selected ?? -1);
   const beyond = series.histogram.beyond > 0 && (
     <span>
       <Count of={series.histogram} field="beyond" /> slower, off the scale
@@ -152,9 +191,9 @@ export function LatencyView({page}: {page: Page}) {
         <p class="caption" role="status">
           {place >= 0 && (
             <b>
-              Inference {state.inference} took <Ms of={series.ms} field={place} basis="measured" />.{" "}
+              Inference {selected} took <Ms of={series.ms} field={place} basis="measured" />.{" "}
               {series.engine != null && report.timeline && (
-                <Link onClick={() => page.select({view: "timeline", layer: null, ...ON_SELECTION})}>
+                <Link onClick={() => page.select({view: "timeline", inference: selected})}>
                   Show in Timeline
                 </Link>
               )}{" "}
@@ -167,6 +206,7 @@ export function LatencyView({page}: {page: Page}) {
         </p>
       </Card>
       <div class="cards">
+        <Gpus page={page} series={series} />
         <Causes page={page} series={series} />
         {series.outliers.length > 0 && <Outliers page={page} series={series} />}
         <Shapes page={page} />

@@ -1,5 +1,5 @@
 // Which rows the table has, and in what order.
-import type {Basis, Layer, Timed} from "../../data/profile";
+import type {Layer, Timed} from "../../data/profile";
 import type {Group, Report} from "../../data/report";
 import {layerTexts, matcher} from "../../search";
 import type {State} from "../../state/state";
@@ -11,14 +11,13 @@ export type Query = Pick<
 
 export interface LayerRow {
   layer: Layer;
-  /** Its own, or under a group what it gives to that. */
+  /** Its own, or what it gives to the group that it is listed under or filtered by. */
   time: Timed;
 }
 
 export interface GroupRow {
   group: Group;
   index: number;
-  /** Its own, or under a filter what the matches give to it. */
   time: Timed;
   matches: number;
   isOpen: boolean;
@@ -28,19 +27,7 @@ export type TableRow = LayerRow | GroupRow;
 
 type SortValue = string | number | null | undefined;
 
-const BASES: Basis[] = ["measured", "derived", "estimated"];
 const collator = new Intl.Collator("en", {numeric: true});
-
-/** The one sum that the page makes. A sum of layers with no times stays unknown. */
-function sumOfMatches(times: Timed[]): Timed {
-  const known = times.filter((time) => time.mean_ms != null);
-  const sum = (key: "mean_ms" | "share") =>
-    known.some((time) => time[key] != null)
-      ? known.reduce((total, time) => total + (time[key] ?? 0), 0)
-      : null;
-  const basis = BASES.filter((one) => known.some((time) => time.basis === one)).pop() ?? null;
-  return {mean_ms: sum("mean_ms"), share: sum("share"), basis};
-}
 
 function sortValue(row: TableRow, sort: Query["sort"]): SortValue {
   if (sort === "time") return row.time.mean_ms;
@@ -64,37 +51,58 @@ function sorted<Row extends TableRow>(rows: Row[], query: Query): Row[] {
   });
 }
 
-export function tableRows(report: Report, query: Query): {rows: TableRow[]; matches: number; sum: Timed} {
-  const {layers} = report.profile;
-  const holdsWords = matcher(query.filter);
-  const passing = new Set(
-    layers.filter(
-      (layer) =>
-        (query.type == null || layer.type === query.type) &&
-        (query.precision == null || layer.precision === query.precision) &&
-        (query.kind == null || layer.role === query.kind || layer.device === query.kind) &&
-        (query.engine == null || layer.engine === query.engine) &&
-        (!query.filter || holdsWords(layerTexts(report)[layer.id])),
-    ),
-  );
-  const found = {matches: passing.size, sum: sumOfMatches([...passing])};
-  if (!query.by)
-    return {
-      ...found,
-      rows: sorted(
-        [...passing].map((layer) => ({layer, time: layer})),
-        query,
-      ),
-    };
+/** The module that a search names in full, with dots or as a node's path has it. */
+function moduleNamed({modules}: Report, search: string): Group | undefined {
+  const plain = (name: string) =>
+    name
+      .trim()
+      .toLowerCase()
+      .replace(/^\/|\/$/g, "")
+      .replace(/\//g, ".");
+  const wanted = plain(search);
+  return wanted ? modules.find(({name}) => plain(name) === wanted) : undefined;
+}
+
+function membersOf({profile: {layers}}: Report, group: Group): LayerRow[] {
+  const parts = new Map(group.partial.map((part) => [part.layer, part]));
+  return group.layers.map((id) => ({layer: layers[id], time: parts.get(id) ?? layers[id]}));
+}
+
+interface Table {
+  rows: TableRow[];
+  matches: number;
+  /** Set if the filters ask for exactly one of the core's groups. Other matches have no total, as a layer's time can be shared. */
+  group?: Group;
+}
+
+export function tableRows(report: Report, query: Query): Table {
+  const module = moduleNamed(report, query.filter);
+  const words = module ? "" : query.filter.trim();
+  const asked = [
+    ...(module ? [module] : []),
+    ...(["type", "precision"] as const)
+      .filter((by) => query[by] != null)
+      .map((by) => report.groupings[by].find(({name}) => name === query[by])),
+  ];
+  const inAsked = asked.map((group) => new Set(group?.layers));
+  const holdsWords = matcher(words);
+  const passes = ({layer}: LayerRow) =>
+    inAsked.every((ids) => ids.has(layer.id)) &&
+    (query.kind == null || layer.role === query.kind || layer.device === query.kind) &&
+    (query.engine == null || layer.engine === query.engine) &&
+    (!words || holdsWords(layerTexts(report)[layer.id]));
+  const only =
+    asked.length === 1 && !words && query.kind == null && query.engine == null ? asked[0] : undefined;
+  const passing = only
+    ? membersOf(report, only)
+    : report.profile.layers.map((layer) => ({layer, time: layer})).filter(passes);
+  const found = {matches: passing.length, group: only};
+  if (!query.by) return {...found, rows: sorted(passing, query)};
 
   const groups = report.groupings[query.by].flatMap((group, index) => {
-    const parts = new Map(group.partial.map((part) => [part.layer, part]));
-    const members = group.layers
-      .filter((id) => passing.has(layers[id]))
-      .map((id) => ({layer: layers[id], time: parts.get(id) ?? layers[id]}));
-    const time = members.length < group.layers.length ? sumOfMatches(members.map((one) => one.time)) : group;
+    const members = membersOf(report, group).filter(passes);
     const isOpen = query.open?.has(index) ?? false;
-    return members.length ? [{group, index, time, matches: members.length, isOpen, members}] : [];
+    return members.length ? [{group, index, time: group, matches: members.length, isOpen, members}] : [];
   });
   return {
     ...found,

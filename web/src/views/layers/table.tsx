@@ -75,8 +75,9 @@ function groupCells({group, time, matches, isOpen}: GroupRow, mostMs: number) {
     name: [
       <b class="name">{format.shortened(group.name, 400)}</b>,
       <span class="muted size">
-        {matches < group.layers.length && `${format.count(matches)} of `}
         <Count of={group} field="layers" noun="layer" />
+        {matches < group.layers.length &&
+          `, of which ${format.count(matches)} match${matches === 1 ? "es" : ""}`}
       </span>,
     ],
     time: [
@@ -208,7 +209,6 @@ export class LayerTable extends Component<Props, State> {
                 class={classes(
                   "row",
                   !isLayer && "group",
-                  !isLayer && row.time !== row.group && "matches",
                   isChosen && "chosen",
                   first + offset === cursor && "cursor",
                 )}

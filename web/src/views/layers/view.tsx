@@ -1,6 +1,6 @@
 import {useMemo} from "preact/hooks";
-import type {Layer} from "../../data/profile";
 import {GROUPINGS} from "../../data/report";
+import type {Report} from "../../data/report";
 import * as format from "../../format";
 import type {Page} from "../../state/page";
 import type {State} from "../../state/state";
@@ -12,21 +12,20 @@ import {Sized} from "../../ui/sized";
 import {tableRows} from "./rows";
 import {LayerTable} from "./table";
 
-const filterValues = memo((layers: Layer[]) => {
-  const distinct = (values: (string | null)[]) => [...new Set(values)].filter(Boolean).sort() as string[];
+const filterValues = memo(({groupings, profile: {layers}}: Report) => {
+  const kinds = layers.flatMap((layer) =>
+    layer.device === "gpu" ? [layer.role] : [layer.role, layer.device],
+  );
   return {
-    type: distinct(layers.map((layer) => layer.type)),
-    precision: distinct(layers.map((layer) => layer.precision)),
-    kind: distinct(layers.flatMap((layer) => [layer.role, layer.device === "gpu" ? null : layer.device])),
+    type: groupings.type.map(({name}) => name).sort(),
+    precision: groupings.precision.map(({name}) => name).sort(),
+    kind: [...new Set(kinds)].sort(),
   };
 });
 
 function Filter({page, by}: {page: Page; by: "type" | "precision" | "kind"}) {
   const chosen = page.state[by];
-  const values = new Set([
-    ...filterValues(page.report.profile.layers)[by],
-    ...(chosen == null ? [] : [chosen]),
-  ]);
+  const values = new Set([...filterValues(page.report)[by], ...(chosen == null ? [] : [chosen])]);
   if (values.size < 2 && chosen == null) return null;
   return (
     <Menu<string | null>
@@ -43,7 +42,7 @@ export function LayersView({page}: {page: Page}) {
   const {profile} = report;
   const {filter, type, precision, kind, engine, by, sort, reversed, open} = state;
   const query = {filter, type, precision, kind, engine, by, sort, reversed, open};
-  const {rows, matches, sum} = useMemo(() => tableRows(report, query), Object.values(query));
+  const {rows, matches, group} = useMemo(() => tableRows(report, query), Object.values(query));
   return (
     <div class="sheet fills">
       <div class="toolbar">
@@ -76,15 +75,19 @@ export function LayersView({page}: {page: Page}) {
         <span class="status" role="status">
           {matches < profile.layers.length && `${format.count(matches)} of `}
           <Count of={profile} field="layers" noun="layer" />
-          {sum.mean_ms != null && " · "}
-          {sum.mean_ms != null &&
-            (matches < profile.layers.length ? (
-              <b class="matches">
-                <Time of={sum} /> · <Share of={sum} />
-              </b>
-            ) : (
-              <Ms of={profile} field="total_ms" basis={report.total_basis} />
-            ))}
+          {group?.mean_ms != null ? (
+            <b>
+              {" · "}
+              <span class="name">{format.shortened(group.name, 40)}</span>: <Time of={group} /> ·{" "}
+              <Share of={group} />
+            </b>
+          ) : (
+            matches === profile.layers.length &&
+            profile.total_ms != null && [
+              " · ",
+              <Ms of={profile} field="total_ms" basis={report.total_basis} />,
+            ]
+          )}
         </span>
       </div>
       <Sized class="card grows" draw={(size) => <LayerTable page={page} rows={rows} {...size} />} />

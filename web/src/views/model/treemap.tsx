@@ -5,13 +5,16 @@ import type {Timed} from "../../data/profile";
 import type {Report} from "../../data/report";
 import {isLeftovers} from "../../data/rows";
 import * as format from "../../format";
-import {briefName} from "../../names";
+import {briefName, fittedName} from "../../names";
+import {range} from "../../state/groups";
 import type {Page} from "../../state/page";
 import {Share, Time} from "../../ui/figures";
 import {memo} from "../../ui/memo";
+import {OneStop} from "../../ui/one-stop";
 import {Card, classes, HeatKey, NoTimes} from "../../ui/parts";
 import {Sized} from "../../ui/sized";
 import type {Size} from "../../ui/sized";
+import {firstThatFits} from "../../ui/text-width";
 import {PrecisionKey} from "../tuning/precisions";
 
 const WHOLE_MODEL = -1;
@@ -20,6 +23,9 @@ const LEVELS_SHOWN = 5;
 /** A module with this much of its parent's time is all but the same thing. */
 const NEARLY_ALL = 0.75;
 const HEADER = 22;
+const PADDING = 6;
+const FEWEST_LETTERS = 5;
+const LONGEST_NAME = 80;
 
 /** A module, or with `isOwn` the part of it that is in none of its children. */
 interface Tile {
@@ -139,9 +145,21 @@ function tint(report: Report, node: Placed): string {
   return `var(--tint${(branch.parent?.children ?? []).indexOf(branch) % TINTS})`;
 }
 
-/** Sibling modules differ at the end of their names, and layers at the start. */
-function tileName({label, layer}: Tile, width: number): string {
-  return layer == null ? format.tail(label, Math.floor((width - 12) / 7.4)) : briefName(label, width / 7);
+/** A name is cut only between its parts, or far enough in to leave a word. Sibling modules differ at the end, and layers at the start. */
+function tileName({label, layer}: Tile, width: number): string | undefined {
+  const ends = [...label.matchAll(/[./](?=.*[a-z])/gi)].map(({index}) => `…${label.slice(index + 1)}`);
+  const whole =
+    layer == null
+      ? [label, ...ends]
+      : [briefName(label, width / 7), fittedName(label, Math.floor(width / 8))];
+  const last = layer == null ? (ends.pop()?.slice(1) ?? label) : whole[0].replace(/^…/, "");
+  const starts = range(FEWEST_LETTERS, Math.min(last.length, LONGEST_NAME)).map((length) =>
+    format.clipped(last, length + 1),
+  );
+  const telling = [...whole, ...starts.reverse()].filter(
+    (text) => !text.includes("…") || text.length > FEWEST_LETTERS,
+  );
+  return firstThatFits([...telling, last], width - 2 * PADDING, "600 12px");
 }
 
 function TileButton({page, node}: {page: Page; node: Placed}) {
@@ -161,6 +179,7 @@ function TileButton({page, node}: {page: Page; node: Placed}) {
   const name =
     format.shortened(tile.layer == null ? module.name : tile.label, 240) +
     (tile.isOwn ? ", outside its submodules" : "");
+  const shownName = height > 20 && tileName(tile, width);
   const heat = tile.layer != null && layerColourName(report.profile.layers[tile.layer], hottestMs);
   const colours = heat
     ? `--tint:var(--ink);background-color:var(--${heat});color:var(--${heat}-ink)`
@@ -178,13 +197,11 @@ function TileButton({page, node}: {page: Page; node: Placed}) {
       aria-label={`${name}, ${format.timed(time)}`}
       onClick={choose}
     >
-      {width > Math.min(56, 14 + 7 * tile.label.length) && height > 20 && (
-        <b class="name">{tileName(tile, width)}</b>
-      )}
-      {(node.children ? width > 7 * tile.label.length + 90 : width > 84 && height > 40) && (
+      {shownName && <b class="name">{shownName}</b>}
+      {(node.children ? width > 8 * tile.label.length + 95 : width > 84 && height > 40) && (
         <span>
           <Time of={time} />
-          {width > (node.children ? 7 * tile.label.length + 150 : 140) && (
+          {width > (node.children ? 8 * tile.label.length + 160 : 140) && (
             <>
               {" "}
               · <Share of={time} />
@@ -226,10 +243,13 @@ export function ModuleTreemap({page}: {page: Page}) {
     );
   }
   const quantization = quantizationOf(report);
-  const tiles = (size: Size) =>
-    placeTiles(report, state.module ?? WHOLE_MODEL, size).map((node) => (
-      <TileButton page={page} node={node} />
-    ));
+  const tiles = (size: Size) => (
+    <OneStop>
+      {placeTiles(report, state.module ?? WHOLE_MODEL, size).map((node) => (
+        <TileButton page={page} node={node} />
+      ))}
+    </OneStop>
+  );
   return (
     <Card title="Time by module" note={<Breadcrumb page={page} />}>
       <Sized class="treemap" draw={tiles} />

@@ -11,10 +11,12 @@ import {toggled} from "../../state/state";
 import {Count, Ms, Share, Time} from "../../ui/figures";
 import {Icon} from "../../ui/icons";
 import {onKeys} from "../../ui/keys";
+import {OneStop} from "../../ui/one-stop";
 import {Bar, classes} from "../../ui/parts";
 import {Evidence, isUnsure} from "./evidence";
 
-const COMFORTABLE_ROWS = 48;
+const COMFORTABLE_ROWS = 16;
+const MOST_OF_THE_TIME = 0.5;
 const NAME_ROOM = 90;
 
 interface Branch {
@@ -51,22 +53,36 @@ function holdsChosen({report, chosen, chosenRows}: Page, {layers, steps}: Member
   return steps.some(([layer, step]) => chosenRows.has(rowAt(report, layer, step)));
 }
 
-/** The slowest modules, while their rows fit on a few screens, and the way down to a selected kernel. */
-function usuallyExpanded(page: Page, modules: RegionModule[], roots: Branch[]): Set<number> {
+/** The slowest modules, while their rows fit on a screen. Kernels stay closed, unless most of the time is beside them. */
+function usuallyExpanded(modules: RegionModule[], roots: Branch[]): Set<number> {
   const expanded = new Set<number>();
-  const isOneRow = page.state.layer != null && page.chosenRows.size <= 2;
   const waiting = [...roots];
   for (let rows = roots.length; waiting.length;) {
     waiting.sort((a, b) => (modules[a.id].mean_ms ?? 0) - (modules[b.id].mean_ms ?? 0));
     const {id, children} = waiting.pop() as Branch;
-    const added = children.length + kernelsUnder(modules[id], children).length;
-    if (rows + added > COMFORTABLE_ROWS && expanded.size && !(isOneRow && holdsChosen(page, modules[id])))
-      continue;
+    const {kernels, share} = modules[id];
+    const added = children.length + kernels.length;
+    const isNeeded = Number(share) > MOST_OF_THE_TIME && (children.length > 0 || roots.length === 1);
+    if (!isNeeded && (kernels.length > 0 || rows + added > COMFORTABLE_ROWS)) continue;
     rows += added;
     expanded.add(id);
     waiting.push(...children);
   }
   return expanded;
+}
+
+/** The modules on the way down to a selected kernel. */
+function wayToChosen(page: Page, modules: RegionModule[]): number[] {
+  const isOneRow = page.state.layer != null && page.chosenRows.size <= 2;
+  return isOneRow ? [...modules.keys()].filter((id) => holdsChosen(page, modules[id])) : [];
+}
+
+function focusParent(): void {
+  const level = (row: Element) => Number(row.getAttribute("aria-level"));
+  const own = document.activeElement as Element;
+  let row = own.previousElementSibling;
+  while (row && level(row) >= level(own)) row = row.previousElementSibling;
+  (row as HTMLElement | null)?.focus();
 }
 
 export function ModuleTree({
@@ -80,7 +96,8 @@ export function ModuleTree({
 }) {
   const {state} = page;
   const roots = branchesOf(modules);
-  const expanded = state.expanded ?? usuallyExpanded(page, modules, roots);
+  const expanded =
+    state.expanded ?? new Set([...usuallyExpanded(modules, roots), ...wayToChosen(page, modules)]);
   const mostMs = largest(roots, ({id}) => modules[id].mean_ms);
   const figures = (time: Timed, colour: string) => (
     <>
@@ -111,6 +128,7 @@ export function ModuleTree({
           class={classes("branch kernel", isUnsure(kernel.placed_by) && "unsure", isChosen && "chosen")}
           style={`--depth:${depth}`}
           onClick={() => page.select({...(isOneRow ? {layer, step} : {group}), expanded})}
+          onKeyDown={onKeys({ArrowLeft: focusParent})}
         >
           <span class="label">
             <code class="name" data-tip={format.shortened(kernel.name, 400)}>
@@ -154,7 +172,10 @@ export function ModuleTree({
             ? toggle()
             : page.select({group, expanded: new Set([...expanded, id])})
         }
-        onKeyDown={onKeys({[isOpen ? "ArrowLeft" : "ArrowRight"]: toggle})}
+        onKeyDown={onKeys({
+          ArrowLeft: isOpen ? toggle : focusParent,
+          ArrowRight: isOpen || isLeaf ? undefined : toggle,
+        })}
       >
         <span class="label">
           <span class="toggle">{!isLeaf && <Icon name={isOpen ? "down" : "next"} />}</span>
@@ -179,16 +200,9 @@ export function ModuleTree({
       : [row];
   };
 
-  const focus = (side: "nextElementSibling" | "previousElementSibling") => () =>
-    (document.activeElement?.[side] as HTMLElement | null)?.focus();
   return (
-    <div
-      class="tree"
-      role="tree"
-      aria-label="Modules and kernels"
-      onKeyDown={onKeys({ArrowDown: focus("nextElementSibling"), ArrowUp: focus("previousElementSibling")})}
-    >
+    <OneStop class="tree" role="tree" aria-label="Modules and kernels">
       {roots.flatMap((root) => moduleRows(root, 0))}
-    </div>
+    </OneStop>
   );
 }

@@ -1,10 +1,11 @@
-import {useLayoutEffect, useMemo} from "preact/hooks";
+import {useMemo} from "preact/hooks";
 import type {Regions} from "../../data/report";
 import {finestRows} from "../../data/rows";
 import type {Page} from "../../state/page";
 import {Count, Share, Time} from "../../ui/figures";
 import {Card, classes, HeatKey, Segments} from "../../ui/parts";
 import {Prose} from "../../ui/prose";
+import {useReveal} from "../../ui/reveal";
 import {Strip} from "../strip";
 import {Evidence, isUnsure} from "./evidence";
 import {ModuleTree} from "./tree";
@@ -48,7 +49,7 @@ export function RegionsView({page}: {page: Page}) {
   const hasKernels = rows.some(({row, step}) => step != null || !row.name.startsWith("{"));
   const hasRepeats = regions.folded.some(({repeats}) => repeats > 1);
   const kind = state.each ? "unfolded" : "folded";
-  useLayoutEffect(() => document.querySelector(".branch.chosen")?.scrollIntoView({block: "center"}), []);
+  useReveal(page, ".branch.chosen");
   const folding = hasRepeats && (
     <Segments<boolean>
       label="Repeated blocks"
@@ -68,7 +69,12 @@ export function RegionsView({page}: {page: Page}) {
       >
         {hasKernels && Boolean(report.profile.total_ms) && (
           <>
-            <Strip page={page} rows={rows} isGuess={({row}) => isUnsure(row.placed_by)} />
+            <Strip
+              page={page}
+              also={{expanded: null}}
+              rows={rows}
+              isGuess={({row}) => isUnsure(row.placed_by)}
+            />
             <div class="legend">
               <span class="lead">
                 Each kernel's time is measured. Hatched: which nodes it belongs to is inferred or guessed.
@@ -86,11 +92,11 @@ export function RegionsView({page}: {page: Page}) {
         )}
       </Card>
       <Card title="By module, then kernel" note={folding}>
-        <ModuleTree page={page} modules={regions[kind]} kind={kind} />
-        <p class="caption">
+        <p class="legend">
           Solid bars are measured. Dotted times and outlined bars are derived; ≈ and hatching mark estimates.
           A module's time includes what it runs outside the ForeignNode.
         </p>
+        <ModuleTree page={page} modules={regions[kind]} kind={kind} />
       </Card>
     </div>
   );

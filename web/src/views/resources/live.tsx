@@ -1,6 +1,6 @@
 // The tensors alive as an inference goes on.
 import {origin} from "../../data/origin";
-import type {LiveMemory} from "../../data/resources";
+import type {LiveMemory} from "../../data/profile";
 import * as format from "../../format";
 import type {Page} from "../../state/page";
 import {Axes, MARGIN, xAxis, yAxis} from "../../ui/axes";

@@ -1,6 +1,5 @@
-import type {Basis} from "../../data/profile";
+import type {Basis, Energy, LiveMemory, Memory, MemorySize} from "../../data/profile";
 import type {Report} from "../../data/report";
-import type {Energy, LiveMemory, Memory, MemorySize} from "../../data/resources";
 import {finestRows} from "../../data/rows";
 import * as format from "../../format";
 import type {Page} from "../../state/page";
@@ -72,7 +71,11 @@ function AtThePeak({page, live}: {page: Page; live: LiveMemory}) {
           items={live.tensors}
           full={live.peak_bytes}
           rank={(tensor) => ({
-            name: tensor.name,
+            // TensorRT names a reformat's tensor after the layer that it serves, which did not write it.
+            name: tensor.name.startsWith("Reformatted ")
+              ? `Output of ${page.report.profile.layers[tensor.layer].title}`
+              : tensor.name,
+            tip: format.shortened(tensor.name, 240),
             size: tensor.bytes,
             value: <Figure of={tensor} field="bytes" as={roughBytes} />,
             basis: "estimated",

@@ -7,14 +7,14 @@ import * as format from "../../format";
 import {fittedName} from "../../names";
 import type {Page} from "../../state/page";
 import {onKeys} from "../../ui/keys";
-import {around, labelPlacer} from "../../ui/labels";
+import {around, labelPlacer, PointName} from "../../ui/labels";
 import {classes} from "../../ui/parts";
 import type {Size} from "../../ui/sized";
 import {pointsOf} from "./points";
 import type {Point, Roof} from "./points";
 
 const MARGIN = {top: 12, right: 8, bottom: 42, left: 70};
-const NAMED_POINTS = 10;
+const NAMED_POINTS = 5;
 const NARROW = 500;
 const CHARACTER_WIDTH = 6.8;
 const SLOPE_PIECES = 40;
@@ -102,6 +102,8 @@ export function drawRoof(page: Page, roof: Roof, size: Size) {
   const hasChosen = pointsOf(page.report).some(({row}) => page.chosenRows.has(row));
   const current = points.findIndex(({layer, step}) => layer === page.state.layer && step === page.state.step);
   const named = new Set([current, ...points.slice(0, NAMED_POINTS).keys()].filter((at) => at >= 0));
+  const isChosen = ([, {row}]: [number, Point]) => Number(page.chosenRows.has(row));
+  const slowestLast = [...points.entries()].reverse().sort((a, b) => isChosen(a) - isChosen(b));
   const move = (to: number) => points[to] && page.adjust({layer: points[to].layer, step: points[to].step});
 
   return (
@@ -146,7 +148,7 @@ export function drawRoof(page: Page, roof: Roof, size: Size) {
           <tspan {...origin(ceiling, "operations_per_s")}>{format.operations(peak)}</tspan>/s
         </text>
       )}
-      {points.map(({row, layer, step, work, rate}, at) => (
+      {slowestLast.map(([at, {row, layer, step, work, rate}]) => (
         <path
           class={classes(
             "point",
@@ -164,13 +166,7 @@ export function drawRoof(page: Page, roof: Roof, size: Size) {
       {[...named].map((at) => {
         const name = fittedName(points[at].row.title, width > NARROW ? 28 : 18);
         const centre = place({...spots[at], radius: 1.25 * spots[at].radius}, CHARACTER_WIDTH * name.length);
-        return (
-          centre && (
-            <text class="point-name name" {...centre} dy="0.32em" text-anchor="middle">
-              {name}
-            </text>
-          )
-        );
+        return centre && <PointName label={centre} name={name} />;
       })}
     </svg>
   );

@@ -1,5 +1,5 @@
 // What the GPU's hardware counters measured.
-import type {Counters} from "../../data/resources";
+import type {Counters} from "../../data/profile";
 import * as format from "../../format";
 import {briefName} from "../../names";
 import type {Page} from "../../state/page";

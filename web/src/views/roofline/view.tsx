@@ -7,6 +7,7 @@ import {Card, classes} from "../../ui/parts";
 import type {Missing} from "../../ui/parts";
 import {Prose} from "../../ui/prose";
 import {Ranking, rowRank} from "../../ui/ranking";
+import {useReveal} from "../../ui/reveal";
 import {Sized} from "../../ui/sized";
 import {drawRoof, mark} from "./chart";
 import {CountersCard} from "./counters";
@@ -30,6 +31,10 @@ export function missingForRoofline(report: Report): Missing | null {
     remedy: "Add trtexec's log, which describes the GPU, or name it:",
     command: 'layerscope report FILE... --gpu "RTX 3090" -o report.html',
   };
+}
+
+export function showsInRoofline({report, chosenRows}: Page): boolean {
+  return workingRows(report).some(({row}) => chosenRows.has(row) && (row.counters ?? row.work?.intensity));
 }
 
 function Limits({page}: {page: Page}) {
@@ -65,6 +70,7 @@ function Limits({page}: {page: Page}) {
 export function RooflineView({page}: {page: Page}) {
   const {report} = page;
   const gpu = report.profile.roofline;
+  useReveal(page, ".chosen:focus", "section:has(> .roofline .chosen)", ".chosen");
   if (!gpu || !pointsOf(report).length)
     return (
       <div class="sheet">

@@ -126,12 +126,19 @@ export function TimelineChart({page, width, found}: Pick<Picture, "page" | "widt
 
   const drag = useRef<{x: number; time: number; hasMoved: boolean} | null>(null);
   const [dragged, setDragged] = useState<Stretch | null>(null);
+  const fingerX = useRef<number | null>(null);
   const onPointerDown = (event: PointerEvent) => {
+    fingerX.current = dragPans && event.pointerType === "touch" && event.isPrimary ? event.clientX : null;
     const measures = event.button === 0 && event.isPrimary && !isPanning(event, dragPans);
     drag.current = measures ? {x: event.offsetX, time: snapped(event), hasMoved: false} : null;
     if (measures) canvas.current?.setPointerCapture(event.pointerId);
   };
   const onPointerMove = (event: PointerEvent) => {
+    if (fingerX.current != null && event.pointerType === "touch") {
+      zoomer.current?.panBy(event.clientX - fingerX.current, 0);
+      fingerX.current = event.clientX;
+      return;
+    }
     const from = drag.current;
     if (from && event.buttons && (from.hasMoved ||= Math.abs(event.offsetX - from.x) > REACH_PIXELS)) {
       const time = snapped(event);

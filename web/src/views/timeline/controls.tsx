@@ -63,7 +63,7 @@ export function InferenceChoice({page}: {page: Page}) {
     if (box.current) box.current.value = String(inference ?? "");
   }, [inference]);
   if (!inferences.length) return null;
-  const show = (id: number | undefined) => id !== undefined && page.select({layer: null, inference: id});
+  const show = (id: number | undefined) => id !== undefined && page.select({inference: id});
   const step = (direction: number) => () => {
     const middle = time ? (time[0] + time[1]) / 2 : 0;
     const current = inferences.findIndex((one) =>

@@ -12,6 +12,7 @@ import type {Events} from "./events";
 
 /** What would hide or be hidden goes in rows of its own, up to this many. */
 const MOST_ROWS = 12;
+const MOST_INFERENCE_ROWS = 64;
 
 export interface Span {
   name: string;
@@ -47,13 +48,15 @@ function packed(
   startOf: (id: number) => number,
   endOf: (id: number) => number,
 ): Track[] {
+  // On a recent GPU, each kernel starts a little before the last one ends. Inferences that overlap do run at once.
+  const [leeway, mostRows] = look.kind === "inference" ? [0.02, MOST_INFERENCE_ROWS] : [0.5, MOST_ROWS];
   const rows: number[][] = [[]];
   const [rowEnds, rowLengths] = [[-Infinity], [0]];
   for (let at = 0; at < ids.length; at++) {
     const [start, end] = [startOf(ids[at]), endOf(ids[at])];
     let row = 0;
-    // On a recent GPU, each kernel starts a little before the last one ends.
-    while (row < MOST_ROWS - 1 && rowEnds[row] - start > Math.min(end - start, rowLengths[row]) / 2) row++;
+    while (row < mostRows - 1 && rowEnds[row] - start > leeway * Math.min(end - start, rowLengths[row]))
+      row++;
     (rows[row] ??= []).push(ids[at]);
     rowEnds[row] = end;
     rowLengths[row] = end - start;
@@ -115,7 +118,7 @@ function inferenceTracks(report: Report, {inferences}: Timeline): Track[] {
         .filter(Boolean)
         .join(" · "),
       about: [`${PHASE_NAMES[phase] ?? phase} · ${latency}`, title],
-      selects: {layer: null, inference: id},
+      selects: {inference: id},
     };
   };
   const colour = (place: number) => inferences[place].phase;

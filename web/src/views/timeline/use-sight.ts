@@ -43,7 +43,8 @@ export function useSight(page: Page, canvas: RefObject<HTMLCanvasElement>, width
     own.behaviour.scaleExtent([1, Math.max(1, traceEnd / SHORTEST_VIEW_NS)]).filter((event: Event) => {
       if (event instanceof WheelEvent) return !isSideways(event);
       if (event instanceof MouseEvent) return isPanning(event, latest.current.dragPans);
-      return latest.current.dragPans || (event as TouchEvent).touches.length > 1;
+      // D3 would keep one finger from scrolling the page, so the chart pans by that itself.
+      return (event as TouchEvent).touches.length > 1;
     });
     const onWheel = (event: WheelEvent) => {
       if (!isSideways(event)) return;

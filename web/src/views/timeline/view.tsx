@@ -15,8 +15,15 @@ import {findEvents} from "./find";
 const MOST_BREAKDOWNS = 16;
 
 function Kernels({page, trace}: {page: Page; trace: Trace}) {
+  const hasBuild = trace.phases.some(({kind}) => kind === "build");
   return (
     <Card title="Kernels" note="total time and calls over the whole trace, warm-up included" class="roomy">
+      {hasBuild && (
+        <p class="notice">
+          This trace includes a build. The kernels that the builder tried are counted too, and those that no
+          layer launches are grey.
+        </p>
+      )}
       <Ranking
         items={trace.kernels}
         rank={(kernel, index) => ({
@@ -24,7 +31,7 @@ function Kernels({page, trace}: {page: Page; trace: Trace}) {
           size: kernel.sum_ms,
           value: <Ms of={kernel} field="sum_ms" basis="measured" />,
           aside: <Figure of={kernel} field="calls" as={(calls) => `${format.count(calls)}×`} />,
-          colour: "var(--kernel)",
+          colour: hasBuild && !kernel.layers.length ? "var(--neutral)" : "var(--kernel)",
           isCode: true,
           isChosen: page.state.find === kernel.name,
           onClick: () => {

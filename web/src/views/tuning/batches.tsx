@@ -1,4 +1,4 @@
-import type {BatchPoint} from "../../data/trials";
+import type {BatchPoint} from "../../data/profile";
 import * as format from "../../format";
 import {Curves} from "../../ui/curves";
 import {Figure, Ms} from "../../ui/figures";

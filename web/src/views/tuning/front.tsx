@@ -1,11 +1,11 @@
 // The engines that a search for a precision leaves to choose among.
 import {largest, precisionColour} from "../../colours";
-import type {Trial, Tuning} from "../../data/trials";
+import type {Trial, Tuning} from "../../data/profile";
 import * as format from "../../format";
 import type {Page} from "../../state/page";
 import {Axes, MARGIN, xAxis, yAxis} from "../../ui/axes";
 import {Figure, Ms} from "../../ui/figures";
-import {around, labelPlacer} from "../../ui/labels";
+import {around, labelPlacer, PointName} from "../../ui/labels";
 import {Card, classes, Link, Precision} from "../../ui/parts";
 import {Sized} from "../../ui/sized";
 import type {Size} from "../../ui/sized";
@@ -91,11 +91,7 @@ function drawFront(page: Page, tuning: Tuning, limit: number, size: Size) {
               onClick={() => page.select({trial: trial.id})}
               onKeyDown={({key}) => key === "Enter" && page.select({trial: trial.id})}
             />
-            {label && (
-              <text class="point-name" {...label} dy="0.32em" text-anchor="middle">
-                {name}
-              </text>
-            )}
+            {label && <PointName label={label} name={name} />}
           </g>
         );
       })}

@@ -1,6 +1,6 @@
 // Each convolution and matrix multiplication of a quantised engine, in the model's order, with its type.
 import {precisionColour} from "../../colours";
-import type {NodeChoice, Quantization, Trial} from "../../data/trials";
+import type {NodeChoice, Quantization, Trial} from "../../data/profile";
 import * as format from "../../format";
 import {Card, classes, Swatch} from "../../ui/parts";
 

@@ -1,5 +1,5 @@
 import {useRef, useState} from "preact/hooks";
-import type {Reproduction} from "../../data/trials";
+import type {Reproduction} from "../../data/profile";
 import {Icon} from "../../ui/icons";
 import {Card} from "../../ui/parts";
 import {Command} from "../../ui/prose";

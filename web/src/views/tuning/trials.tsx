@@ -1,10 +1,11 @@
 // The trials as a tree: each was built on its parent, and timed in turns with it.
 import {largest} from "../../colours";
-import type {Accuracy, Trial, Tuning} from "../../data/trials";
+import type {Accuracy, Trial, Tuning} from "../../data/profile";
 import * as format from "../../format";
 import type {Page} from "../../state/page";
 import {Figure, Ms} from "../../ui/figures";
 import {Icon} from "../../ui/icons";
+import {OneStop} from "../../ui/one-stop";
 import {classes} from "../../ui/parts";
 import {Prose} from "../../ui/prose";
 import {CheckInWords, Culprits, Outputs} from "../accuracy/check";
@@ -12,11 +13,16 @@ import {CheckInWords, Culprits, Outputs} from "../accuracy/check";
 const VERDICTS: Record<string, [text: string, tone: string] | undefined> = {
   planned: ["Planned", ""],
   kept: ["Kept", "good"],
-  "no-gain": ["No gain", ""],
   inaccurate: ["Inaccurate", "bad"],
   failed: ["Failed", "bad"],
   "not-applicable": ["Not applicable", ""],
 };
+
+function verdictOf({verdict, gain_ms, margin_ms}: Trial): [text: string, tone: string] {
+  if (verdict !== "no-gain") return VERDICTS[verdict] ?? [verdict, ""];
+  if (Math.abs(gain_ms ?? 0) <= (margin_ms ?? 0)) return ["No gain", ""];
+  return [Number(gain_ms) < 0 ? "Slower" : "Gain too small", ""];
+}
 
 interface Branch {
   trial: Trial;
@@ -104,7 +110,7 @@ export function TrialTree({page, tuning}: {page: Page; tuning: Tuning}) {
   const mostMs = largest(tuning.trials, (trial) => trial.interval_ms?.[1] ?? trial.gpu_ms);
   const errorTitle = tuning.trials[0].accuracy?.metric ? "Drop, %" : "Error";
   return (
-    <div class="trials">
+    <OneStop class="trials">
       <div class="trial heading" aria-hidden="true">
         <span>Change</span>
         <span />
@@ -116,7 +122,7 @@ export function TrialTree({page, tuning}: {page: Page; tuning: Tuning}) {
       </div>
       {depthFirst(tuning.trials, null, []).map(({trial, goesOn}) => {
         const isOpen = page.state.trial === trial.id;
-        const [verdict, tone] = VERDICTS[trial.verdict] ?? [trial.verdict, ""];
+        const [verdict, tone] = verdictOf(trial);
         return (
           <>
             <button
@@ -166,6 +172,6 @@ export function TrialTree({page, tuning}: {page: Page; tuning: Tuning}) {
           </>
         );
       })}
-    </div>
+    </OneStop>
   );
 }

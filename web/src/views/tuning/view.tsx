@@ -1,4 +1,4 @@
-import type {Trial, Tuning} from "../../data/trials";
+import type {Trial, Tuning} from "../../data/profile";
 import * as format from "../../format";
 import type {Page} from "../../state/page";
 import {Count, Figure, Ms} from "../../ui/figures";
@@ -63,10 +63,16 @@ function Outcome({tuning}: {tuning: Tuning}) {
           " Trials are left: the same command goes on with them."}
       </p>
       <div class="stats">
-        {baseline.gpu_ms != null && (
-          <Stat label="Baseline">
-            <Ms of={baseline} field="gpu_ms" basis="measured" />
+        {tuning.baseline_ms != null ? (
+          <Stat label="Baseline, beside the best">
+            <Ms of={tuning} field="baseline_ms" basis="derived" />
           </Stat>
+        ) : (
+          baseline.gpu_ms != null && (
+            <Stat label="Baseline">
+              <Ms of={baseline} field="gpu_ms" basis="measured" />
+            </Stat>
+          )
         )}
         {best && best !== baseline && (
           <Stat label="Best">

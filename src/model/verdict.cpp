@@ -1,4 +1,4 @@
-#include "measure/trial/verdict.hpp"
+#include "model/verdict.hpp"
 
 #include <algorithm>
 #include <cmath>
