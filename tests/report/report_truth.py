@@ -72,10 +72,17 @@ class Truth:
 
     def part_of(self, own, told, part):
         """No JSON has a layer's part of a group, but the parts must add up to the group."""
-        parts = {one["layer"]: one["mean_ms"] for one in own["partial"]}
+        parts = {one["layer"]: one["mean_ms"] for one in own["partial"] if one["step"] is None}
         whole = sum(parts.get(layer, self.layers[layer]["mean_ms"] or 0) for layer in told["layers"])
         assert whole == approx(told["mean_ms"])
-        assert part["mean_ms"] <= self.layers[part["layer"]]["mean_ms"] * (1 + 1e-9)
+        row = self.layers[part["layer"]]
+        if part["step"] is not None:
+            given = {one["step"]: one["mean_ms"] for one in own["partial"] if one["layer"] == row["id"]}
+            steps = [step for layer, step in own["steps"] if layer == row["id"]]
+            total = sum(given.get(step, row["steps"][step]["mean_ms"]) for step in set(steps))
+            assert total == approx(given.get(None, row["mean_ms"]))
+            row = row["steps"][part["step"]]
+        assert part["mean_ms"] <= row["mean_ms"] * (1 + 1e-9)
         return self.timed(part["mean_ms"])
 
     def of_profile(self, keys, _):

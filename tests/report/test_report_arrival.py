@@ -140,7 +140,7 @@ def test_inferences_that_overlap_have_rows_of_their_own(traced):
     program = Program()
     first, second = program.thread(1, stream=7), program.thread(2, stream=8)
     for _ in range(12):
-        second.now = first.now + 280
+        second.now = first.now + 480
         for thread in (first, second):
             thread.infer(network("a"))
         first.now = second.now + 50
@@ -159,6 +159,6 @@ def test_two_gpus_have_latencies_of_their_own_side_by_side(traced):
     tab, _ = traced(program, "view=latency")
     rows = tab.get_by_label("By GPU").locator(".rank")
     fast, slow = (float(row.locator(".time").first.inner_text().split()[0]) for row in rows.all())
-    assert (fast, slow) == pytest.approx((0.4, 0.8), abs=0.02)
+    assert (fast, slow) == pytest.approx((0.68, 1.08), abs=0.02)
     rows.last.click()
-    assert tab.inner_text(".stat:has-text('Min') b").startswith("0.8")
+    assert tab.inner_text(".stat:has-text('Min') b").startswith("1.08")

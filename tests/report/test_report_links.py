@@ -40,7 +40,7 @@ CHOICES = {
     "graph": ("long", [click("Unfold all"), click("Fold all")]),
     "latency": ("spike", [click("Sum of layers"), press(".rank")]),
     "timeline": ("spike", [click("Slowest"), click("Show the whole trace")]),
-    "regions": ("aligned", [click("Each block"), press(".branch.kernel")]),
+    "regions": ("aligned", [click("Each block"), press(".branch[aria-expanded=false]")]),
     "tuning": ("tuned", [click("pad-channels")]),
 }
 

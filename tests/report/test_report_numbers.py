@@ -160,7 +160,7 @@ def test_the_filter_by_type_has_the_groups_of_the_model_view(corpus, visit, repo
 def test_other_matches_are_counted_and_never_added_up(view, runs, show):
     whole = show(*runs["engine"], "--by", "type")["groups"][0]
     tab = view("engine", "layers", "by=type&filter=Relu")
-    assert (tab.inner_text(".status"), tab.locator(".status .time").count()) == ("9 of 14 layers", 0)
+    assert (tab.inner_text(".status"), tab.locator(".status .time").count()) == ("10 of 14 layers", 0)
     assert "13 layers, of which 9 match" in tab.inner_text(".row.group")
     assert reads_as(tab.inner_text(".row.group .time"), whole["mean_ms"])
 

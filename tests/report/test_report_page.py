@@ -125,9 +125,11 @@ def test_the_keyboard_folds_the_graph_and_the_tree(view):
     assert tab.inner_text(".status") == before
     tab = view("aligned", "regions")
     tab.get_by_role("treeitem").first.focus()
-    for key in ("ArrowDown", "ArrowLeft", "ArrowDown", "Enter"):
-        tab.keyboard.press(key)
-    assert tab.inner_text(".pane h2") == "blocks.[0-2].mlp"
+    for keys, name in [("Down Right Down", "attn.qkv"), ("Left Left Left Down", "mlp")]:
+        for key in keys.split():
+            tab.keyboard.press(f"Arrow{key}")
+        tab.keyboard.press("Enter")
+        assert tab.inner_text(".pane h2") == f"blocks.[0-2].{name}"
 
 
 def test_only_views_with_something_to_show_have_tabs_and_the_help_names_the_others(view):

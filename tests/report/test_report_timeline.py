@@ -226,7 +226,7 @@ def test_engines_and_gpus_are_told_apart(corpus, visit, report, show):
     assert len(set(titles)) == len(show(trace)["trace"]["engines"]) > 1
     assert all(re.match(r"Engine \d on GPU.*: \S", title) for title in titles)
     open_tab(tab, "Latency")
-    assert tab.get_by_label("Which engine").locator("option").count() == len(titles)
+    assert tab.get_by_label("Which engine").locator("option").count() == 2 * len(titles)
 
 
 def test_every_kernel_of_a_long_build_can_be_reached_and_a_frame_draws_few(shared, visit, report):
@@ -243,7 +243,7 @@ def test_every_kernel_of_a_long_build_can_be_reached_and_a_frame_draws_few(share
     )
     tab.get_by_label("Show the whole trace").click()
     assert 1_000 < tab.evaluate("window.drawn") < 20_000
-    assert tab.locator(".notice").count() == 0
+    assert tab.locator("section[aria-label=Timeline] .notice").count() == 0
     tab.get_by_label("Search the timeline").fill("cuLaunchKernel")
     assert int(tab.inner_text(".found").split()[0].replace(",", "")) > 348_000
 

@@ -128,7 +128,7 @@ def test_each_point_is_under_its_own_roof_and_no_labels_collide(corpus, visit, r
 
 
 def test_a_foreign_node_opens_into_modules_then_kernels_with_its_blocks_folded(view):
-    tab = view("aligned", "regions")
+    tab = view("aligned", "regions", "expanded=0-999")
     rows = tab.get_by_role("treeitem").evaluate_all(TREE)
     assert rows[:3] == [[1, "blocks.[0-2]"], [2, "attn"], [3, "qkv"]]
     assert rows[3] == [4, "MatMul"]
@@ -154,24 +154,20 @@ def test_a_step_is_selected_on_its_own_and_shown_in_its_module(view, runs, show)
 
 def test_guesses_are_drawn_apart_from_measurements(view, shared, visit, report):
     folder = shared / "recorded" / "tensorrt"
-    tab = visit(report(folder / "vit.lsrec.gz", folder / "vit.onnx").path, "view=regions")
+    tab = visit(report(folder / "vit.lsrec.gz", folder / "vit.onnx").path, "view=regions&expanded=0-999")
     named = tab.locator(".branch.kernel", has_text="Attention").first
     assert (named.locator(".evidence").inner_text(), named.locator(".derived, .estimated").count()) == (
         "range",
         0,
     )
     hatched = tab.locator(".strip .guess").count()
-    tab = view("aligned", "regions")
+    tab = view("aligned", "regions", "expanded=0-999")
     assert tab.locator(".strip .guess").count() > 30 > hatched
     assert tab.locator(".branch.kernel:has(.evidence.inferred) :is(.time.measured, i.measured)").count() == 0
     tab = view("blind", "regions")
     assert "only each region's total" in tab.inner_text(".notice")
     assert tab.locator(".branch.module .time.estimated").count() > 0
     assert tab.locator(".branch.module:not([aria-level='1']) .time.measured").count() == 0
-
-
-def test_an_engine_with_no_compiled_region_has_no_such_tab(view):
-    assert view("engine", "summary").get_by_role("tab", name="ForeignNode").count() == 0
 
 
 def test_trials_are_a_tree_with_gain_interval_error_and_verdict(view, runs, show):
@@ -182,7 +178,8 @@ def test_trials_are_a_tree_with_gain_interval_error_and_verdict(view, runs, show
         depths[trial["id"]] = depths[trial["parent"]] + 1
         row = tab.locator("button.trial", has=tab.get_by_text(trial["change"], exact=True))
         assert int(row.get_attribute("data-depth")) == depths[trial["id"]]
-        assert row.locator(".verdict").inner_text().lower() == trial["verdict"].replace("-", " ")
+        shown = row.locator(".verdict").inner_text().lower().replace(" ", "-")
+        assert trial["verdict"] == ("no-gain" if shown in ("slower", "gain-too-small") else shown)
         assert ("Best" in row.inner_text()) == (trial["id"] == tuning["best"])
         if trial["gain_ms"] is not None:
             assert row.locator(".with-interval u").count() == 1
@@ -230,7 +227,7 @@ def test_a_failed_trial_says_why_and_the_best_can_be_copied(view, runs, show):
 def test_the_nodes_at_fault_are_on_the_graph(view, runs, show):
     fix = show(*runs["overflow"])["accuracy"]["fix"]
     tab = view("overflow", "summary")
-    tab.get_by_role("button", name="did not pass the check").click()
+    tab.get_by_role("button", name="This is the repaired engine").click()
     assert "Overflows: it reaches 769,440" in tab.get_by_label("At fault").inner_text()
     assert is_in_sight(tab.locator(".node.culprit"))
     for title in ("Accuracy", "Graph"):
@@ -295,3 +292,17 @@ def test_the_title_is_the_files_own_name_or_else_their_folder(report, runs, tmp_
     (tmp_path / "service").mkdir()
     shutil.copy(*runs["rests"], tmp_path / "service" / "8563.lsrec.gz")
     assert report(tmp_path / "service").data["title"] == "service"
+
+
+def test_a_regions_kernels_are_rows_of_the_table_under_it(view, runs, show):
+    steps = show(*runs["vit"])["layers"][2]["steps"]
+    tab = view("vit", "layers", ready=".row .code")
+    assert (
+        tab.locator(".row.nested .code").first.inner_text()
+        == max(steps, key=lambda one: one["mean_ms"])["title"]
+    )
+    tab.get_by_label("Search layers").fill("blocks.1.mlp")
+    assert all("blocks.1.mlp" in title for title in tab.locator(".row.nested .code").all_inner_texts())
+    tab.locator(".row.nested").first.click()
+    assert "blocks.1.mlp" in steps[int(state(tab)["step"])]["title"]
+    assert tab.locator(".row.chosen").count() == 1

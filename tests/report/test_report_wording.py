@@ -86,7 +86,7 @@ def test_no_name_of_a_tile_is_cut_twice_or_to_a_stub(corpus, visit, report):
 
 def test_the_tree_of_a_foreign_node_opens_on_modules_under_its_key(view):
     tab = view("vit", "regions")
-    assert tab.locator(".branch.kernel").count() == 0
+    assert tab.locator(".branch.kernel:not([aria-level='2'])").count() == 0
     assert {"attn", "mlp"} <= set(tab.locator(".branch .name").all_inner_texts())
     key = tab.get_by_text("Solid bars are measured")
     assert is_in_sight(key) and key.bounding_box()["y"] < tab.locator(".tree").bounding_box()["y"]

@@ -1,3 +1,4 @@
+import type {Step} from "./data/profile";
 import type {Report} from "./data/report";
 import {briefName} from "./names";
 import {memo} from "./ui/memo";
@@ -19,20 +20,25 @@ export function spellings(name: string): string {
   return `${name}\n${briefName(name, 0)}`;
 }
 
+/** What a layer or a step itself goes by. */
+export function rowText({name, title, type, precision, tactic, sources, kernels}: Step): string {
+  return [
+    spellings(name),
+    title,
+    type,
+    precision,
+    tactic,
+    ...sources,
+    ...kernels.map((kernel) => kernel.name),
+  ].join("\n");
+}
+
 /** For each layer, everything that it goes by anywhere on the page. */
 export const layerTexts = memo((report: Report): string[] => {
   const words = report.profile.layers.map((layer) => [
     `#${layer.id}`,
     layer.role,
-    ...[layer, ...layer.steps].flatMap((row) => [
-      spellings(row.name),
-      row.title,
-      row.type,
-      row.precision,
-      row.tactic,
-      ...row.sources,
-      ...row.kernels.map((kernel) => kernel.name),
-    ]),
+    ...[layer, ...layer.steps].map(rowText),
   ]);
   for (const group of [...report.modules, ...(report.regions?.folded ?? []), ...report.groupings.type]) {
     if (!group.name.startsWith("(")) for (const id of group.layers) words[id].push(group.name);

@@ -82,7 +82,8 @@ class TopModules {
     for (const Layer* const layer : {&writer, &reader}) {
       const auto served = by_name_.find(layer->neighbour);
       for (const ModulePath& path : paths_.of(served == by_name_.end() ? *layer : *served->second)) {
-        if (!path.parts.empty()) return path.parts.front();
+        // In a model that is one numbered list, as YOLO is, the list's own name would hold everything.
+        if (!path.parts.empty()) return path.name(path.parts.size() > 1 && all_digits(path.parts[1]) ? 2 : 1);
       }
     }
     return "(no module)";

@@ -11,20 +11,27 @@ namespace {
 // What a subtraction leaves of 0, as a share.
 constexpr double kRounding = 1e-9;
 
-// The layers that give a group less than their whole time, or give it less surely, each with what it gives.
-std::vector<GroupPart> partial_layers(const Profile& profile, const std::vector<GroupPart>& parts) {
-  std::vector<GroupPart> sums;
+// The rows that give a group less than their whole time, or give it less surely, each with what it gives. A
+// compiled region is among them with the sum of what its steps give.
+std::vector<GroupPart> partial_rows(const Profile& profile, const std::vector<GroupPart>& parts) {
+  std::map<RowId, GroupPart> sums;
+  const auto add = [&](RowId row, const GroupPart& part) {
+    GroupPart& sum = sums.try_emplace(row, GroupPart{.row = row}).first->second;
+    sum.mean_ms = sum.mean_ms.value_or(0) + part.mean_ms.value_or(0);
+    sum.basis = std::max(sum.basis, part.basis);
+  };
   for (const GroupPart& part : parts) {
     if (!part.mean_ms) continue;
-    if (sums.empty() || sums.back().row.layer != part.row.layer) sums.push_back({.row = {part.row.layer}});
-    sums.back().mean_ms = sums.back().mean_ms.value_or(0) + *part.mean_ms;
-    sums.back().basis = std::max(sums.back().basis, part.basis);
+    add({part.row.layer}, part);
+    if (part.row.step >= 0) add(part.row, part);
   }
-  std::erase_if(sums, [&](const GroupPart& sum) {
-    const Layer& layer = profile.row(sum.row);
-    return sum.basis == layer.basis && sum.mean_ms >= (1 - kRounding) * layer.mean_ms.value_or(0);
-  });
-  return sums;
+  std::vector<GroupPart> partial;
+  for (const auto& [id, sum] : sums) {
+    const Layer& row = profile.row(id);
+    if (sum.basis != row.basis || sum.mean_ms < (1 - kRounding) * row.mean_ms.value_or(0))
+      partial.push_back(sum);
+  }
+  return partial;
 }
 
 template <typename GroupOrModule>
@@ -34,8 +41,9 @@ void write_group_members(JsonWriter& json, const Profile& profile, const GroupOr
   std::vector<RowId> rows = as_rows(group.layers);
   for (const GroupPart& part : group.parts) rows.push_back(part.row);
   write_row_ids(json, rows);
-  json.objects("partial", partial_layers(profile, group.parts), [&](const GroupPart& part) {
+  json.objects("partial", partial_rows(profile, group.parts), [&](const GroupPart& part) {
     json.field("layer", part.row.layer);
+    json.field("step", part.row.step < 0 ? std::nullopt : std::optional(part.row.step));
     write_timed_share(json, profile, part.mean_ms, part.basis);
   });
 }

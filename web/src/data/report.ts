@@ -11,9 +11,10 @@ export interface Members {
   steps: [layer: number, step: number][];
 }
 
-/** What a layer gives to a group, where that is not simply its time. */
+/** What a layer or a step gives to a group, where that is not simply its time. */
 export interface Part extends Timed {
   layer: number;
+  step: number | null;
 }
 
 export interface Group extends Members, Timed {

@@ -1,7 +1,7 @@
 // A row is a layer, or one step of a compiled region.
 import {memo} from "../ui/memo";
 import type {Step} from "./profile";
-import type {Report} from "./report";
+import type {Part, Report} from "./report";
 
 export interface Row {
   row: Step;
@@ -33,4 +33,10 @@ export function moduleOf(report: Report, layer: number, step: number | null): nu
   const [own, ...steps] = report.homes[layer];
   const id = steps[step ?? -1] ?? own;
   return id == null || isLeftovers(report.modules[id]) ? null : id;
+}
+
+/** Looks up what a row gives to a group, where that is not simply its time. */
+export function partsOf(partial: Part[] = []): (layer: number, step: number | null) => Part | undefined {
+  const parts = new Map(partial.map((part) => [`${part.layer} ${part.step}`, part]));
+  return (layer, step) => parts.get(`${layer} ${step}`);
 }

@@ -1,6 +1,6 @@
 import type {DiffGroup} from "../data/diff";
 import type {Timed} from "../data/profile";
-import {rowAt} from "../data/rows";
+import {partsOf, rowAt} from "../data/rows";
 import * as format from "../format";
 import type {SelectedGroup} from "../state/groups";
 import type {Page} from "../state/page";
@@ -18,13 +18,13 @@ interface Member {
 }
 
 function membersOf({report}: Page, {layers, steps, partial}: SelectedGroup): Member[] {
-  const parts = new Map(partial?.map((part) => [part.layer, part]));
+  const partOf = partsOf(partial);
   const divided = new Set(steps.map(([layer]) => layer));
   const members: Member[] = [
     ...layers
       .filter((layer) => !divided.has(layer))
-      .map((layer) => ({layer, step: null, part: parts.get(layer)})),
-    ...steps.map(([layer, step]) => ({layer, step})),
+      .map((layer) => ({layer, step: null, part: partOf(layer, null)})),
+    ...steps.map(([layer, step]) => ({layer, step, part: partOf(layer, step)})),
   ];
   const timeOf = ({layer, step, part}: Member) => (part ?? rowAt(report, layer, step)).mean_ms ?? 0;
   return members.sort((a, b) => timeOf(b) - timeOf(a));
@@ -69,7 +69,7 @@ export function GroupDetail({page, group}: {page: Page; group: SelectedGroup}) {
             rank={({layer, step, part}) => rowRank(page, layer, step, part)}
           />
           {group.steps.length > 0 && (
-            <p class="caption">A kernel inside a ForeignNode is listed as a layer, with its whole time.</p>
+            <p class="caption">A kernel inside a ForeignNode is listed as a layer.</p>
           )}
           {members.some(({part}) => part) && (
             <p class="caption">A layer that other groups share is listed with its part here.</p>

@@ -47,6 +47,7 @@ export function around(x: number, y: number, halfWidth: number, halfHeight = HAL
 /** Gives a function that finds the nearest room for a label, clear of the spots, of `taken` and of earlier labels. */
 export function labelPlacer(frame: Rectangle, spots: Spot[], taken: Rectangle[]) {
   const blocked = [...taken, ...spots.map(({x, y, radius}) => around(x, y, radius, radius))];
+  const labels: Rectangle[] = [];
   const isFree = (box: Rectangle) =>
     box.left >= frame.left &&
     box.right <= frame.right &&
@@ -62,11 +63,14 @@ export function labelPlacer(frame: Rectangle, spots: Spot[], taken: Rectangle[])
           ? endX + (Math.sign(across) * width) / 2
           : Math.max(frame.left + width / 2, Math.min(frame.right - width / 2, endX));
         const y = across ? endY : endY + down * HALF_LINE;
-        if (!isFree(around(x, y, width / 2))) continue;
-        blocked.push(around(x, y, width / 2));
-        // Later labels must not cover the line.
-        for (let length = spot.radius; length < spot.radius + distance; length += HALF_LINE)
-          blocked.push(around(along(length)[0], along(length)[1], 1, 1));
+        const box = around(x, y, width / 2);
+        const line = Array.from({length: Math.ceil(distance / HALF_LINE)}, (_, piece) => {
+          const [pieceX, pieceY] = along(spot.radius + piece * HALF_LINE);
+          return around(pieceX, pieceY, 1, 1);
+        });
+        if (!isFree(box) || line.some((piece) => labels.some((label) => touch(piece, label)))) continue;
+        labels.push(box);
+        blocked.push(box, ...line);
         return {x, y, leader: distance ? `M${along(0.8 * spot.radius)}L${endX},${endY}` : undefined};
       }
     }

@@ -1,6 +1,7 @@
 // An engine at several loads or shapes, or a decoder's prefill and decoding.
 import type {Growth, Load, Point} from "../data/profile";
 import * as format from "../format";
+import {fittedName} from "../names";
 import {Curves} from "../ui/curves";
 import type {Dot} from "../ui/curves";
 import {Figure, Ms} from "../ui/figures";
@@ -139,7 +140,7 @@ function Growing({load, growth}: {load: Load; growth: Growth}) {
         {growth.parts.slice(0, MOST_GROWING).map((part) => (
           <tr>
             <th scope="row" data-tip={part.name}>
-              <span class="name">{format.shortened(part.name, 44)}</span>
+              <span class="name">{fittedName(part.name, 36)}</span>
             </th>
             {ends.map(([field, label]) => (
               <td class="number" data-label={label}>

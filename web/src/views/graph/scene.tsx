@@ -104,7 +104,7 @@ function nodeText(props: SceneProps, index: number) {
   const time = node.time.mean_ms == null ? "" : format.timed(node.time);
   const whole = fold >= 0 && time ? (node.time as Timed) : null;
   const room = Math.floor((width - 2 * pad - (fold < 0 ? 0 : 18)) / CODE_CHARACTER);
-  const footerRoom = Math.floor((width - 2 * pad) / TEXT_CHARACTER) - time.length - 2;
+  const footerRoom = Math.floor((width - 2 * pad) / TEXT_CHARACTER) - Math.ceil(1.2 * time.length) - 1;
   const toggle = (id: number) => (event: Event) => {
     event.stopPropagation();
     toggleFold(id);

@@ -1,7 +1,9 @@
 // Which rows the table has, and in what order.
-import type {Layer, Timed} from "../../data/profile";
+import type {Timed} from "../../data/profile";
 import type {Group, Report} from "../../data/report";
-import {layerTexts, matcher} from "../../search";
+import {partsOf, rowAt} from "../../data/rows";
+import type {Row} from "../../data/rows";
+import {layerTexts, matcher, rowText} from "../../search";
 import type {State} from "../../state/state";
 
 export type Query = Pick<
@@ -9,8 +11,7 @@ export type Query = Pick<
   "filter" | "type" | "precision" | "kind" | "engine" | "by" | "sort" | "reversed" | "open"
 >;
 
-export interface LayerRow {
-  layer: Layer;
+export interface LayerRow extends Row {
   /** Its own, or what it gives to the group that it is listed under or filtered by. */
   time: Timed;
 }
@@ -32,9 +33,9 @@ const collator = new Intl.Collator("en", {numeric: true});
 function sortValue(row: TableRow, sort: Query["sort"]): SortValue {
   if (sort === "time") return row.time.mean_ms;
   if ("group" in row) return sort === "name" ? row.group.name : sort === "order" ? row.group.layers[0] : null;
-  const {layer} = row;
-  if (sort === "name") return layer.title;
-  return sort === "order" ? layer.id : sort === "limit" ? layer.work?.of_limit : layer[sort];
+  const {row: own, layer, step} = row;
+  if (sort === "name") return own.title;
+  return sort === "order" ? (step ?? layer) : sort === "limit" ? own.work?.of_limit : own[sort];
 }
 
 export function isDescending({sort, reversed}: Query): boolean {
@@ -42,7 +43,7 @@ export function isDescending({sort, reversed}: Query): boolean {
 }
 
 /** Unknown values come last in either direction. */
-function sorted<Row extends TableRow>(rows: Row[], query: Query): Row[] {
+function sorted<Kind extends TableRow>(rows: Kind[], query: Query): Kind[] {
   const sign = isDescending(query) ? -1 : 1;
   return rows.sort((one, other) => {
     const [a, b] = [sortValue(one, query.sort), sortValue(other, query.sort)];
@@ -63,9 +64,13 @@ function moduleNamed({modules}: Report, search: string): Group | undefined {
   return wanted ? modules.find(({name}) => plain(name) === wanted) : undefined;
 }
 
-function membersOf({profile: {layers}}: Report, group: Group): LayerRow[] {
-  const parts = new Map(group.partial.map((part) => [part.layer, part]));
-  return group.layers.map((id) => ({layer: layers[id], time: parts.get(id) ?? layers[id]}));
+/** Whether a group has a layer or a step. Where it lists none of a region's steps, it has them all. */
+function holder(group: Group | undefined): (row: Row) => boolean {
+  const layers = new Set(group?.layers);
+  const divided = new Set(group?.steps.map(([layer]) => layer));
+  const steps = new Set(group?.steps.map(String));
+  return ({layer, step}) =>
+    layers.has(layer) && (step == null || !divided.has(layer) || steps.has(String([layer, step])));
 }
 
 interface Table {
@@ -76,6 +81,7 @@ interface Table {
 }
 
 export function tableRows(report: Report, query: Query): Table {
+  const {layers} = report.profile;
   const module = moduleNamed(report, query.filter);
   const words = module ? "" : query.filter.trim();
   const asked = [
@@ -84,28 +90,43 @@ export function tableRows(report: Report, query: Query): Table {
       .filter((by) => query[by] != null)
       .map((by) => report.groupings[by].find(({name}) => name === query[by])),
   ];
-  const inAsked = asked.map((group) => new Set(group?.layers));
-  const holdsWords = matcher(words);
-  const passes = ({layer}: LayerRow) =>
-    inAsked.every((ids) => ids.has(layer.id)) &&
-    (query.kind == null || layer.role === query.kind || layer.device === query.kind) &&
-    (query.engine == null || layer.engine === query.engine) &&
-    (!words || holdsWords(layerTexts(report)[layer.id]));
   const only =
     asked.length === 1 && !words && query.kind == null && query.engine == null ? asked[0] : undefined;
-  const passing = only
-    ? membersOf(report, only)
-    : report.profile.layers.map((layer) => ({layer, time: layer})).filter(passes);
-  const found = {matches: passing.length, group: only};
-  if (!query.by) return {...found, rows: sorted(passing, query)};
+  const holders = asked.map(holder);
+  const holdsWords = matcher(words);
+  const passes = (one: Row) =>
+    holders.every((holds) => holds(one)) &&
+    (query.kind == null || one.row.role === query.kind || one.row.device === query.kind) &&
+    (query.engine == null || layers[one.layer].engine === query.engine) &&
+    (!words || holdsWords(one.step == null ? layerTexts(report)[one.layer] : rowText(one.row)));
 
-  const groups = report.groupings[query.by].flatMap((group, index) => {
-    const members = membersOf(report, group).filter(passes);
-    const isOpen = query.open?.has(index) ?? false;
-    return members.length ? [{group, index, time: group, matches: members.length, isOpen, members}] : [];
-  });
-  return {
-    ...found,
-    rows: sorted(groups, query).flatMap((row) => [row, ...(row.isOpen ? sorted(row.members, query) : [])]),
+  /** The layers that pass, each followed by its steps that do, with what they give to the group. */
+  const listed = (group?: Group): LayerRow[] => {
+    const [partOf, holds] = [partsOf(group?.partial), holder(group)];
+    const passing = (ids: [layer: number, step: number | null][]) => {
+      const rows = ids.map(([layer, step]) => ({layer, step, row: rowAt(report, layer, step)}));
+      const kept = rows.filter((one) => passes(one) && (!group || holds(one)));
+      return sorted(
+        kept.map((one) => ({...one, time: partOf(one.layer, one.step) ?? one.row})),
+        query,
+      );
+    };
+    return passing((group?.layers ?? [...layers.keys()]).map((layer) => [layer, null])).flatMap((one) => [
+      one,
+      ...passing(layers[one.layer].steps.map((_, step) => [one.layer, step])),
+    ]);
   };
+  const countLayers = (rows: LayerRow[]) => rows.filter(({step}) => step == null).length;
+
+  const ungrouped = listed(only);
+  const found = {matches: countLayers(ungrouped), group: only};
+  if (!query.by) return {...found, rows: ungrouped};
+  const groups = report.groupings[query.by].flatMap((group, index) => {
+    const members = listed(group);
+    const isOpen = query.open?.has(index) ?? false;
+    return members.length
+      ? [{group, index, time: group, matches: countLayers(members), isOpen, members}]
+      : [];
+  });
+  return {...found, rows: sorted(groups, query).flatMap((row) => [row, ...(row.isOpen ? row.members : [])])};
 }

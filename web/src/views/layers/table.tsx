@@ -1,6 +1,7 @@
 // Only the rows in sight exist, so the table is as quick with 100,000 layers as with 30.
 import {Component} from "preact";
 import {largest, layerColour} from "../../colours";
+import {finestRows} from "../../data/rows";
 import * as format from "../../format";
 import {briefName} from "../../names";
 import type {Page} from "../../state/page";
@@ -36,11 +37,17 @@ interface State {
   cursor: number;
 }
 
-function layerCells(page: Page, {layer, time}: LayerRow, mostMs: number, room: number) {
+/** A region's steps are marked only where they are meant, and not with the whole region. */
+function isChosen({state, chosenRows}: Page, one: TableRow | undefined): boolean {
+  if (!one || "group" in one) return false;
+  return state.layer == null ? chosenRows.has(one.row) : state.layer === one.layer && state.step === one.step;
+}
+
+function layerCells(page: Page, {row: layer, layer: id, step, time}: LayerRow, mostMs: number, room: number) {
   const {work} = layer;
   const tag = layer.device === "gpu" ? layer.role !== "compute" && layer.role : layer.device;
   return {
-    order: layer.id,
+    order: step == null && id,
     name: [
       <span class="code" data-tip={format.titleAndName(layer, 400)}>
         {briefName(layer.title, room)}
@@ -109,9 +116,8 @@ export class LayerTable extends Component<Props, State> {
 
   private followSelection() {
     const {rows, page, height} = this.props;
-    const isChosen = (row?: TableRow) => row && "layer" in row && page.chosen.has(row.layer.id);
-    if (isChosen(rows[this.state.cursor])) return;
-    const cursor = rows.findIndex(isChosen);
+    if (isChosen(page, rows[this.state.cursor])) return;
+    const cursor = rows.findIndex((row) => isChosen(page, row));
     const box = this.base as HTMLElement;
     const isFar = Math.abs(cursor * ROW_HEIGHT - box.scrollTop - height / 2) > height / 2 + ROW_HEIGHT;
     if (cursor >= 0 && isFar) box.scrollTop = cursor * ROW_HEIGHT - height / 3;
@@ -129,7 +135,11 @@ export class LayerTable extends Component<Props, State> {
   private choose(place: number, change = this.props.page.select) {
     const row = this.props.rows[place];
     this.setState({cursor: place});
-    change("layer" in row ? {layer: row.layer.id} : {open: toggled(this.props.page.state.open, row.index)});
+    change(
+      "layer" in row
+        ? {layer: row.layer, step: row.step}
+        : {open: toggled(this.props.page.state.open, row.index)},
+    );
   }
 
   private onKey = (event: KeyboardEvent) => {
@@ -173,7 +183,7 @@ export class LayerTable extends Component<Props, State> {
   }
 
   render({page, rows, width, height}: Props, {top, cursor}: State) {
-    const {layers} = page.report.profile;
+    const layers = finestRows(page.report).map(({row}) => row);
     const columns = COLUMNS.filter(
       ([key]) =>
         (key !== "type" || layers.some((layer) => layer.type)) &&
@@ -202,18 +212,18 @@ export class LayerTable extends Component<Props, State> {
           {rows.slice(first, first + inSight).map((row, offset) => {
             const isLayer = "layer" in row;
             const cells = isLayer ? layerCells(page, row, fullBarMs, room) : groupCells(row, fullBarMs);
-            const isChosen = isLayer && page.chosen.has(row.layer.id);
             return (
               <div
                 role="row"
                 class={classes(
                   "row",
                   !isLayer && "group",
-                  isChosen && "chosen",
+                  isLayer && row.step != null && "nested",
+                  isChosen(page, row) && "chosen",
                   first + offset === cursor && "cursor",
                 )}
                 aria-rowindex={first + offset + 2}
-                aria-selected={isChosen}
+                aria-selected={isChosen(page, row)}
                 aria-expanded={isLayer ? undefined : row.isOpen}
                 onClick={() => this.choose(first + offset)}
               >

@@ -159,7 +159,7 @@ function tileName({label, layer}: Tile, width: number): string | undefined {
   const telling = [...whole, ...starts.reverse()].filter(
     (text) => !text.includes("…") || text.length > FEWEST_LETTERS,
   );
-  return firstThatFits([...telling, last], width - 2 * PADDING, "600 12px");
+  return firstThatFits([...telling, last, ...(/\.\d+$/.exec(label) ?? [])], width - 2 * PADDING, "600 12px");
 }
 
 function TileButton({page, node}: {page: Page; node: Placed}) {
