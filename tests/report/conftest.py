@@ -93,6 +93,12 @@ def browser():
             yield playwright.chromium.launch(executable_path=chromium)
 
 
+@pytest.fixture
+def only_chromium():
+    if IN_FIREFOX:
+        pytest.skip("Playwright cannot give Firefox a double click, a touch, a theme or the clipboard")
+
+
 @pytest.fixture(scope="package")
 def tab(browser):
     page = browser.new_page()

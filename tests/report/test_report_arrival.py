@@ -123,7 +123,7 @@ def test_latency_follows_an_inference_to_its_engine(view, report, runs):
     data = report(*runs["pipeline"]).data
     other = next(one for one in data["series"] if one["engine"] == 1)["inferences"][3]
     tab = view("pipeline", "timeline", "series=0")
-    tab.get_by_role("spinbutton").fill(str(other))
+    tab.get_by_role("spinbutton").press_sequentially(str(other))
     tab.keyboard.press("Enter")
     open_tab(tab, "Latency")
     assert f"Inference {other} took" in tab.inner_text("main")

@@ -180,9 +180,8 @@ def test_a_selection_leaves_the_graph_room_on_a_phone(view):
     assert graph["height"] > 240 and graph["y"] + graph["height"] <= frame["y"] + frame["height"]
 
 
+@pytest.mark.usefixtures("only_chromium")
 def test_a_finger_scrolls_the_page_over_the_timeline_and_pans_it_sideways(browser, report, runs):
-    if browser.browser_type.name != "chromium":
-        pytest.skip("only Chromium can be given a gesture")
     with browser.new_context(viewport=PHONE, has_touch=True, is_mobile=True) as phone:
         tab = phone.new_page()
         tab.goto(f"{report(*runs['vit']).path.as_uri()}#view=timeline")
@@ -211,6 +210,7 @@ def test_help_keeps_the_focus_and_closes(view):
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
+@pytest.mark.usefixtures("only_chromium")
 def test_the_theme_follows_the_system(view, scheme):
     assert view("dla", "summary", scheme=scheme).get_attribute("html", "data-theme") == scheme
 

@@ -100,6 +100,7 @@ def test_a_long_name_is_given_whole(visit, report, tmp_path):
 
 
 @pytest.mark.parametrize("options", [{}, {"size": PHONE}], ids=["laptop", "phone"])
+@pytest.mark.usefixtures("only_chromium")
 def test_a_double_click_selects_and_fits_what_was_under_it(view, options):
     tab = view("spike", "timeline", f"time={3 * PERIOD},{3 * PERIOD + 120_000}", **options)
     start, end = kernel_of(3, 3)
@@ -170,7 +171,8 @@ def test_jumps_to_an_inference_a_phase_and_the_slowest(view, runs, show):
     assert facts(tab)["Latency"] == "0.4960 ms"
     tab.get_by_label("Next inference").click()
     assert shows(tab, 26 * PERIOD, kernel_of(26, 3)[1])
-    tab.get_by_role("spinbutton").fill("7")
+    tab.get_by_role("spinbutton").select_text()
+    tab.keyboard.type("7")
     tab.keyboard.press("Enter")
     assert shows(tab, 7 * PERIOD, kernel_of(7, 3)[1])
     phases = show(*runs["spike"])["trace"]["phases"]

@@ -9,7 +9,11 @@ from pytest import approx
 from report_page import facts, is_in_sight, middle, open_tab, show_in, state
 from report_runs import SLOW_INFERENCE
 
-BOXES = "(all) => all.map((one) => one.getBoundingClientRect().toJSON())"
+# Firefox's getBoundingClientRect would add the halo around a text.
+BOXES = """(all) => all.map((one) => {
+  const {x, y, width, height} = one.getBBox(), {e, f} = one.getScreenCTM();
+  return {left: e + x, right: e + x + width, top: f + y, bottom: f + y + height};
+})"""
 TREE = "(rows) => rows.map((row) => [+row.ariaLevel, row.querySelector('.name').textContent])"
 
 
@@ -77,6 +81,7 @@ def test_a_match_in_the_graph_is_centred(view):
         assert middle(tab.locator(".node.chosen .body")) == approx(middle(tab.locator(".viewport")), abs=3)
 
 
+@pytest.mark.usefixtures("only_chromium")
 def test_repeated_blocks_are_folded_until_asked_for(view):
     tab = view("long", "graph", ready=".node")
     folded = int(tab.inner_text(".status").split()[0])
@@ -213,6 +218,7 @@ def test_quantised_engines_are_points_that_show_their_modules_types(view, runs, 
         assert f"var(--{kind})" in tab.locator(f".tile[aria-label^='{module},']").get_attribute("style")
 
 
+@pytest.mark.usefixtures("only_chromium")
 def test_a_failed_trial_says_why_and_the_best_can_be_copied(view, runs, show):
     tab = view("tuned", "tuning")
     tab.get_by_role("button", name="optimization-level").click()
