@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 file(STRINGS pyproject.toml version REGEX "^version = ")
 string(REGEX MATCH "[0-9.]+" version "${version}")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS pyproject.toml)
 project(layerscope VERSION ${version} LANGUAGES C CXX)
 
 option(LAYERSCOPE_PYTHON "Build the Python module" OFF)

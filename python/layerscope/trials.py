@@ -133,6 +133,7 @@ def tune(
     precisions: Sequence[str] | str = (),
     skip: Sequence[str] | str = (),
     allow: Sequence[str] | str = (),
+    batches: Sequence[int] = (),
     dry_run: bool = False,
     profile: Sequence[FilePath] | FilePath = (),
     **options: Any,
@@ -148,4 +149,4 @@ def tune(
         "allow": encoded_list(allow),
         "profile": encoded_list(profile),
     }
-    return _try(model, {**lists, "budget": budget, "dry_run": dry_run}, **options)
+    return _try(model, {**lists, "budget": budget, "dry_run": dry_run}, batches=batches, **options)

@@ -57,7 +57,7 @@ enum class ExportFormat : std::uint8_t { kPerfetto, kTrex, kDot, kSvg };
 template <>
 inline constexpr std::array kNamesOf<ExportFormat>{"perfetto", "trex", "dot", "svg"};
 
-// Gives warnings.
+// Writes the export, and returns any warnings about it.
 std::vector<std::string> export_profile(const Profile& profile, ExportFormat format, const std::string& path);
 
 }  // namespace layerscope

@@ -11,7 +11,7 @@
 namespace layerscope {
 
 struct JsonWriter::State {
-  // The names are RapidJSON's.
+  // RapidJSON requires these member names.
   struct StringSink {
     using Ch = char;
     void Put(char c) { text += c; }

@@ -10,7 +10,7 @@ namespace layerscope {
 std::string variable(const char* name);
 std::vector<std::string> folders_in_variable(const char* name);
 
-// Those that match the shell `pattern`, sorted. `root` comes before it, and is taken literally.
+// Lists the paths that match the shell `pattern`, sorted. `root` comes before it, and is taken literally.
 std::vector<std::string> paths_matching(std::string_view pattern);
 std::vector<std::string> paths_under(const std::string& root, std::string_view pattern);
 

@@ -47,7 +47,7 @@ class ScratchFolder {
   std::string path_;
 };
 
-// For a program's main: Ctrl-C and the like then leave no temporary file behind.
+// Call this from main, so that Ctrl-C and similar signals leave no temporary file behind.
 void remove_temp_files_on_signal();
 
 // False, with errno set, if not everything could be written.

@@ -67,7 +67,7 @@ Command accuracy_command();
 Command tune_command();
 Command completion_command();
 
-// In the order of the help page. The first is the default.
+// Lists the commands in the order of the help page. The first is the default.
 std::vector<Command> all_commands();
 
 }  // namespace layerscope

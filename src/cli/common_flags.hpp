@@ -20,7 +20,7 @@ Flag host_flag();
 std::vector<Flag> with_run_flags(std::vector<Flag> flags);
 RunRequest run_request(const Arguments& arguments);
 
-// Each gives the exit status.
+// Each of these prints a result and returns the exit status.
 int print_failure(const RunResult& result);
 int print_checkup(const Checkup& checkup, const Arguments& arguments);
 

@@ -27,7 +27,7 @@ BuildSettings build_settings(const Arguments& arguments) {
   return settings;
 }
 
-// As they are typed, or pasted from Python or from a DeepStream config.
+// Reads numbers as people type them, or paste them from Python or a DeepStream config.
 std::vector<double> listed_numbers(const Arguments& arguments, std::string_view flag) {
   std::string text = arguments.text(flag);
   std::ranges::replace_if(

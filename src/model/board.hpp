@@ -10,7 +10,7 @@
 
 namespace layerscope {
 
-// A Jetson at one moment.
+// A Jetson's clocks, load and temperature at one moment.
 struct BoardSample {
   std::optional<double> gpu_load{};  // 0 to 1
   std::optional<double> gpu_mhz{}, memory_mhz{}, cpu_mhz{}, cores{}, celsius{};
@@ -26,7 +26,7 @@ struct BoardState {
   std::vector<std::string> throttling{};
   std::int64_t samples = 0;
 
-  // Those in which the GPU was idle count only if it always was.
+  // Samples in which the GPU was idle count only if it was idle in all of them.
   void summarize(std::vector<BoardSample> taken);
 };
 

@@ -31,7 +31,7 @@ struct BuildOption {
   std::string_view flag, value_name, help;
   std::string_view trtexec{};  // where one of its flags takes the same value
 
-  // Its name in Python and in JSON.
+  // Gives the setting's name in Python and in the JSON.
   [[nodiscard]] std::string key() const;
 };
 

@@ -27,7 +27,7 @@ struct TimedCounters {
   std::optional<double> ms;
 };
 
-// Of several kernels as one: amounts add up, and shares go by their times.
+// Combines several kernels' counters: amounts add up, and shares are weighted by time.
 Counters combined(const std::vector<TimedCounters>& kernels);
 
 }  // namespace layerscope

@@ -69,7 +69,7 @@ struct LogRun {
   std::string tensorrt;              // "8.5.2"; empty when unknown
   std::vector<TopicMessages> topics;
 
-  // Those of the topic that weigh most; null if there are none.
+  // Gives the topic's most serious messages, or null if it has none.
   [[nodiscard]] const TopicMessages* find(std::string_view topic) const {
     const TopicMessages* found = nullptr;
     for (const TopicMessages& one : topics) {

@@ -23,7 +23,7 @@ struct DiffRun {
   std::optional<double> throughput_qps, joules;
 };
 
-// One run's part of a group.
+// The layers that one run has in a group, and their time.
 struct DiffSide {
   std::vector<int> layers;
   std::vector<std::string> names;

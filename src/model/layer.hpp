@@ -63,7 +63,7 @@ struct LayerDetail {
   bool from_model = false;  // the tensors are the source model's, so their types need not be the engine's
 };
 
-// Of its weights and bias, where the layer information has them.
+// Gives the bytes of its weights and bias, where the layer information has them.
 inline std::optional<double> stored_bytes_of(const LayerDetail& detail) {
   std::optional<double> sum;
   for (const std::optional<Weights>* const stored : {&detail.weights, &detail.bias}) {
@@ -82,7 +82,7 @@ struct LayerKernel {
   bool is_copy = false;
 };
 
-// For a layer that its file gives no name.
+// This names a layer to which its file gives no name.
 inline constexpr const char* kUnnamedLayer = "(unnamed)";
 
 struct Layer {
@@ -116,7 +116,7 @@ struct Layer {
   std::optional<Work> work;
   std::optional<Counters> counters;
 
-  // Of a compiled region in a trace: its kernels in the order of their launch, which add up to it.
+  // A compiled region in a trace has these: its kernels in launch order, which add up to it.
   std::vector<Layer> steps;
   bool is_step = false;
   bool compiled = false;  // a kernel of a compiled region: a step, or from TensorRT 10 a row of its own

@@ -33,7 +33,7 @@ struct LoadPoint {
   double items_per_inference = 1;
   std::optional<double> p50_ms{}, p99_ms{};  // with the copies, or as a server's client sees them
   std::optional<double> gpu_ms{}, copy_in_ms{}, copy_out_ms{}, enqueue_ms{}, queue_ms{};
-  // Of the time: what a thread spends launching, and what a server's model spends computing.
+  // The shares of the time that a thread spends launching, and a server's model computing.
   std::optional<double> launch_share{}, model_share{};
   std::optional<double> memory_bytes{};
   bool memory_is_derived = false;  // from TensorRT's own counts, which leave out CUDA's
@@ -98,7 +98,7 @@ struct Load {
   std::optional<double> p99_limit_ms{};
   bool includes_profiler = false;
 
-  // Analysis adds these.
+  // The analysis fills in the members below.
   std::optional<int> best{}, peak{};  // the most items a second within the limit, and with no limit
   std::optional<Bottleneck> bottleneck{};
   bool is_still_growing = false;

@@ -32,7 +32,7 @@ struct Edge {
 // Analysis goes through these stages in turn. A pass takes the stage that it needs and gives the next, so it
 // cannot read what is not yet known. An id is an index into its list.
 
-// What the files agree on.
+// The facts of a run, merged from all of its files.
 struct RunDescription {
   std::vector<InputFile> inputs;
   std::vector<std::string> warnings;
@@ -46,7 +46,7 @@ struct RunDescription {
   [[nodiscard]] std::vector<std::string> input_paths() const;
 };
 
-// With each row of the input as a layer.
+// This step adds a layer for each row of the input.
 struct LayerList : RunDescription {
   std::vector<Engine> engines;
   std::vector<Layer> layers;  // in execution order
@@ -64,7 +64,7 @@ struct LayerList : RunDescription {
   }
 };
 
-// With the layers tied to the model and to each other, and added up.
+// This step ties the layers to the model and to each other, and adds them up.
 struct Breakdown : LayerList {
   std::shared_ptr<ModelJoin> model_join;
   std::vector<Edge> edges;
@@ -79,12 +79,12 @@ struct Breakdown : LayerList {
   }
 };
 
-// With the layers' work held against the GPU's limits.
+// This step compares the layers' work with the GPU's limits.
 struct Assessment : Breakdown {
   std::optional<Roofline> roofline;
 };
 
-// The whole result.
+// The complete result of analysing a run.
 struct Profile : Assessment {
   std::vector<Finding> findings;
   std::vector<Note> notes;

@@ -71,6 +71,7 @@ struct Report {
   std::vector<int> slowest;  // layer ids
   Group rest;                // the layers not among `slowest`
   std::vector<Grouping> groupings;
+  std::vector<Group> main_modules;  // as on the terminal's one screen; empty where it shows layers
   std::vector<Module> modules;
   std::vector<Module> folded_modules;  // as with --fold
   std::vector<double> module_own_ms;   // of each module: the part that is in none of its children

@@ -8,7 +8,7 @@
 
 namespace layerscope {
 
-// As TensorRT or the driver told.
+// Memory sizes as TensorRT or the driver reported them.
 struct MemoryFacts {
   std::optional<double> engine_bytes, weights_bytes, activation_bytes, scratch_bytes;
   std::optional<double> context_bytes;  // activations and scratch together

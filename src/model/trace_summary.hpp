@@ -85,7 +85,7 @@ struct SlowInference {
   std::int32_t inference = 0;  // into TraceSummary::inferences
   double latency_ms = 0;
   double excess_ms = 0;  // over the median
-  // The largest part of the excess.
+  // The cause is whatever accounts for the largest part of the excess.
   SlowCause cause = SlowCause::kUnknown;
   std::int32_t layer = kNoId;  // for kLayer and kGap
   double cause_ms = 0;

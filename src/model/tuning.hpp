@@ -122,7 +122,7 @@ struct Trial {
   std::optional<GainRange> predicted_range{};
   bool changes_feeding = false;  // the caller must give or take other types or layouts
   Verdict verdict = Verdict::kPlanned;
-  // In turns with its parent. The gain is known to within the margin, at 99%.
+  // These are measured in turns with its parent. The gain is known to within the margin, at 99%.
   std::optional<double> gpu_ms{}, gain_ms{}, margin_ms{};
   std::optional<Accuracy> accuracy{};
   std::optional<Quantization> quantization{};

@@ -19,7 +19,7 @@ bool wins(const Trial& trial, double least_share = kLeastGainShare);
 // `other` names the engine that it was timed against.
 std::string why_rejected(const Trial& trial, std::string_view other);
 
-// Of a check that did not pass.
+// Says why a check of the outputs did not pass.
 std::string describe_fault(const Accuracy& accuracy);
 
 }  // namespace layerscope

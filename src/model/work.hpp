@@ -22,7 +22,7 @@ struct Work {
   std::optional<bool> tensor_cores;
   bool bytes_measured = false;  // they are what the counters saw go to and from DRAM
   std::optional<Bound> bound;   // with it, `limit_ms` and `of_limit` are measured, and need no known GPU
-  // The rest needs a known GPU.
+  // The members below need the GPU's peaks.
   std::optional<double> peak_operations_per_s;      // for this arithmetic
   std::optional<double> arithmetic_ms, traffic_ms;  // the least time for each, at the GPU's peaks
   std::optional<double> limit_ms;                   // the greater of those

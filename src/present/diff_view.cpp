@@ -212,7 +212,7 @@ DiffTable table_of_causes(const Diff& diff) {
   return table;
 }
 
-// Empty if nothing in it changed.
+// The table is empty if none of its rows changed.
 DiffTable table_of_rows(const Diff& diff, std::string title, std::string noun,
                         const std::vector<DiffRow>& rows) {
   DiffTable table{std::move(title), {{"change"}}, {}};

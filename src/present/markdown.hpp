@@ -14,7 +14,7 @@ std::string code_span(std::string_view name);
 // For text that is mostly the product's own words, but may quote a file's.
 std::string plain_markdown(std::string_view words);
 
-// With a blank line before it. Bars are left out.
+// The table has a blank line before it, and bars are left out.
 std::string markdown_table(const std::vector<Column>& columns, const std::vector<std::vector<Cell>>& rows);
 
 }  // namespace layerscope

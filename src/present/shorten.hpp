@@ -6,7 +6,7 @@
 
 namespace layerscope {
 
-// Terminal cells that valid UTF-8 takes.
+// Counts the terminal cells that a text takes. It must be valid UTF-8.
 int display_width(std::string_view text);
 
 // Cut after a word where one ends near `width`.

@@ -47,7 +47,7 @@ class Terminal {
   void blank();
   // `lead` in its ink, then `text` wrapped with a hanging indent. An empty text is skipped.
   void paragraph(std::string_view text, int indent = 0, const Cell& lead = {}, Ink ink = Ink::kPlain);
-  // The same, but cut to one line.
+  // Like `paragraph`, but cuts the text to one line.
   void line(std::string_view text, int indent = 0, const Cell& lead = {}, Ink ink = Ink::kPlain);
   void verbatim(std::string_view text, int indent, Ink ink = Ink::kPlain);  // unwrapped, so it can be copied
   void table(const std::vector<Column>& columns, const std::vector<std::vector<Cell>>& rows);

@@ -21,7 +21,7 @@ void print_latency_in_full(Terminal& terminal, const Profile& profile);
 void print_sum_line(Terminal& terminal, const Profile& profile);
 
 void print_frame_line(Terminal& terminal, const Frame& frame);
-// At most that many rows; with 0, every stage and its parts.
+// Prints at most that many rows. With 0, it prints every stage and its parts.
 void print_stages(Terminal& terminal, const Frame& frame, std::size_t most);
 
 // The best point, and how to deploy it.
@@ -51,12 +51,12 @@ void print_kernel_totals(Terminal& terminal, const TraceSummary& trace, std::siz
 // The phases, each engine's ledger and slowest inferences, and whether TensorRT ran.
 void print_trace(Terminal& terminal, const Profile& profile);
 
-// Each is empty if unknown.
+// Each of these returns an empty text if its facts are unknown.
 std::string describe_bound(const Layer& layer);  // by counters, and how near that limit it ran: "memory 87%"
 std::string describe_least_time(const Layer& layer);  // an estimate, where there are no counters
 std::string describe_rates(const Layer& layer);
 
-// For the headline. Empty if nothing is known.
+// Gives the headline's text about memory, which is empty if nothing is known.
 std::string describe_memory(const Profile& profile);
 std::string describe_live_memory(const LiveMemory& live);
 std::string describe_energy(const Energy& energy);

@@ -13,7 +13,7 @@ namespace layerscope {
 void write_trial_record(JsonWriter& json, const TrialRecord& record);
 std::string saved_trial_record(const TrialRecord& record);
 
-// The verdict alone.
+// Prints only the verdict, without the table of trials.
 void print_trial_headline(Terminal& terminal, const TrialRecord& record);
 void print_front(Terminal& terminal, const Tuning& tuning);
 void print_trial_record(Terminal& terminal, const TrialRecord& record);

@@ -28,7 +28,7 @@ class Input {
   // Searches the whole content, for text formats whose mark may follow much other output.
   [[nodiscard]] bool contains(std::string_view part) const;
 
-  // From the start. A long read shows a progress bar.
+  // Opens a stream at the start of the input. A long read shows a progress bar.
   [[nodiscard]] std::unique_ptr<ByteStream> stream() const;
   [[nodiscard]] std::string read_all() const;  // up to limits::kDocumentBytes
   // Refuses the input if it, or the `held` bytes read from it, are past that limit.

@@ -41,7 +41,7 @@ class JsonStream::Scanner {
     return take(':');
   }
 
-  // A member's value.
+  // Reads the value of an object's member.
   bool value(std::string_view& text) {
     const char first = peek();
     if (first == '"') return string_value(text);
@@ -56,7 +56,7 @@ class JsonStream::Scanner {
     return true;
   }
 
-  // From just inside an object to just past it.
+  // Reads from just inside an object to just past it.
   bool record(JsonRecord& record, std::string_view inner_key) {
     return members([&](std::string_view name) {
       if (name != inner_key || !take('{')) return add(record.members, name);
@@ -143,7 +143,7 @@ class JsonStream::Scanner {
     return false;
   }
 
-  // From the opening quote to the closing one.
+  // Skips from the opening quote to the closing one.
   bool skip_inner_string() {
     for (++at_; find_quote(); ++at_) {
       const char next = *past_blanks(at_ + 1);

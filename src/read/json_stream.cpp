@@ -56,7 +56,7 @@ std::string without_escapes(std::string_view text) {
   return plain;
 }
 
-// In place, as a string never grows by losing its escapes.
+// This can work in place, as a string never grows by losing its escapes.
 void undo_escapes(std::vector<JsonMember>& members, std::string& buffer) {
   for (JsonMember& member : members) {
     const auto offset = static_cast<std::size_t>(member.value.data() - buffer.data());

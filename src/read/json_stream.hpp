@@ -26,7 +26,7 @@ struct JsonRecord {
   std::vector<JsonMember> inner;  // of the one member that the stream was told to open
 };
 
-// From the first line that starts a JSON object or a list of objects; empty if there is none.
+// The head begins at the first line that starts a JSON object or a list of them. It may be empty.
 std::string_view json_stream_head(const Input& input);
 
 class JsonStream {

@@ -13,7 +13,7 @@ namespace layerscope::recording {
 // Otherwise it keeps its own, which is the time of day, and may be set while the program runs.
 class CuptiClock {
  public:
-  // Before any tracing.
+  // Call this before any tracing starts.
   void start(const Cupti& cupti);
   // What to add to the times that CUPTI delivers now. Nothing just after the time of day was set, since CUPTI
   // interpolates across the jump. Any thread may call this.

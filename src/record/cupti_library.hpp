@@ -36,7 +36,7 @@ struct Cupti {
   decltype(cuptiActivityFlushAll)* flush_all = nullptr;
   decltype(cuptiActivityGetNextRecord)* next_record = nullptr;
   decltype(cuptiActivityGetNumDroppedRecords)* count_dropped = nullptr;
-  // Null in older versions.
+  // Older versions of CUPTI lack these, so they may be null.
   decltype(cuptiGetGraphNodeId)* get_graph_node_id = nullptr;
   decltype(cuptiActivityRegisterTimestampCallback)* register_clock = nullptr;
 

@@ -16,7 +16,7 @@ class InferenceWatch {
   // `identity` is the same for ranges of the same name.
   void pushed(std::string_view range, std::uint64_t identity, Time time);
   void popped();
-  // For a range inside an inference's own.
+  // Call this for each range that is pushed inside an inference's range.
   void pushed_inside(std::uint64_t identity) {
     constexpr std::uint64_t kPrime = 0x100000001B3;
     ++depth_;

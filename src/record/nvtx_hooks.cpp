@@ -39,7 +39,7 @@ class Name {
   [[nodiscard]] std::string_view text() const { return converted_.empty() ? text_ : converted_; }
 
  private:
-  // To UTF-8, whatever the program's locale.
+  // Converts to UTF-8, whatever the program's locale is.
   void convert(const wchar_t* text) {
     for (; text != nullptr && *text != 0; ++text) {
       const auto code = std::min<std::uint32_t>(static_cast<std::uint32_t>(*text), 0x10FFFF);

@@ -22,7 +22,7 @@ class PythonHook {
 
   // The calling thread begins an inference. The first from a Python thread starts ours.
   void note_inference(Time time);
-  // Whether stages are recorded has changed.
+  // Call this when the recording of stages has been switched on or off.
   void wake();
 
  private:

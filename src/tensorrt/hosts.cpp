@@ -13,7 +13,7 @@ struct HostMark {
   Host host;
 };
 
-// How a name begins.
+// Each mark is the start of a name.
 constexpr auto kProgramMarks = std::to_array<HostMark>({
     {"trtexec", Host::kTrtexec},
     {"tensorrt_rtx", Host::kTrtexec},

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-// What the text of a range tells.
+// Interprets the text of an NVTX range.
 namespace layerscope {
 
 struct RangeName {

@@ -68,7 +68,7 @@ class Release {
 
   [[nodiscard]] bool known() const { return version_.has_value(); }
   [[nodiscard]] bool is_rtx() const { return rtx_; }
-  // For TensorRT-RTX, that of the TensorRT whose abilities it has.
+  // For TensorRT-RTX, this is the version of the TensorRT whose abilities it has.
   [[nodiscard]] Version version() const { return version_.value_or(Version{}); }
   [[nodiscard]] bool has(Feature feature) const;
   [[nodiscard]] bool lacks(Feature feature) const { return known() && !has(feature); }

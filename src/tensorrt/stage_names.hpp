@@ -18,7 +18,7 @@ enum class Activity : std::uint8_t {
   kOutput,  // drawing, showing, encoding or saving
 };
 
-// By the words in the name of a function, a range or a DeepStream component.
+// Judges by the words in the name of a function, a range or a DeepStream component.
 Activity activity_named(std::string_view name);
 
 }  // namespace layerscope

@@ -1,5 +1,6 @@
 """What release 0.1.0 offered and wrote still works. tests/data/released/ was made by that release."""
 
+import gzip
 import json
 
 import pytest
@@ -32,3 +33,19 @@ def test_nothing_was_taken_away(released, root, command, part):
 def test_what_it_stored_gives_the_same_times(released, data, times_of, path):
     then = json.loads((released / "times.json").read_text())[path]
     assert times_of(data / path) == [(name, approx(ms, abs=1e-6)) for name, ms in then]
+
+
+def differences(then, now, path=""):
+    """What was there must still be. A later release may add keys, and fill in what was null."""
+    if isinstance(then, dict):
+        return [one for key in then for one in differences(then[key], now[key], f"{path}.{key}")]
+    if isinstance(then, list) and len(then) == len(now):
+        return [one for pair in zip(then, now) for one in differences(*pair, path)]
+    return [] if then is None or then == approx(now) else [(path, then, now)]
+
+
+@pytest.mark.parametrize("folder", ["h100-tuned", "h100-overflow", "tuned", "batches", "overflow"])
+def test_the_trials_that_it_stored_open_whole(released, root, show, folder):
+    then = json.loads(gzip.decompress((released / "trials.json.gz").read_bytes()))[folder]
+    renamed = (".tuning.trials.accuracy.precision", "best", "int8")  # CHANGELOG.md has this step
+    assert set(differences(then, show(root / "tests" / "report" / "data" / folder))) <= {renamed}

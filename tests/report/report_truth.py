@@ -104,6 +104,11 @@ class Truth:
     def of_groupings(self, keys, own):
         if keys[0] == "reformat":
             return self.sum_of(self.rows_of(own))
+        if keys[0] == "part":
+            # The JSON lacks these, but they divide the whole. Another test holds them to the terminal's.
+            parts = self.page["groupings"]["part"]
+            assert sum(one["mean_ms"] or 0 for one in parts) == approx(self.json["total_ms"])
+            return own | self.timed(own["mean_ms"])
         group, told = (
             member(self.page["groupings"], keys[:2]),
             self.show("--by", keys[0])["groups"][int(keys[1])],

@@ -96,3 +96,12 @@ def test_a_sweep_opens_on_its_best_point_and_its_limit(view):
     card = view("sweep", "summary").locator(".sheet > .card").first
     assert "3,961" in card.inner_text() and "count: 8" in card.inner_text()
     assert card.locator(".limit-line").count() == 1
+
+
+def test_a_transformers_summary_has_the_modules_of_the_terminal(view, cli, runs):
+    text = cli(*runs["vit"]).stdout
+    rows = view("vit", "summary").get_by_label("Slowest modules").locator(".rank").all()
+    assert rows[0].locator(".name").inner_text() == "blocks.[0-2].mlp"
+    for row in rows:
+        name, time = (row.locator(part).inner_text() for part in (".name", ".time"))
+        assert re.search(rf"{time.strip('≈ ms')} .* {re.escape(name)} ", text), name

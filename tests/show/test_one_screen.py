@@ -20,7 +20,7 @@ def runs_in(folder, *patterns):
 
 
 RUNS = [
-    *runs_in(ROOT, "samples/unet", "samples/vit", "samples/*.gz", "samples/invented/*"),
+    *runs_in(ROOT, "samples/unet", "samples/vit", "samples/yolo", "samples/*.gz", "samples/invented/*"),
     *runs_in(ROOT / "tests/data", "transformers/*/", "tensorrt/*/*/", "recordings/*", "traces/*.json.gz"),
     *runs_in(SHARED / "corpus", "a100*", "alexnet*", "detr", "mobilenet*", "nano*", "r*", "dla/*.log"),
     *runs_in(SHARED, "recorded-10/*.lsrec.gz", "recorded-10/*.onnx.gz"),
@@ -32,7 +32,9 @@ def words(text):
 
 
 @pytest.mark.parametrize("run", RUNS, ids=lambda run: f"{run.parent.name}/{run.name}")
-def test_a_real_run_fits_with_its_fixes_and_its_doubts(cli, show, run):
+def test_a_real_run_fits_with_its_fixes_and_its_doubts(request, cli, show, run):
+    if SHARED in run.parents:
+        request.getfixturevalue("shared")
     text = cli(run, env={"COLUMNS": 200}).stdout
     lines = text.splitlines()
     assert len(lines) < 30  # `record` adds one

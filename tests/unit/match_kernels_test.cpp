@@ -47,6 +47,18 @@ TEST(MatchKernels, LeavesAStrangerUnmatched) {
             (Places{0, kUnmatched, 1}));
 }
 
+// These names are from a BERT with dynamic shapes, on TensorRT 10.6.
+TEST(MatchKernels, PassesOverWhatALaunchAddsAfterTheHash) {
+  const std::string kernel = "__myl_AddSqrDivMulMulAddResTra_0x30179c3dc29d2ced723a9a6a871d695d";
+  Layer step, row;
+  step.is_step = true;
+  step.name = kernel + "_com_vec";
+  step.detail.range = "__myl_AddSqrDivMulMulAddResTra";
+  row.name = "__myl_AddSqrDivMulMulAddResTra_myl0_2";
+  row.detail.tactic = kernel + "_vec";
+  EXPECT_EQ(match_kernels({kernel_name_of(step)}, {kernel_name_of(row)}), (Places{0}));
+}
+
 TEST(MatchKernels, RefusesAnotherBuildsCode) {
   EXPECT_EQ(match_kernels({generated("Add", 'a'), generated("Tra", 'b')},
                           {generated("Add", 'c'), generated("Tra", 'd')}),

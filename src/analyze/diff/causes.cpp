@@ -16,7 +16,7 @@ constexpr double kNoiseShare = 0.03, kNoiseMs = 0.0003;
 constexpr double kThinNoiseShare = 0.05, kThinNoiseMs = 0.0021;
 constexpr std::int64_t kEnoughIterations = 10;
 
-// One run's part of a group.
+// The layers that one run has in a group, and their time.
 struct Part {
   const OutlineLayer* main = nullptr;  // its slowest working layer, else its slowest
   int working = 0, conversions = 0;

@@ -25,7 +25,7 @@ DiffGate measure_gate(const Profile& before, const Profile& after, const Diff& d
 std::vector<DiffRun> summarize_runs(const std::vector<const Profile*>& profiles);
 // Fills the times by type and by precision, and the findings.
 void tabulate_runs(const std::vector<const Profile*>& profiles, Diff& diff);
-// Whatever makes the runs hard to compare.
+// Adds a warning for each difference that makes the runs hard to compare.
 void warn_of_unlike_runs(const std::vector<const Profile*>& profiles, Diff& diff);
 
 std::vector<SetupChange> find_setup_changes(const Profile& before, const Profile& after, const Diff& diff);

@@ -1,4 +1,4 @@
-// Matching what lies between matched layers.
+// Pairs the layers that are left between two matched ones, by their order.
 #include <algorithm>
 #include <span>
 

@@ -13,7 +13,7 @@
 namespace layerscope {
 namespace {
 
-// Of the whole. Less is not worth quantising the model again for.
+// A loss under this share of the whole is not worth quantising the model again for.
 constexpr double kLeastLossShare = 0.002;
 
 // A group that holds attention may hold its projections too, which lose nothing by being quantised.

@@ -11,7 +11,7 @@
 namespace layerscope {
 namespace {
 
-// Empty where the files do not tell.
+// The result is empty if the files do not tell whether a CUDA graph was used.
 std::string_view graph_state(const Profile& profile) {
   const RunFacts& run = profile.run;
   if (run.options.contains("CUDA Graph") || (run.host == Host::kTrtexec && !run.command.empty()))

@@ -48,7 +48,7 @@ class RowTable {
     cell = cell.value_or(0) + ms;
   }
 
-  // The largest first.
+  // The rows are sorted with the largest first.
   [[nodiscard]] std::vector<DiffRow> rows() const {
     std::vector<DiffRow> rows;
     rows.reserve(rows_.size());

@@ -8,7 +8,7 @@
 #include "analyze/doctor/verdict.hpp"
 #include "tensorrt/setup.hpp"
 
-// From a verdict to the finding and the command that the user reads.
+// Turns a verdict into the finding and the command that the user reads.
 namespace layerscope {
 
 // The verdict in words, with its lines and the next command. `file` is named in the evidence unless empty.

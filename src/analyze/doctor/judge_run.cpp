@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::int64_t kSameMessageLines = 3;
 
-// A verdict in the making.
+// The evidence for one cause of a failure, while it is still being gathered.
 struct Charge {
   Verdict verdict;
   Weight weight = Weight::kContext;

@@ -22,7 +22,7 @@ constexpr auto kGpuSupport = std::to_array<GpuSupport>({
     {100, 129, "Blackwell needs TensorRT 10.8 or later, built for CUDA 12.8 or later."},
 });
 
-// As major * 10 + minor; 0 if the log does not say.
+// Gives the compute capability as major * 10 + minor, or 0 if the log does not say.
 int sm_of(const Verdict& verdict) {
   const std::string hex = verdict.value("sm_hex");
   unsigned packed = 0;

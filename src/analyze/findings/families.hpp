@@ -5,7 +5,7 @@
 #include "model/finding.hpp"
 #include "model/profile.hpp"
 
-// The families of findings, a file each.
+// Each of these adds one family of findings, and has a source file of its own.
 namespace layerscope {
 
 // What ends the growth of the throughput in a sweep.

@@ -45,7 +45,7 @@ constexpr auto kStageAdvice = std::to_array<StageAdvice>({
      "Give that element less to do, or put a queue before it so that it has a thread of its own."},
 });
 
-// From here a stage's time is that of launching its kernels one by one.
+// With this many launches, a stage's time goes to launching its kernels one by one.
 constexpr double kManyLaunches = 300;
 
 std::string advise_on_engine(const Assessment& profile) {

@@ -21,7 +21,7 @@ constexpr double kShortestGapMs = 0.1;
 // quarter to a half of the traced enqueue (docs/benchmarks.md).
 constexpr double kTracingMsPerLaunch = 0.01, kLeastTracingShare = 0.25, kMostTracingShare = 0.5;
 
-// The findings of one engine.
+// Derives an engine's findings from the breakdown of its wall time.
 class LedgerReview {
  public:
   LedgerReview(const Assessment& profile, const EngineTiming& timing, std::vector<Finding>& findings)

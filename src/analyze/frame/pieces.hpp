@@ -19,7 +19,7 @@ struct Position {
   auto operator<=>(const Position&) const = default;
 };
 
-// It lasts until the next piece starts.
+// A stretch of a thread's time, which lasts until the next piece starts.
 struct Piece {
   Nanoseconds start = 0;
   std::int32_t span = kNoId;  // the innermost around it

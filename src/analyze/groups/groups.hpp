@@ -7,7 +7,7 @@
 
 namespace layerscope {
 
-// As a depth: down to the parts of each repeated block, however deep that is.
+// This depth goes down to the parts of each repeated block, however deep that is.
 inline constexpr int kPartsOfBlocks = 0;
 
 // By module, `depth` is how many levels of the tree count, and `fold` makes one of numbered modules that are

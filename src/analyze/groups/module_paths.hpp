@@ -14,7 +14,7 @@ struct ModulePath {
   char separator = '.';                 // the framework's own
   std::vector<std::int64_t> repeats{};  // once folded: how many modules each part stands for
 
-  // Of the module, or of the one around it that has `length` parts.
+  // Gives the module's name, or that of the enclosing module which has `length` parts.
   [[nodiscard]] std::string name(std::size_t length = SIZE_MAX) const;
 };
 

@@ -67,12 +67,12 @@ void add_row(Group& group, RowId row) {
   if (group.parts.empty() || group.parts.back().row != row) group.parts.push_back({.row = row});
 }
 
-// To the row that was added last.
+// Adds time to the row that was most recently added to the group.
 void add_time(Group& group, double ms, Basis basis) {
   GroupPart& part = group.parts.back();
   part.mean_ms = part.mean_ms.value_or(0) + ms;
   part.basis = std::max(part.basis, basis);
-  // What adds no time adds no doubt.
+  // A row that adds no time must not turn a measured sum into an estimate.
   const bool had_time = group.mean_ms > 0.0;
   if (ms > 0 && !had_time) {
     group.basis = basis;

@@ -14,7 +14,7 @@ struct KernelName {
   std::string kernel;  // or the tactic
 };
 
-// Of a step, or of a row that TensorRT 10 lists for one.
+// Gives the names of a step, or of the row that TensorRT 10 lists for one.
 KernelName kernel_name_of(const Layer& row);
 
 // The rows that stand for kernels of compiled regions, and not for shapes or waits.

@@ -13,7 +13,7 @@
 namespace layerscope {
 namespace {
 
-// One of a row's own nodes.
+// A node of the ONNX model that this row computes.
 struct OwnNode {
   std::size_t place = 0;  // among the row's sources
   std::string_view op{};  // in the model; with none, the word in its name
@@ -154,7 +154,7 @@ Computation computation_in(const OwnNodes& nodes) {
   return activation.words.empty() ? operators_in(nodes) : activation;
 }
 
-// With no nodes to go by.
+// Describes a row by its layer type, for when its nodes are unknown.
 std::string words_of_type(const Layer& row) {
   if (is_among(generated_words(row.name), Word::kErf) && row.type == "Activation") return "GELU";
   if (row.type == "Shuffle")

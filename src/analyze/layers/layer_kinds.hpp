@@ -11,7 +11,7 @@ namespace layerscope {
 
 Kind kind_of_node(std::string_view node_name);  // a guess, as names are the user's
 Kind kind_of(const Layer& layer);
-// Of a layer with no type: what its nodes' names suggest that it mainly computes.
+// Guesses from its nodes' names what a layer with no type mainly computes.
 Operation guessed_operation(const Layer& layer);
 
 constexpr bool multiplies_matrices(Kind kind) { return kind <= Kind::kMatMul; }

@@ -5,7 +5,7 @@
 #include "model/layer.hpp"
 #include "model/profile.hpp"
 
-// What follows from the layers themselves.
+// These passes derive their results from the layers alone.
 namespace layerscope {
 
 // Sets each layer's sources, role, type and precision from its name and detail.

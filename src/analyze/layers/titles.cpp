@@ -146,7 +146,7 @@ class Titler {
   Computations computations_;
   std::string latest_place_;
   int unplaced_ = 0, unplaced_in_a_row_ = 0;
-  // By a layer's name: where in the model it begins and ends.
+  // Maps a layer's name to where in the model the layer begins and ends.
   std::unordered_map<std::string_view, std::pair<std::string, std::string>> places_;
 };
 

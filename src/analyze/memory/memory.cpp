@@ -166,7 +166,7 @@ MemoryBreakdown break_down_memory(const Breakdown& profile) {
       std::ranges::any_of(layers, is_unfit))
     return memory;
   if (!is_mostly_hidden(profile)) memory.live = live_memory(profile);
-  // What the compiler made lists no weights.
+  // TensorRT does not list the weights of a compiled region.
   const auto hides_weights = [](const Layer& layer) {
     return layer.name.starts_with('{') || has_listed_steps(layer) ||
            is_one_of(layer.detail.layer_type, "kgen gemm correlation");

@@ -100,7 +100,7 @@ void spread_named_dimensions(const SourceGraph& model, ShapeHints& hints) {
   }
 }
 
-// With no engine, no size is wrong.
+// Without an engine to contradict them, usual sizes are assumed for free dimensions.
 void assume_usual_sizes(LayerList& profile, ShapeHints& hints) {
   std::vector<std::string> assumed;
   for (const int id : profile.model->inputs) {

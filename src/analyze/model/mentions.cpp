@@ -52,7 +52,7 @@ bool take_listed(const Layer& layer, const NameIndex& index, LayerMentions& ment
   return mentions.listed;
 }
 
-// A library's kernel, in the compiler's words.
+// Describes a library's kernel by the operation names that TensorRT's compiler uses.
 std::vector<Word> words_of_kernel(const Layer& layer, std::string_view kernel) {
   using enum Word;
   if (std::vector<Word> words = generated_words(kernel); !words.empty()) return words;

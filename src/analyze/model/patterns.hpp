@@ -4,7 +4,7 @@
 
 #include "analyze/model/dataflow.hpp"
 
-// What exporters spell out in several nodes.
+// Recognises operations that exporters write as several nodes.
 namespace layerscope::onnx {
 
 std::vector<AttentionBlock> find_attention(const Dataflow& flow);

@@ -83,6 +83,7 @@ Report build_report(const Profile& profile) {
                            GroupBy::kTactic, GroupBy::kKernel}) {
     report.groupings.push_back(group_layers(profile, by));
   }
+  if (std::optional<Grouping> main = main_modules(profile)) report.main_modules = std::move(main->groups);
   report.modules = module_tree(profile);
   report.folded_modules = module_tree(profile, true);
   report.module_own_ms = own_times(report.modules);

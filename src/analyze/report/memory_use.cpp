@@ -7,7 +7,7 @@ void add_bytes(std::optional<double>& sum, std::optional<double> bytes) {
   if (bytes) sum = sum.value_or(0) + *bytes;
 }
 
-// Unknown if any one of them is.
+// The total is unknown if the size of any output is.
 std::optional<double> written_bytes(const std::vector<Tensor>& outputs) {
   std::optional<double> sum;
   for (const Tensor& tensor : outputs) {

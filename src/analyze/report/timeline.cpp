@@ -114,7 +114,7 @@ class BusyBins {
     step(std::max(event.start, event.end), -1);
   }
 
-  // Any work at all shows as 1.
+  // A bin with any work in it shows as at least 1%.
   [[nodiscard]] std::vector<int> percents() const {
     std::vector<int> result;
     double open = 0;
@@ -182,7 +182,7 @@ std::int32_t typical_inference(const TraceSummary& trace) {
   return middle->second;
 }
 
-// Those that another view can select, the most wanted first.
+// Lists the inferences that another view can select, with the most wanted first.
 std::vector<std::int32_t> selectable_inferences(const TraceSummary& trace, std::int32_t typical,
                                                 const std::vector<LatencySeries>& latency) {
   std::vector<std::int32_t> ids;
@@ -230,7 +230,7 @@ std::string describe_aggregation(const Timeline& timeline, std::int64_t inferenc
   return text;
 }
 
-// Those in the detailed stretches, on the first few threads.
+// Keeps the stages that fall in the detailed stretches, on the first few threads.
 std::vector<StageLane> stage_lanes(const Frame& frame, const std::vector<Stretch>& detailed) {
   constexpr std::size_t kMostSpans = 100'000;
   std::vector<StageLane> lanes;

@@ -49,7 +49,7 @@ bool all_among(const Words& some, const Words& all) {
 const GpuModel* gpu_named(std::string_view name) {
   const Words given = telling_words(name);
   if (given.empty()) return nullptr;
-  // Each of these makes another product.
+  // A GPU whose name has one of these words is a different product, with other peaks.
   constexpr std::array kVariants{"ti", "super", "laptop", "max", "d", "g", "s", "nvl", "ada", "sff", "orin"};
   const bool is_specific = given.size() > 1 || (is_letter(given[0].front()) && is_digit(given[0].back()));
   const GpuModel* longest_within = nullptr;

@@ -98,7 +98,7 @@ double count_shared(const Names& a, const Names& b) {
   return shared;
 }
 
-// From 0 to 1; 0 when `other` is not the same engine.
+// Gives a score from 0 to 1, which is 0 when `other` is not the same engine.
 double likeness(const Variant& engine, const Variant& other) {
   const auto [fewer, more] =
       std::minmax({static_cast<double>(engine.sorted.size()), static_cast<double>(other.sorted.size())});

@@ -20,7 +20,7 @@ std::vector<Run> find_marked_runs(LaunchTimeline& timeline, const std::vector<La
 std::vector<Run> find_unmarked_runs(const LaunchTimeline& timeline, const std::vector<Lane>& lanes,
                                     const std::vector<Run>& marked);
 
-// For work that names its framework node. A node runs once an inference, but in no fixed order.
+// Finds runs in work that names its framework node. Each node runs once an inference, in any order.
 std::vector<Run> find_runs_by_nodes(const LaunchTimeline& timeline, const std::vector<Lane>& lanes);
 
 // Gives each run the work that recurs just outside it: its input's and output's copies, and the kernels

@@ -58,7 +58,7 @@ class LaunchTimeline {
     return trace.calls[static_cast<std::size_t>(id)];
   }
   [[nodiscard]] std::int32_t layer_range(OpId op) const { return ranges.layer_of(launches[op].origin); }
-  // The name of its layer, or 0.
+  // Gives the name of the operation's layer, or 0 if it has none.
   [[nodiscard]] StringId layer_name(OpId op) const;
   // An operator that computes on the CPU, beside work on the GPU.
   [[nodiscard]] bool is_cpu_operator(const Range& range) const {

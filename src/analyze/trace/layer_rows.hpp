@@ -21,7 +21,7 @@ void add_layers(const LaunchTimeline& timeline, std::span<const Run* const> runs
                 std::span<const Run* const> others, std::vector<Layer>& layers,
                 std::vector<std::int32_t>& op_layers);
 
-// For a phase with no inference in it: a row for each name, with its whole time.
+// A phase with no inference in it gets a row for each name, with that name's whole time.
 void add_totals_as_layers(const LaunchTimeline& timeline, std::span<const OpId> ops,
                           std::vector<Layer>& layers, std::vector<std::int32_t>& op_layers);
 

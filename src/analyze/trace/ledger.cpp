@@ -75,7 +75,7 @@ Nanoseconds LedgerBuilder::idle_in(const TimeSet& busy, Nanoseconds start, Nanos
   return end - start - std::max(busy.within(start, end), busy_or_on_cpu_.within(start, end));
 }
 
-// By running sums, since all the other engines' waits may lie between two inferences of one.
+// This uses running sums, since many other engines' waits may lie between two inferences of one.
 Nanoseconds LedgerBuilder::idle_while_waiting(const Inference& inference, Nanoseconds start,
                                               Nanoseconds end) {
   const TimeSet& busy = busy_[{inference.process, inference.device}];

@@ -95,7 +95,7 @@ class InterruptionTest {
   }
 
  private:
-  // By process and engine: the first end and the last start.
+  // Holds the first end and the last start for each process and engine.
   std::map<std::pair<std::uint32_t, std::int32_t>, std::pair<Nanoseconds, Nanoseconds>> steady_;
 };
 

@@ -42,7 +42,7 @@ class RangeTree {
   [[nodiscard]] std::int32_t layer_of(std::int32_t id) const {
     return id == kNoId ? kNoId : (*this)[id].layer;
   }
-  // One past the last range inside it.
+  // Gives the id just after the last range that is nested in this one.
   [[nodiscard]] std::int32_t end_of(std::int32_t id) const;
   [[nodiscard]] std::int32_t size() const { return static_cast<std::int32_t>(nodes_.size()); }
 

@@ -38,7 +38,7 @@ class RegionSteps {
   std::size_t runs_;
   LayerSamples samples_;
   std::vector<Found> steps_;
-  // By row, kernel, range and how often those two have come before.
+  // The key is the row, the kernel, the range, and how often those two have come before.
   std::map<std::tuple<std::int32_t, StringId, StringId, std::uint32_t>, std::int32_t> ids_;
 };
 

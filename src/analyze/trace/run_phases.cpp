@@ -174,7 +174,7 @@ class RunJudge {
  private:
   static bool is_steady(const Run& run) { return run.inference.phase == PhaseKind::kSteady; }
 
-  // On the GPU where there is one, since time in the queue behind other inferences is not its own.
+  // Uses the time on the GPU if there is one, as a wait behind other inferences is not the run's own.
   static Nanoseconds length_of(const Run& run) {
     const Inference& inference = run.inference;
     return inference.gpu_end > inference.gpu_start ? inference.gpu_end - inference.gpu_start

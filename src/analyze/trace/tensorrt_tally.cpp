@@ -29,7 +29,7 @@ std::string outside_label(const Layer& layer, std::string_view kernel, const Ker
   return info.description.empty() ? std::string(kernel) : std::string(before(info.description, ","));
 }
 
-// Notes what each name tells, once.
+// Classifies each kernel name once, and remembers the result.
 class KernelWitness {
  public:
   KernelWitness(const TraceSummary& summary, TensorRtTally& tally) : tally_(tally) {

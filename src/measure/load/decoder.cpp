@@ -17,7 +17,7 @@ struct Lengths {
   std::int64_t batch = 1, tokens = 1, past = 0;
 };
 
-// That of the cross-attention does not grow.
+// The cross-attention's cache does not grow, so it does not count as one here.
 bool is_cache(const DeclaredInput& input) {
   const std::string name = to_lower(input.name);
   const bool is_named = contains(name, "past") || contains(name, "cache") || contains(name, "kv");

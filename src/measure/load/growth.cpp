@@ -40,8 +40,11 @@ std::vector<Growth> growth_of_modules(const std::vector<LoadPoint>& points) {
   for (auto& [phase, growth] : by_phase) {
     std::map<std::string, double> earlier;
     for (const ModuleTime& module : points[growth.from].modules) earlier[module.name] = module.mean_ms;
-    for (const ModuleTime& module : points[growth.to].modules)
-      growth.parts.push_back({module.name, earlier[module.name], module.mean_ms});
+    // A module that the first point lacks has an unknown time there, and did not grow from 0.
+    for (const ModuleTime& module : points[growth.to].modules) {
+      if (earlier.contains(module.name))
+        growth.parts.push_back({module.name, earlier[module.name], module.mean_ms});
+    }
     growth.parts = largest_rises(std::move(growth.parts));
     if (!growth.parts.empty()) found.push_back(growth);
   }

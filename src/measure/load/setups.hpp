@@ -12,7 +12,7 @@ namespace layerscope {
 struct Setup {
   RunJob job;
   LoadPoint about{};  // what sets it apart from the others
-  // Of a decoder: the shapes that it goes through, and the inputs that are its cache.
+  // A decoder has these: the shapes that it goes through, and the inputs that are its cache.
   std::vector<InputShapes> steps{};
   std::vector<std::string> cache{};
 };

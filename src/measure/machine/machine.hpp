@@ -5,7 +5,7 @@
 
 #include "model/machine.hpp"
 
-// What this machine has.
+// Finds the GPU, TensorRT and tools of this machine.
 namespace layerscope {
 
 // Finds NVIDIA's libraries, and the frameworks that use them, from files alone.

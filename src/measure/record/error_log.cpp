@@ -72,7 +72,7 @@ class Relay {
   std::string kept_;
 };
 
-// The reading end, then the program's.
+// Returns our end of the terminal, and then the program's.
 std::optional<std::array<int, 2>> open_relay_terminal() {
   const int master = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
   if (master < 0) return std::nullopt;

@@ -16,7 +16,7 @@ class SideProcess {
   ~SideProcess();
 
   [[nodiscard]] bool started() const { return started_; }
-  // Nothing if the process has gone.
+  // There is no answer if the process has ended.
   [[nodiscard]] std::optional<char> ask(char question) const;
 
  private:

@@ -1,4 +1,4 @@
-// The near end of `--on`.
+// The side of `--on` that runs on the user's own machine.
 #include <unistd.h>
 
 #include <array>

@@ -30,7 +30,7 @@ constexpr std::string_view kScript =
     R"sh(head -c "$size" >"$f.part" && [ $(wc -c <"$f.part") -eq "$size" ] && chmod 700 "$f.part" && mv "$f.part" "$f" || exit; fi; )sh"
     R"(exec "$f" --serve "$d"')";
 
-// Empty if there is none.
+// Returns an empty path if there is no static executable for that processor.
 std::string static_executable_for(const std::string& processor) {
   std::error_code ignored;
   const std::filesystem::path self = std::filesystem::read_symlink("/proc/self/exe", ignored);

@@ -41,7 +41,7 @@ void SentPaths::add(const std::filesystem::path& path) {
   }
 }
 
-// With the files that it names. A path that a config gives from the root is the host's own.
+// Adds a model and the files that it names. An absolute path in a config is the host's own.
 void SentPaths::add_model(const std::string& path) {
   if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) return;
   add(path);

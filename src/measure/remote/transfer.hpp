@@ -11,7 +11,7 @@
 // Copies files to the other end, but for those that it has already.
 namespace layerscope::remote {
 
-// By the relative path that each gets there.
+// Maps the relative path that each file gets at the other end to its path here.
 using Files = std::map<std::string, std::filesystem::path>;
 
 void send_files(Link& link, const Files& files, const std::string& activity);

@@ -22,7 +22,7 @@ constexpr std::string_view kCommonMetrics =
     "sm__warps_active.avg.pct_of_peak_sustained_active,"
     "gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed";
 
-// From `ncu --query-metrics`. A GPU that shares the CPU's memory has none.
+// The names are from `ncu --query-metrics`. A GPU that shares the CPU's memory has none.
 std::string_view dram_metrics(std::string_view capability) {
   if (is_one_of(capability, "7.2 8.7 10.1 11.0 12.1")) return "";
   return capability == "12.0" ? ",dram__bytes_op_read.sum,dram__bytes_op_write.sum"

@@ -45,7 +45,7 @@ class Driver {
   // errors are not taken for the run's.
   RunOutcome attempt(std::string_view step, const Environment& environment = {});
 
-  // For a step that another program starts. Its events go to standard error.
+  // Gives the command for a step that another program starts. Its events go to standard error.
   [[nodiscard]] std::vector<std::string> command_for(std::string_view step) const {
     return command_for({step}, STDERR_FILENO);
   }

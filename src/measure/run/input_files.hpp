@@ -27,7 +27,7 @@ struct InputFiles {
 InputFiles find_input_files(const RunRequest& request);
 void write_input_files(JsonWriter& json, const InputFiles& files, const Preprocessing& preprocessing);
 
-// Of PATH or NAME:PATH, where either part may hold colons. Empty if no such path exists.
+// Finds the path in PATH or NAME:PATH, where either part may hold colons. It is empty if none exists.
 std::string_view path_in(std::string_view text);
 // Each of `texts` is FILE or NAME:FILE.
 std::vector<std::string> array_paths(const std::vector<std::string>& texts);

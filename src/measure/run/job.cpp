@@ -80,7 +80,7 @@ void take_triton_config(const Input& file, RunJob& job) {
   }
 }
 
-// Of a flag that takes NAME:1x3x224x224.
+// Parses the values of a flag that takes NAME:1x3x224x224.
 InputShapes parse_shapes(std::string_view flag, const std::vector<std::string>& texts) {
   InputShapes shapes;
   for (const std::string& text : texts) set_shapes(shapes, shapes_in(flag, text));

@@ -21,7 +21,7 @@ struct ValueRange {
   double low = 0, high = 1;
 };
 
-// What scores an engine's outputs.
+// The metric by which an engine's outputs are scored.
 struct MetricChoice {
   std::string name;                    // one that is built in, or FILE.py:FUNCTION
   std::vector<std::string> outputs{};  // empty if it is to choose them

@@ -4,7 +4,7 @@
 
 #include "measure/run/driver.hpp"
 
-// The choice of how layers are timed.
+// Chooses between CUPTI and IProfiler for timing the layers.
 namespace layerscope {
 
 struct CuptiFault {
@@ -14,7 +14,7 @@ struct CuptiFault {
 
 CuptiFault time_layers_with_cupti(const RunJob& job, const WorkFolder& folder, Driver& driver);
 
-// With CUPTI if it works, unless the job asks for a timer.
+// Times the layers with CUPTI if that works, unless the job asks for a particular timer.
 RunOutcome time_layers(RunJob& job, const WorkFolder& folder, Driver& driver);
 
 }  // namespace layerscope

@@ -18,7 +18,7 @@ RunResult run_model(const RunRequest& request);
 
 struct StepFailure;
 class RunFolder;
-// Keeps its log in the folder.
+// Saves the failed step's log in the folder.
 RunResult report_failure(const StepFailure& failure, const RunFolder& folder);
 
 }  // namespace layerscope

@@ -11,7 +11,7 @@
 namespace layerscope {
 namespace {
 
-// The parser narrows what TensorRT lacks.
+// The ONNX parser narrows the types that this TensorRT does not support.
 std::string_view type_in_network(const Tensor& tensor, FormatGrammar grammar) {
   if (tensor.dtype == "fp64") return "fp32";
   if (tensor.dtype == "int64" && grammar.has_types && !grammar.has_wide_types) return "int32";

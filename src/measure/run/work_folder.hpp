@@ -36,7 +36,7 @@ class WorkFolder {
   WorkFolder& operator=(const WorkFolder&) = delete;
   ~WorkFolder();
 
-  // Those that a killed command left in `parent`. No other command may be at work there.
+  // Removes the folders that a killed command left in `parent`. No other command may be at work there.
   static void remove_abandoned(const std::string& parent);
 
   [[nodiscard]] const std::string& path() const { return path_; }

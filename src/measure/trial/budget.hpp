@@ -25,7 +25,7 @@ class Budget {
   [[nodiscard]] Clock::time_point end() const { return end_; }
   // What needs no build takes a few seconds, and is always done.
   [[nodiscard]] bool has_time_for(double share) const { return share == 0 || share * longest_s_ < left_s(); }
-  // Empty if there is time.
+  // Says why the budget is too small, or nothing if there is enough time.
   [[nodiscard]] std::string describe_lack(double share) const {
     if (has_time_for(share)) return "";
     return formatted("Its build would take an estimated {:.0f} s, and {:.0f} s of the budget were left",

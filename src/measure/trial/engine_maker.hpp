@@ -33,11 +33,11 @@ class EngineMaker {
     return Candidate(job_, folder_.path()).ask(request, deadline_);
   }
 
-  // An engine whose outputs can be judged.
+  // Builds an engine whose outputs are real, so that they can be checked.
   std::unique_ptr<Candidate> build(const Recipe& recipe);
   // One that shares no timings with earlier builds, and so chooses its kernels anew.
   std::unique_ptr<Candidate> build_afresh(const Recipe& recipe);
-  // In FP32 with TF32 off, on the GPU, after `rewrites`. The deadline does not stop it.
+  // Builds in FP32 with TF32 off, on the GPU, after `rewrites`. The deadline does not stop it.
   std::unique_ptr<Candidate> build_reference(std::vector<Rewrite> rewrites = {});
   // Only to be timed, for a job with other shapes.
   std::unique_ptr<Candidate> build_for(RunJob job, const Recipe& recipe);

@@ -10,7 +10,7 @@
 namespace layerscope {
 namespace {
 
-// Of NAME or NAME:OUTPUT,OUTPUT. python/layerscope/driver/metrics/ has the metrics.
+// Parses NAME or NAME:OUTPUT,OUTPUT. The metrics are in python/layerscope/driver/metrics/.
 MetricChoice built_in_metric(std::string_view text, bool has_labels) {
   MetricChoice choice{to_lower(before(text, ":"))};
   if (choice.name == "top-1") choice.name = "top1";

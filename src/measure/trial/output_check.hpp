@@ -23,7 +23,7 @@ class OutputCheck {
   // For a search among engines, which must not see the samples that will judge what it finds. It looks at all
   // the outputs, or at those that are named.
   bool looks_right(Candidate& candidate, const std::vector<std::string>& names = {});
-  // For such a search too: how many times its limit the engine loses.
+  // Gives the engine's loss as a multiple of its limit, on the samples of such a search.
   double excess_of(Candidate& candidate);
 
  private:

@@ -18,9 +18,9 @@ struct TrialKind {
   double likely_share;  // of the latency, where no finding prices it. It only orders the trials
   // Of the longest build so far. It is low where most kernels' timings are in the builder's cache already.
   double build_share;
-  GainRange gain_over_price{0, 1};  // docs/benchmarks.md says where these are from
-  bool changes_values = false;      // so that it must be checked on the user's own
-  bool is_a_search = false;         // of several trials, which itself knows when it is over
+  PriceMultiples gain_over_price{0, 1};  // docs/benchmarks.md says where these are from
+  bool changes_values = false;           // so that it must be checked on the user's own
+  bool is_a_search = false;              // of several trials, which itself knows when it is over
 };
 
 constexpr double kGoesFirst = 100;  // precision changes every kernel, so earlier trials would be wasted

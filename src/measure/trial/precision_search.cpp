@@ -20,7 +20,7 @@ constexpr double kLeastLostShare = 0.01;  // of the latency, that is worth a bui
 constexpr double kStandingOut = 0.75;
 // The error's square is the harm. A metric's drop grows as the error does, or as its square.
 constexpr double kHarmPerDrop = 1.5;
-// Of the limit. The few samples of the search can prove nothing, so it leaves room.
+// The search aims at this share of the limit, as its few samples are too few to prove a pass.
 constexpr double kAimedShare = 0.5;
 
 struct Group {
@@ -38,7 +38,7 @@ std::size_t given_back(const Trial& trial) {
 
 bool is_accurate(const Trial& trial) { return trial.accuracy && trial.accuracy->passed(); }
 
-// Of those that are quantised, in the model's order.
+// Lists the groups of quantised nodes, in the model's order.
 std::vector<Group> groups_in(const Quantization& quantization) {
   std::vector<Group> groups;
   std::map<std::string, std::size_t> places;

@@ -27,7 +27,7 @@ FindingTimes times_of(const Finding& finding, const Profile& profile, const std:
 
 }  // namespace
 
-void set_price(Proposal& proposal, const Profile& profile, GainRange multiples) {
+void set_price(Proposal& proposal, const Profile& profile, PriceMultiples multiples) {
   Trial& trial = proposal.trial;
   double dearest_ms = 0, unsure_ms = 0;
   for (const Finding& finding : profile.findings) {
@@ -44,7 +44,7 @@ void set_price(Proposal& proposal, const Profile& profile, GainRange multiples) 
     dearest_ms = std::max(dearest_ms, ms);
   }
   if (const std::optional<double> price = trial.predicted_ms)
-    trial.predicted_range = {multiples.least_ms * (*price - unsure_ms), multiples.most_ms * *price};
+    trial.predicted_range = {multiples.least * (*price - unsure_ms), multiples.most * *price};
 }
 
 }  // namespace layerscope

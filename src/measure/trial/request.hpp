@@ -46,7 +46,7 @@ struct TrialRequest {
     visit("dry_run", dry_run);
   }
 
-  // Those of the precisions that take Q/DQ nodes.
+  // Lists the requested precisions that take Q/DQ nodes.
   [[nodiscard]] std::vector<std::string> quantized_types() const {
     std::vector<std::string> types;
     for (const char* const type : {"int8", "fp8"}) {

@@ -20,7 +20,7 @@ std::string choose_tuning_folder(const RunJob& job, const std::string& fingerpri
 // The trials in `folder` that were carried out, with this machine's fingerprint. Throws if they are others.
 Tuning tuning_so_far(const std::string& folder, const std::string& fingerprint, const std::string& machine);
 
-// With their machine. Empty if the folder holds none.
+// The fingerprint covers the trials' machine too. It is empty if the folder holds no trials.
 std::string fingerprint_of_trials(const std::string& folder);
 
 }  // namespace layerscope

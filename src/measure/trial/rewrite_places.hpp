@@ -14,7 +14,7 @@ class RewritePlaces {
   RewritePlaces(const RunJob& job, std::string parent_folder)
       : job_(job), parent_(std::move(parent_folder)) {}
 
-  // For each that is `wanted`, after those that are `done`. Empty if they cannot be asked.
+  // Finds where each `wanted` rewrite applies once those `done` are made. It is empty on failure.
   std::vector<PlacesFound> find(const std::vector<Rewrite>& done, const std::vector<Rewrite>& wanted);
   [[nodiscard]] const std::string& why_unknown() const { return why_unknown_; }
 

@@ -7,7 +7,7 @@
 
 namespace layerscope {
 
-// Null when no more can be tried.
+// Tells whether a set passes, or gives null when no more sets can be tried.
 using SetTest = std::function<std::optional<bool>(const std::vector<std::size_t>&)>;
 
 struct SmallestSet {

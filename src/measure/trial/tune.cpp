@@ -277,7 +277,7 @@ class Tuner {
     }
   }
 
-  // With the trials that are left, which the next command plans anew.
+  // The trials that are left are saved too, though the next command plans them anew.
   TrialResult save() {
     TrialRecord record{.tuning = tuning_};
     for (Proposal& left : plan_trials(state(), places_)) {

@@ -11,7 +11,7 @@
 namespace layerscope {
 namespace {
 
-// In pixels.
+// These sizes are in pixels.
 constexpr int kMargin = 20;
 constexpr int kBoxWidth = 560;
 constexpr int kBoxHeight = 38;

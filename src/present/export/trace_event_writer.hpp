@@ -12,7 +12,7 @@
 
 namespace layerscope {
 
-// A row of the viewer.
+// One row of the trace viewer.
 struct EventTrack {
   int pid = 0;
   std::int64_t tid = 0;

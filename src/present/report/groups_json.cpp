@@ -122,6 +122,7 @@ void write_report_groups(JsonWriter& json, const Profile& profile, const Report&
   const auto write_group = [&](const Group& group) { write_group_members(json, profile, group); };
   json.key("groupings").begin_object();
   for (const Grouping& grouping : report.groupings) json.objects(grouping.by, grouping.groups, write_group);
+  json.objects("part", report.main_modules, write_group);
   json.objects(report.reformats.by, report.reformats.groups, write_group);
   json.end_object();
   json.key("rest").begin_object();

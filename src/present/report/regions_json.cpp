@@ -47,7 +47,7 @@ std::vector<GroupPart> with_regions_opened(const Profile& profile, const std::ve
   return opened;
 }
 
-// In the order that they first run.
+// The sums are in the order in which their kernels first run.
 std::vector<RowSum> sums_by_kernel(const Profile& profile, const std::vector<GroupPart>& parts) {
   std::vector<RowSum> sums;
   std::map<std::pair<std::string_view, PlacedBy>, std::size_t> places;
@@ -62,7 +62,7 @@ std::vector<RowSum> sums_by_kernel(const Profile& profile, const std::vector<Gro
 
 void write_row_sum(JsonWriter& json, const Profile& profile, const RowSum& sum) {
   json.field("name", sum.name);
-  // The tree says where it is.
+  // The title leaves out the module, as the tree already shows it.
   json.field("title", before(profile.row(sum.rows.front()).title, " in "));
   json.field_or_null("placed_by", name_of(sum.placed_by));
   write_timed_share(json, profile, sum.mean_ms, sum.basis);

@@ -36,7 +36,7 @@ void write_report_summary(JsonWriter& json, const Profile& profile, const Report
   });
 }
 
-// Largest first.
+// Writes the layers with the largest first.
 void write_sizes(JsonWriter& json, std::string_view key, const std::vector<std::optional<double>>& bytes,
                  std::optional<double> total) {
   std::vector<int> layers;

@@ -14,7 +14,7 @@
 namespace layerscope {
 namespace {
 
-// By GpuOpKind, and then a framework's operator.
+// These are indexed by GpuOpKind, and the last is for a framework's operator.
 constexpr auto kWorkKinds = std::to_array<std::string_view>(
     {"Kernel", "Copy to the GPU", "Copy to the host", "Copy on the GPU", "Memset", "CUDA graph", "Operator"});
 

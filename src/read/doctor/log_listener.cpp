@@ -22,7 +22,7 @@ constexpr std::size_t kQuotedBytes = 600;
 constexpr std::int64_t kNodeLines = 2'000;
 constexpr std::int64_t kLinesAfterNode = 3;
 
-// What commands and unknown errors hold.
+// These fragments mark command lines, and errors that no known sign matches.
 constexpr std::array<std::string_view, 16> kOtherFragments = {
     "&&&& ", "trtexec", "| Command: ", "polygraphy ", "deepstream-app ", "tritonserver ", "$ python",
     "error", "[E] ",    "[F] ",        "[!] ",        "failed",          "failure",       "exception:",
@@ -43,7 +43,7 @@ bool is_harmless(std::string_view text) {
                              [text](std::string_view pattern) { return match_pattern(pattern, text); });
 }
 
-// At most `size` bytes: from the start, or else around the first fragment.
+// Takes at most `size` bytes, from the start or else from around the first fragment.
 std::string_view window_of(std::string_view text, std::size_t size) {
   if (text.size() <= size) return text;
   const std::size_t at = interesting_lines().find(text);

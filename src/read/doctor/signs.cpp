@@ -100,7 +100,7 @@ std::span<const Sign> known_signs() {
     {"unsupported-gpu", kFatal, "Cuda failure: 209", "106"},
     {"unsupported-gpu", kFatal, "smVerHex2Dig*Assertion", "lightvector/KataGo#1041"},
     {"unsupported-precision", kFatal, "Networks with*require hardware with", "NVIDIA/Model-Optimizer#70, NVIDIA/TensorRT-LLM#1428"},
-    // No release has dropped these.
+    // Every release of TensorRT can print these.
     {"shadowed-module", kFatal, "partially initialized module 'tensorrt' has no attribute", "ultralytics/ultralytics#19648"},
     {"shadowed-module", kFatal, "module 'tensorrt' has no attribute '__version__'", "NVIDIA-AI-IOT/torch2trt#329"},
     {"shadowed-module", kFatal, "module 'tensorrt' has no attribute 'Logger'", "Python"},

@@ -30,7 +30,7 @@ struct MetricScale {
   bool is_whole = false;  // its unit is one that has no fractions
 };
 
-// By its name, or by the label that a section gives it. Null for any other.
+// Finds a metric by its name, or by the label that a section gives it. Unknown ones give null.
 std::optional<MetricScale> find_metric(std::string_view name, std::string_view unit);
 
 // Values are written in the locale of the machine, so "5,312" can be read only beside the others.

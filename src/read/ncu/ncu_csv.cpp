@@ -117,7 +117,7 @@ class NcuTable {
     return found == titles_.end() ? "" : cell_at(static_cast<std::size_t>(found - titles_.begin()));
   }
 
-  // From 1,000 it is grouped, in the machine's locale.
+  // A number from 1,000 up has its digits grouped, in the machine's locale.
   [[nodiscard]] std::int64_t launch_number() const {
     std::string digits(cell("ID"));
     std::erase_if(digits, [](char c) { return !is_digit(c); });

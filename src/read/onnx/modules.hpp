@@ -11,7 +11,7 @@ namespace layerscope::onnx {
 // "['', 'blocks', 'blocks.0', 'add']", as the dynamo exporter records it, gives "blocks/0".
 std::string module_path(std::string_view name_scopes);
 
-// For nodes with no such record. The nodes must be in order.
+// Infers the modules of nodes that have no such record. The nodes must be in order.
 void infer_modules(SourceGraph& model);
 
 }  // namespace layerscope::onnx

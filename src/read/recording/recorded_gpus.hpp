@@ -16,7 +16,7 @@ class RecordedGpus {
  public:
   void add(const recording::Device& device, std::string name);
   void add(const recording::DeviceState& state);
-  // Of the GPU that ran the most of `ops`.
+  // Gives the facts of the GPU that ran the most of `ops`.
   [[nodiscard]] GpuFacts facts(const std::vector<GpuOp>& ops) const;
 
  private:

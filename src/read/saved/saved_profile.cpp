@@ -83,7 +83,7 @@ Latency saved_latency(const Input& input, Json times) {
   return latency;
 }
 
-// In trtexec's words, which the rest of the program knows.
+// Gives the precision in trtexec's words, which the rest of the program knows.
 std::string builder_precision(std::string_view precision) {
   if (precision == "best") return "FP32+FP16+INT8";
   return precision.empty() || precision == "fp32" ? to_upper(precision) : "FP32+" + to_upper(precision);

@@ -46,7 +46,7 @@ inline std::uint32_t parse_short_id(std::string_view text) {
   return static_cast<std::uint32_t>(parse_id(text));
 }
 
-// For recognising: whether `key` has one of these string values in the head of a trace.
+// Tells whether `key` has one of these string values in the head of a trace.
 bool has_member(std::string_view head, std::string_view key, std::initializer_list<std::string_view> values);
 // The head of a Chrome trace that Layerscope did not write; empty for any other file.
 std::string_view foreign_trace_head(const Input& input);

@@ -146,7 +146,7 @@ class ExportReader {
     if (event.arg("basis") == name_of(Basis::kEstimated)) layer.basis = Basis::kEstimated;
   }
 
-  // Likewise for stages that another tool reported.
+  // Reads back a stage that another tool reported.
   void add_stage(const ChromeEvent& event) {
     const std::optional<double> mean_ms = reported_ms(event.arg("mean_ms"));
     if (!mean_ms) return;

@@ -14,7 +14,7 @@
 namespace layerscope {
 namespace {
 
-// Field numbers.
+// These are the numbers of the protobuf fields.
 constexpr std::uint32_t kSpacePlane = 1;
 constexpr std::uint32_t kPlaneName = 2, kPlaneLine = 3, kPlaneEventNames = 4, kPlaneStatNames = 5,
                         kPlaneStat = 6;

@@ -55,7 +55,7 @@ ProfileRow exported_row(const Input& input, std::string name, NumberOf number_of
   for (const auto& time : {row.sum_ms, row.average_ms}) {
     if (time && (*time < 0 || *time > 1e9)) checked_time(input, "layer " + quoted_name(row.name), *time);
   }
-  // Six significant digits.
+  // trtexec writes six significant digits.
   row.sum_rounding = 1e-5 * row.sum_ms.value_or(0);
   row.average_rounding = 5e-6 * row.average_ms.value_or(0);
   return row;

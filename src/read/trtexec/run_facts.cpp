@@ -66,7 +66,7 @@ bool summary_includes_profiler(const RunFacts& run, bool has_table) {
          !tensorrt::Release::parse(run.tensorrt).has(tensorrt::Feature::kCudaGraphByDefault);
 }
 
-// With a prompt or without, as people paste it above its output.
+// Finds a command that people paste above its output, with a prompt or without.
 std::string_view typed_command(std::string_view message) {
   if (!contains(message, "trtexec")) return {};
   if (const std::string_view shell = after(message, "$ "); contains(before(shell, " "), "trtexec"))

@@ -13,7 +13,7 @@ namespace {
 
 using Shapes = std::map<std::string, std::string>;
 
-// From the first of the option lines that the log has, or else from the first of the flags.
+// Reads a count from the first option line that the log has, or else from the first such flag.
 std::optional<std::int64_t> count_in(const RunFacts& run, std::initializer_list<const char*> keys,
                                      std::initializer_list<const char*> flags) {
   std::optional<std::int64_t> count;

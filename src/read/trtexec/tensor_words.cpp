@@ -8,7 +8,7 @@
 namespace layerscope {
 
 std::string dtype_in(std::string_view words) {
-  // A name that holds another comes first.
+  // A name that contains another must come before it, as the first match wins.
   static constexpr auto kSpellings = std::to_array<std::pair<std::string_view, std::string_view>>({
       {"bfloat16", "bf16"},
       {"bf16", "bf16"},

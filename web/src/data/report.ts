@@ -3,7 +3,8 @@ import type {Diff} from "./diff";
 import type {Basis, Breakdown, Profile, Spread, Timed} from "./profile";
 
 export const GROUPINGS = ["module", "source", "type", "precision", "tactic", "kernel"] as const;
-export type GroupingName = (typeof GROUPINGS)[number] | "reformat";
+/** A "part" is one of the modules that best divide the model, with like blocks folded. */
+export type GroupingName = (typeof GROUPINGS)[number] | "reformat" | "part";
 
 export interface Members {
   layers: number[];

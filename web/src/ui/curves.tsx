@@ -1,7 +1,7 @@
 // Labelled points that lines join, as of throughput against latency.
 import {largest} from "../colours";
 import {Axes, MARGIN, xAxis, yAxis} from "./axes";
-import {around, labelPlacer} from "./labels";
+import {around, labelPlacer, PointName} from "./labels";
 import {classes} from "./parts";
 import {Sized} from "./sized";
 import type {Size} from "./sized";
@@ -22,6 +22,8 @@ interface Props {
   /** On the horizontal axis. */
   limit?: number | null;
 }
+
+const FEW_DOTS = 6;
 
 function drawCurves({dots, label, xTitle, limit}: Props, size: Size) {
   const mostX = largest(dots, (dot) => dot.x);
@@ -61,11 +63,7 @@ function drawCurves({dots, label, xTitle, limit}: Props, size: Size) {
         const centre = place(spot, 7 * name.length);
         return [
           <circle class={classes("dot", look)} cx={spot.x} cy={spot.y} r={spot.radius} data-tip={name} />,
-          centre && (
-            <text class="point-name" {...centre} dy="0.32em" text-anchor="middle">
-              {name}
-            </text>
-          ),
+          centre && <PointName label={centre} name={name} />,
         ];
       })}
     </svg>
@@ -73,5 +71,6 @@ function drawCurves({dots, label, xTitle, limit}: Props, size: Size) {
 }
 
 export function Curves(props: Props) {
-  return props.dots.length ? <Sized class="histogram" draw={(size) => drawCurves(props, size)} /> : null;
+  const height = props.dots.length > FEW_DOTS ? "crowded" : "histogram";
+  return props.dots.length ? <Sized class={height} draw={(size) => drawCurves(props, size)} /> : null;
 }

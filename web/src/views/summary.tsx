@@ -1,3 +1,4 @@
+import type {Layer} from "../data/profile";
 import type {Report} from "../data/report";
 import {finestRows} from "../data/rows";
 import * as format from "../format";
@@ -6,7 +7,7 @@ import type {Page} from "../state/page";
 import {Count, Figure, Ms, Share, Time} from "../ui/figures";
 import {Card, Facts, Headline, HeatKey, Link, NoTimes, Remarks, Stat, Swatch} from "../ui/parts";
 import {Prose} from "../ui/prose";
-import {Ranking, rowRank} from "../ui/ranking";
+import {GroupRanking, Ranking, rowRank} from "../ui/ranking";
 import {BreakdownCard} from "./breakdown";
 import {Verdict} from "./diff";
 import {FindingCard} from "./findings";
@@ -16,6 +17,7 @@ import {SweepCard} from "./sweep";
 
 /** About as many as are as tall as the slowest layers beside them. */
 const FEW_FINDINGS = 2;
+const LARGE_REGION = 0.25;
 
 /** After a repair, the engine in the folder is the repaired one. */
 function TrialLinks({page}: {page: Page}) {
@@ -130,6 +132,18 @@ function Slowest({page}: {page: Page}) {
   );
 }
 
+/** Where one compiled region takes most of the time, the slowest layers say next to nothing. */
+function MainModules({page}: {page: Page}) {
+  const {groupings, profile, slowest} = page.report;
+  const first = profile.layers[slowest[0]] as Layer | undefined;
+  if (!groupings.part.length || !first?.steps.length || Number(first.share) < LARGE_REGION) return null;
+  return (
+    <Card title="Slowest modules" note="per inference" class="slowest">
+      <GroupRanking page={page} by="part" />
+    </Card>
+  );
+}
+
 function Engines({page}: {page: Page}) {
   const {profile, engine_titles, total_basis} = page.report;
   return (
@@ -224,6 +238,7 @@ export function SummaryView({page}: {page: Page}) {
       {hasEngine && <Hero page={page} />}
       <div class="summary-grid">
         <div class="stack">
+          <MainModules page={page} />
           {hasEngine && <Slowest page={page} />}
           {!hasFewFindings && facts}
           <Remarks title="Skipped, repaired or assumed" lines={warnings} />

@@ -1,4 +1,4 @@
-// Where the time gathers, when no fault explains it.
+// These findings say where the time gathers, when no fault explains it.
 #include <algorithm>
 
 #include "analyze/findings/layers/rules.hpp"

@@ -27,7 +27,7 @@ bool adds_float_residual(const Survey& survey, int id) {
   return is_float(survey.input_type(id, 1)) && (from < 0 || survey.kind(from) != Kind::kQuantize);
 }
 
-// With names alone: "… + Conv + Add + Relu" followed by a lone quantise.
+// Tells from names alone whether a lone quantise follows "… + Conv + Add + Relu".
 bool follows_fused_add(const Survey& survey, int id) {
   if (!survey.in_execution_order()) return false;
   int from = id - 1;

@@ -41,7 +41,7 @@ class Survey {
   [[nodiscard]] double share(const LayerIds& ids) const { return share_of(sum_ms(ids)); }
   // The layers that hold a node of the model, in order.
   [[nodiscard]] LayerIds holders_of(int node) const;
-  // As hardware counters measured it. False without them.
+  // Tells whether hardware counters measured this bound. It is false without counters.
   [[nodiscard]] bool bound_by(int id, Bound bound) const;
   // Whether it takes only a few launches' time for less than one launch's work, so that less work saves
   // nothing.

@@ -250,7 +250,7 @@ class Search {
   std::vector<State> states_, next_;
   std::vector<Choice> choices_;
   std::vector<int> due_;  // pieces, the one that must run soonest last
-  // Room that each word uses again.
+  // These buffers are reused for each word, to save allocations.
   std::vector<Option> found_;
   std::vector<int> completed_;
   std::vector<std::pair<int, double>> queue_;

@@ -25,7 +25,7 @@ constexpr auto kTypeArrivals = std::to_array<TypeArrival>({
     {"fp8e8m0", 1012},
 });
 constexpr int kUnsignedWeightsArrive = 1010;
-// Of 8-bit integers outside quantisation, as TensorRT-RTX 1.7 refuses them.
+// TensorRT-RTX 1.7 refuses these operators on 8-bit integers outside quantisation.
 constexpr std::string_view kNoSignedBytes = "Add Sub Mul Div Max Min Mod Clip";
 constexpr std::string_view kCastFix =
     "Cast such tensors to FP32, FP16, INT32 or BOOL in the source model and export again.";

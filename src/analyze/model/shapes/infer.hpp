@@ -8,7 +8,7 @@
 
 namespace layerscope::onnx {
 
-// By tensor id. They fill in only what the model leaves unknown.
+// Shapes by tensor id, which fill in only what the model leaves unknown.
 using ShapeHints = std::unordered_map<int, Shape>;
 
 // The facts of every tensor, by id. What follows an unknown operator has only what the file declares.

@@ -61,7 +61,7 @@ class RuleTable {
   std::unordered_map<std::string_view, Rule> rules_;
 };
 
-// One file each.
+// Each of these is defined in a file of its own.
 void add_pointwise_rules(RuleTable& table);
 void add_layout_rules(RuleTable& table);
 void add_indexing_rules(RuleTable& table);

@@ -54,7 +54,7 @@ struct Proposal {
   Proposal(const TuningState& state, std::string description);
   Proposal& rewriting(Rewrite change);
   Proposal& priced_by(std::initializer_list<std::string_view> findings);
-  // By as much of the finding as lies in the layers that hold the changed nodes.
+  // Prices it at the part of the finding that lies in the layers which hold the changed nodes.
   Proposal& priced_by_its_part_of(std::string_view finding);
   Proposal& inapplicable_if(bool is_so, std::string_view reason);
   // Spares the build of a change to the inputs' or outputs' form, if even all that they cost is too little.
