@@ -162,6 +162,18 @@ DLA_PIECES = [("{conv1,relu1}", 2), ("{conv1,relu1} output reformatter 0", 0.1),
 INNER_REFORMAT = ("Reformatting CopyNode for Input Tensor 0 to Conv_5 + Relu_105", 0.3)
 TINY = [(f"Conv_{i}", 0.1) for i in range(3)]
 
+
+def sweep(rates, p99_limit_ms=None):
+    """What `run --streams` saves, with a p99 of 2 ms for each stream."""
+    points = [
+        {"streams": 2**at, "throughput": rate, "p99_ms": 2 * 2**at, "launch_share": 0.1}
+        for at, rate in enumerate(rates)
+    ]
+    return json.dumps(
+        {"format": "layerscope-load", "version": 1, "p99_limit_ms": p99_limit_ms, "points": points}
+    )
+
+
 PAIRS = {
     "dla-crossings": ([*DLA_PIECES, ("resize to nvm", 0.3), ("{conv2,relu2}", 2)], DLA_PIECES),
     "unfused-qdq": (amid(("QuantizeLinear_50", 0.2)), [("QuantizeLinear_50", 0.2), *amid(("Conv_51", 0.3))]),
@@ -225,6 +237,8 @@ PAIRS = {
     "enqueue-bound": (trtexec(enqueue=0.99), trtexec(gpu=760, enqueue=759)),
     "enqueue-waits": (trtexec(gpu=760, enqueue=759), trtexec(gpu=760, enqueue=1)),
     "queue-bound": (perf_analyzer(9000), perf_analyzer(900)),
+    "load-limit": (sweep([900, 910]), sweep([900])),
+    "over-latency-limit": (sweep([900, 1500], 1.9), sweep([900, 1500], 2.1)),
     "transfer-bound": (trtexec(h2d=1.1), trtexec(h2d=0.6, d2h=0.6)),
     "pageable-copy": (copying(pageable=True), copying(blocking=True)),
     "synchronous-copy": (copying(blocking=True), copying()),

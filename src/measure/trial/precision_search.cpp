@@ -114,11 +114,17 @@ PrecisionSearch::Step PrecisionSearch::next() const {
 bool PrecisionSearch::has_losers() const {
   if (fastest_ != for_speed_.back() || for_speed_.size() == kMostSpeedBuilds) return false;
   const std::vector<Group> groups = groups_in(fastest_->quantization.value());
-  double lost_ms = 0;
-  for (const Group& group : groups) lost_ms -= std::min(group.gain_ms, 0.0);
+  double lost_ms = 0, won_ms = 0;
+  for (const Group& group : groups) (group.gain_ms < 0 ? lost_ms : won_ms) += std::abs(group.gain_ms);
   const double ms = fastest_->gpu_ms.value_or(0);
-  // An engine that is behind is worth another build only if that could put it ahead.
-  const bool can_lead = ms <= best_ms() || ms - lost_ms < (1 - kLeastGainShare) * best_ms();
+  // An engine that is behind is worth another build only if that could put it ahead. Some conversions belong
+  // to no node, so the hope is counted from the engine without Q/DQ nodes too.
+  double hope_ms = ms - lost_ms;
+  for (const Trial& trial : tuning_.trials) {
+    if (!trial.quantization && trial.verdict == Trial::Verdict::kKept)
+      hope_ms = std::min(hope_ms, trial.gpu_ms.value_or(ms) - won_ms);
+  }
+  const bool can_lead = ms <= best_ms() || hope_ms < (1 - kLeastGainShare) * best_ms();
   return can_lead && lost_ms > kLeastLostShare * ms &&
          std::ranges::any_of(groups, [](const Group& group) { return group.gain_ms >= 0; });
 }
