@@ -79,6 +79,17 @@ def test_what_loses_time_or_accuracy_is_named_and_the_rest_is_quantised(tune, ma
     assert f"What the best leaves in FP16 - {planted}: it does 100.0% of the harm" in text
 
 
+def test_an_mlps_first_product_stays_quantised_while_the_second_gains_more(tune):
+    net = models.Net((100, 16, 1, 1))
+    wide = net("MatMul", net("Flatten", "x"), np.eye(16), name="/mlp/up/MatMul")
+    model = net.model(net("MatMul", net("Relu", wide), np.eye(16), name="/mlp/down/MatMul"))
+    scene = {"ms in 16 and 8 bits": {"/mlp/up/MatMul": [1, 1.2], "/mlp/down/MatMul": [1, 0.2]}}
+    trials = tune(model, "--precisions", "int8", "--json", **scene)["tuning"]["trials"]
+    assert [(spared(one), one["verdict"]) for one in trials if one["quantization"]] == [({}, "kept")]
+    up, down = (node["gain_ms"] for node in trials[1]["quantization"]["nodes"])
+    assert up == down > 0
+
+
 def test_fp8_is_tried_where_the_gpu_has_it_and_the_faster_type_wins(tune, machine):
     result = tune(chain(), "--precisions", "fp8,int8", "--json", hopper=True)["tuning"]
     assert [(one["change"], one["verdict"]) for one in result["trials"][1:]] == [

@@ -76,10 +76,10 @@ class ImageReader:
                 )
         # What each byte becomes, by channel. With nothing to do they stay bytes, which any input can take.
         _, divisor, mean, std = self._steps
-        values = numpy.tile(numpy.arange(256, dtype="u1")[:, None], shape[axis])
+        table = numpy.tile(numpy.arange(256, dtype="u1")[:, None], shape[axis])
         if divisor != 1 or mean or std:
-            values = ((values / divisor - numpy.array(mean or 0)) / numpy.array(std or 1)).astype("f4")
-        self._values = values.T.copy()
+            table = ((table / divisor - numpy.array(mean or 0)) / numpy.array(std or 1)).astype("f4")
+        self._values = table.T.copy()
 
     def __call__(self, path: str) -> Array:
         pixels = numpy.atleast_3d(_fitted(self._open(path), self._size, self._steps.resize))

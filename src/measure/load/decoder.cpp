@@ -1,6 +1,7 @@
 #include "measure/load/decoder.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "base/error.hpp"
 #include "base/escape.hpp"

@@ -23,7 +23,7 @@ struct SweepPlan {
 };
 
 // Each throws for a request that the model cannot meet.
-SweepPlan plan_sweep(const RunJob& job, const DeclaredInputs& inputs);
+SweepPlan plan_sweep(const RunJob& asked, const DeclaredInputs& inputs);
 void require_batches(const RunJob& job, const DeclaredInputs& inputs);
 
 RunJob job_at_batch(RunJob job, const DeclaredInputs& inputs, int batch);

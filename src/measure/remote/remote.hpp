@@ -9,7 +9,7 @@
 namespace layerscope::remote {
 
 RunResult run(const RunRequest& request);
-TrialResult try_model(const TrialRequest& request, bool tunes);
+TrialResult try_model(const TrialRequest& asked, bool tunes);
 RecordResult record(RecordRequest request);
 
 // The far end, on standard input and output. It touches only `folder`; with none, it names its protocol.

@@ -48,7 +48,8 @@ void make_way_for(const fs::path& folder, const fs::path& file) {
   std::error_code ignored;
   fs::path place = folder;
   for (const fs::path& part : file.parent_path()) {
-    if (!fs::is_directory(fs::symlink_status(place /= part, ignored))) fs::remove(place, ignored);
+    place /= part;
+    if (!fs::is_directory(fs::symlink_status(place, ignored))) fs::remove(place, ignored);
   }
   fs::create_directories(place, ignored);
   if (!fs::is_regular_file(fs::symlink_status(folder / file, ignored)))

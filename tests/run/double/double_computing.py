@@ -162,7 +162,7 @@ class ICudaEngine(runtime.ICudaEngine):
         return "fp32" if _label(node) in self._plan["kept"] else self._plan["precision"]
 
     def _weights_quantizer(self, node):
-        before = self._producers.get(node.input[1]) if node.op_type == "Conv" else None
+        before = self._producers.get(node.input[1]) if node.op_type in ("Conv", "MatMul") else None
         return (
             self._producers.get(before.input[0]) if before and before.op_type == "DequantizeLinear" else None
         )
@@ -172,6 +172,8 @@ class ICudaEngine(runtime.ICudaEngine):
         return f"{_label(quantizer)} + {_label(node)}" if quantizer else _label(node)
 
     def _price(self, node):
+        if node.name in SCENARIO.get("ms in 16 and 8 bits", {}):
+            return SCENARIO["ms in 16 and 8 bits"][node.name][bool(self._weights_quantizer(node))]
         if node.op_type != "Conv":
             return 0 if node.op_type == "Cast" else 0.01
         quantizer = self._weights_quantizer(node)
