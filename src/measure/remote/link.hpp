@@ -10,6 +10,9 @@
 
 namespace layerscope::remote {
 
+// Each end must give the same, as the messages are no public format.
+inline constexpr std::string_view kProtocol = LAYERSCOPE_VERSION "-1";
+
 // The other end has gone, or has been silent for too long.
 struct LinkLost : std::exception {};
 

@@ -16,9 +16,6 @@
 // What the two ends of `--on` say to each other. All of it is bytes, so no name passes through a shell.
 namespace layerscope::remote {
 
-// Each end must give the same, as the messages are no public format.
-inline constexpr std::string_view kProtocol = LAYERSCOPE_VERSION "-1";
-
 struct Message {
   std::string kind;
   std::map<std::string, std::vector<std::string>, std::less<>> fields{};
