@@ -1,7 +1,7 @@
 """`run --streams` beside trtexec: load.py PYTHON TRTEXEC ROUNDS ENGINE...
 
 The two take turns, each with a thread for every stream and with the copies. Figures are medians over the
-rounds. The GPU must be idle.
+rounds, and ± is half the range of trtexec's own rounds. The GPU must be idle.
 """
 
 import json
@@ -45,11 +45,8 @@ def theirs(trtexec: str, engine: str, as_graph: bool, folder: Path) -> Any:
 
 
 def main(python: str, trtexec: str, rounds: int, engines: list[str], folder: Path) -> None:
-    print(
-        "| Engine | Launch | Streams | trtexec's a second | Ours | trtexec's p99 ms | Ours |\n"
-        + "|---" * 7
-        + "|"
-    )
+    print("| Engine | Launch | Streams | trtexec's a second | Ours | trtexec's p99 ms | Ours |")
+    print("|---" * 7 + "|")
     for engine in engines:
         for as_graph in (False, True):
             turns = [
@@ -59,8 +56,10 @@ def main(python: str, trtexec: str, rounds: int, engines: list[str], folder: Pat
             for at, count in enumerate(STREAMS):
                 cells = [Path(engine).stem, "graph" if as_graph else "plain", str(count)]
                 for key, digits in (("throughput", 0), ("p99_ms", 3)):
-                    peer, own = (statistics.median(turn[side][at][key] for turn in turns) for side in (0, 1))
-                    cells += [f"{peer:,.{digits}f}", f"{own / peer - 1:+.1%}"]
+                    peers, owns = ([turn[side][at][key] for turn in turns] for side in (0, 1))
+                    peer, own = statistics.median(peers), statistics.median(owns)
+                    spread = (max(peers) - min(peers)) / (2 * peer)
+                    cells += [f"{peer:,.{digits}f} ±{spread:.0%}", f"{own / peer - 1:+.1%}"]
                 print("| " + " | ".join(cells) + " |", flush=True)
 
 

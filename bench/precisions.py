@@ -2,7 +2,7 @@
 
 Each FOLDER is from precision_models.py, and PYTHON has TensorRT, NumPy, onnx and ONNX Runtime. All engines
 are launched as CUDA graphs, and timed in turns at the end. What is finished stays in the folders, so a run
-that was cut short goes on. FLAGS holds flags for `tune`. The GPU must be idle.
+that was cut short goes on. FLAGS holds flags for `tune`, `--budget 15` by default. The GPU must be idle.
 
 With `-` for PYTHON it does only what needs no GPU: the peer's models, which need nvidia-modelopt[onnx], and
 FP32's outputs, against which the peer is scored.
@@ -23,7 +23,8 @@ import onnxruntime
 from measure import layerscope_command
 from precision_inputs import batches_of, flags_of, model_optimizer
 
-KINDS, CALIBRATING, ROUNDS, MAX_DROP = ("int8", "fp8"), 512, 3, 1
+KINDS, CALIBRATING, MAX_DROP = ("int8", "fp8"), 512, 1
+ROUNDS, INFERENCES = 3, 100
 
 
 def prepare(folder: Path) -> None:
@@ -75,27 +76,19 @@ def peers_drop(folder: Path, kind: str, common: list[str], fp32_score: float) ->
 
 def latencies(folder: Path, engines: dict[str, str], common: list[str]) -> dict[str, float]:
     times: dict[str, list[float]] = {name: [] for name in engines if (folder / engines[name]).exists()}
+    flags = [*common, *flags_of(folder, "--labels", "--metric"), "--iterations", str(INFERENCES)]
     for _ in range(ROUNDS):
         for name, own in times.items():
-            layerscope(
-                folder,
-                "run",
-                engines[name],
-                *common,
-                *flags_of(folder, "--labels", "--metric"),
-                "-o",
-                "timed",
-            )
+            layerscope(folder, "run", engines[name], *flags, "-o", "timed")
             own.append(layerscope(folder, "show", "timed", "--json")["latency"]["gpu_ms"])
     return {name: statistics.median(own) for name, own in times.items()}
 
 
 def measure(python: str, folder: Path) -> float | None:
     common = ["--python", python, "--cuda-graph"]
-    flags = ["--precision", "fp16", "--precisions", ",".join(KINDS), "--budget", "15", *flags_of(folder)]
-    result = once(
-        folder, "tuned", "tune", "model.onnx", *common, *flags, *shlex.split(os.environ.get("FLAGS", ""))
-    )
+    flags = ["--precision", "fp16", "--precisions", ",".join(KINDS), *flags_of(folder)]
+    flags += shlex.split(os.environ.get("FLAGS", "--budget 15"))
+    result = once(folder, "tuned", "tune", "model.onnx", *common, *flags)
     if not result or result["tuning"]["best"] is None:
         print(f"| {folder.name} | failed |", flush=True)
         return None

@@ -51,7 +51,7 @@ def command():
 def cli(command):
     """Runs the command. `check` is the exit status wanted, or None for any."""
 
-    def run(*args, stdin=None, env=None, check=0, cwd=None):
+    def run(*args, stdin=None, env=None, check=0, cwd=None, timeout=300):
         inherited = {name: value for name, value in os.environ.items() if name not in ("COLUMNS", "NO_COLOR")}
         done = subprocess.run(
             [command, *map(str, args)],
@@ -59,7 +59,7 @@ def cli(command):
             env={**inherited, **{name: str(value) for name, value in (env or {}).items()}},
             capture_output=True,
             cwd=cwd,
-            timeout=300,
+            timeout=timeout,
         )
         done.stdout = done.stdout.decode(errors="replace")
         done.stderr = done.stderr.decode(errors="replace")

@@ -48,9 +48,8 @@ def tuned(cli, tensorrt, work):
         "fp16",
     ]
     flags += ["--cuda-graph", "--skip", "optimization-level,aux-streams,fold-constants", "--json"]
-    done = cli(
-        "tune", deep_chain(work / "chain.onnx"), "--python", tensorrt.python, *flags, "-o", work / "chain"
-    )
+    flags += ["--python", tensorrt.python, "-o", work / "chain"]
+    done = cli("tune", deep_chain(work / "chain.onnx"), *flags, timeout=900)  # its budget is 10 minutes
     return work / "chain", json.loads(done.stdout)
 
 
