@@ -20,7 +20,7 @@ import numpy
 import timm
 import torch
 import transformers
-from PIL import Image
+from PIL import Image, ImageOps
 from sklearn.linear_model import LogisticRegression
 from torch import nn
 
@@ -96,6 +96,7 @@ def resnet(name: str, folder: Path, is_planted: bool = False) -> str:
         block.bn1.weight[loud] *= PLANTED_FACTOR
         block.bn1.bias[loud] *= PLANTED_FACTOR
         block.conv2.weight[:, loud] /= PLANTED_FACTOR
+        block.act1 = nn.Hardtanh(0, 1e4)  # across a plain ReLU the channels would just be balanced
     return clothes(body, *IMAGENET, folder)
 
 
@@ -117,6 +118,7 @@ def detr(folder: Path) -> str:
     (folder / "images").mkdir(exist_ok=True)
     for at, frame in enumerate(av.open(STREET).decode(video=0)):
         frame.to_image().save(folder / "images" / f"{at:03}.jpg")
+        ImageOps.mirror(frame.to_image()).save(folder / "images" / f"{at:03}-mirrored.jpg")
     return image_flags(*IMAGENET) + " --metric boxes"
 
 

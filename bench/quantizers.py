@@ -16,12 +16,14 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
-from unittest.mock import Mock, patch
+from unittest.mock import Mock
 
 import numpy
 import onnx
 from layerscope.driver.quantization import pairs, ranges
-from layerscope.driver.quantization.choice import Quantization
+from layerscope.driver.quantization.balance import balance
+from layerscope.driver.quantization.channels import measure_channels
+from layerscope.driver.quantization.choice import Channels, Quantization
 from layerscope.driver.quantization.on_cpu import Subject
 from layerscope.driver.rewrites import Rewrite, files
 from layerscope.driver.rewrites.cpu import Program
@@ -33,13 +35,17 @@ SAMPLES = 128
 Feeds = list[dict[str, Any]]
 
 
-def ours(kind: str, percentiles: list[float], path: Path, feeds: Feeds, scratch: Path) -> onnx.ModelProto:
+def ours(kind: str, is_balanced: bool, path: Path, feeds: Feeds, scratch: Path) -> onnx.ModelProto:
     model = load_model(str(path))
     files.apply(model, files.opset_for(kind, has_fp16_scales=False))
-    subject = Subject(copy.deepcopy(model), lambda: feeds, str(scratch))
-    with patch.object(ranges, "INT8_PERCENTILES", percentiles):
-        choices = ranges.calibrate(subject, kind, Mock())
-    pairs.quantize(model, Quantization(kind, choices))
+
+    def subject() -> Subject:
+        return Subject(copy.deepcopy(model), lambda: feeds, str(scratch))
+
+    channels = measure_channels(subject(), Mock()) if is_balanced else Channels({}, {})
+    balance(model, channels)
+    choices = ranges.calibrate(subject(), kind, channels, Mock())
+    pairs.quantize(model, Quantization(kind, choices, channels))
     return model
 
 
@@ -67,9 +73,9 @@ def onnx_runtime(path: Path, feeds: Feeds, scratch: Path) -> onnx.ModelProto:
 
 
 WAYS: dict[str, Callable[[Path, Feeds, Path], onnx.ModelProto]] = {
-    "Layerscope INT8": partial(ours, "int8", ranges.INT8_PERCENTILES),
-    "Layerscope INT8, cutting nothing off": partial(ours, "int8", [100]),
-    "Layerscope FP8": partial(ours, "fp8", [100]),
+    "Layerscope INT8": partial(ours, "int8", True),
+    "Layerscope INT8, not balanced": partial(ours, "int8", False),
+    "Layerscope FP8": partial(ours, "fp8", False),
     "ONNX Runtime INT8": onnx_runtime,
     "Model Optimizer INT8": partial(peer, "int8"),
     "Model Optimizer FP8": partial(peer, "fp8"),

@@ -11,8 +11,11 @@ CHANNELS, SIDE, BATCH, DEPTH, PLANTED = 128, 32, 32, 8, "/body/body.5/Conv"
 
 
 def deep_chain(path):
-    """The best class is the loudest channel. In what the planted node reads, one drowns the others."""
-    random, nodes, weights, x = np.random.default_rng(0), [], [], "x"
+    """The best class is the loudest channel. In what the planted node reads, one drowns the others, and
+    a Clip keeps them from being balanced.
+    """
+    random, nodes, x = np.random.default_rng(0), [], "x"
+    weights = [numpy_helper.from_array(np.float32(end), name) for name, end in (("low", 0), ("high", 1e4))]
     loudness = np.ones((DEPTH + 1, CHANNELS))
     loudness[5, -1] = 2000
     for at in range(DEPTH):
@@ -23,7 +26,8 @@ def deep_chain(path):
         nodes.append(
             helper.make_node("Conv", [x, f"w{at}"], [f"c{at}"], f"/body/body.{at}/Conv", pads=[1] * 4)
         )
-        nodes.append(helper.make_node("Relu", [f"c{at}"], [x := f"r{at}"], f"/body/body.{at}/Relu"))
+        kind, ends = ("Clip", ["low", "high"]) if at == 4 else ("Relu", [])
+        nodes.append(helper.make_node(kind, [f"c{at}", *ends], [x := f"r{at}"], f"/body/body.{at}/{kind}"))
     nodes.append(helper.make_node("ReduceMean", [x], ["y"], "/mean", axes=[2, 3], keepdims=0))
     start = helper.make_tensor_value_info("x", TensorProto.FLOAT, [BATCH, CHANNELS, SIDE, SIDE])
     end = helper.make_tensor_value_info("y", TensorProto.FLOAT, [BATCH, CHANNELS])

@@ -7,7 +7,9 @@ import onnx
 import pytest
 import trial_models as models
 from layerscope.driver.quantization import harm, pairs, ranges
-from layerscope.driver.quantization.choice import Quantization
+from layerscope.driver.quantization.balance import balance
+from layerscope.driver.quantization.channels import measure_channels
+from layerscope.driver.quantization.choice import Channels, Quantization
 from layerscope.driver.quantization.on_cpu import Subject
 from layerscope.driver.rewrites import Rewrite, files
 from layerscope.driver.rewrites.cpu import Program
@@ -30,15 +32,20 @@ def subject_of(model, feeds, folder):
 
 @pytest.fixture
 def calibrated(tmp_path):
-    def calibrate(model, kind="int8", feeds=None):
-        subject = subject_of(model, feeds or feeds_for(model), tmp_path)
-        return Quantization(kind, ranges.calibrate(subject, kind, Mock()))
+    def calibrate(model, kind="int8", feeds=None, by_channel=False):
+        model, feeds, channels = copy_of(model), feeds or feeds_for(model), Channels({}, {})
+        if by_channel:
+            channels = measure_channels(Subject(copy_of(model), lambda: feeds, str(tmp_path)), Mock())
+        balance(model, channels)
+        subject = subject_of(model, feeds, tmp_path)
+        return Quantization(kind, ranges.calibrate(subject, kind, channels, Mock()), channels)
 
     return calibrate
 
 
 def quantized(model, quantization, *before, is_narrow=False):
     model = copy_of(model)
+    balance(model, quantization.channels)
     for rewrite in (
         *before,
         *[Rewrite("narrow", "fp16")] * is_narrow,
@@ -120,6 +127,14 @@ def test_a_residual_that_is_added_after_silu_is_quantised_too(calibrated):
     assert fed_by_pairs(quantized(model, calibrated(model)))["/sum"] == [0]
 
 
+def test_a_residual_after_a_frozen_batch_norm_is_quantised_too(calibrated):
+    net = models.Net((1, 16, 8, 8))
+    scale, shift = net.random.normal(size=(2, 1, 16, 1, 1))
+    normed = net("Add", net("Mul", net.conv("x", 16, 16, name="/conv"), scale), shift)
+    model = net.model(net("Relu", net("Add", normed, "x", name="/sum")))
+    assert fed_by_pairs(quantized(model, calibrated(model))) == {"/conv": [0, 1], "/sum": [1]}
+
+
 def test_attention_and_a_transformers_residual_are_left_alone(calibrated):
     model = encoder()
     chosen = calibrated(model)
@@ -187,6 +202,115 @@ def test_the_nodes_of_a_later_rewrite_take_their_origins_place(calibrated):
     assert cosine(model, result) > 0.995
 
 
+def error_of(model, other):
+    feed = feeds_for(model, 5)[-1]  # which no calibration has seen
+    true, own = (Program(copy_of(one)).run(feed)[0] for one in (model, other))
+    return np.square(own - true).mean() / true.var()
+
+
+def with_a_loud_channel(between, group=1):
+    """The last convolution reads a channel that is 500 times as loud as the others, and is as deaf to it."""
+    net, loudness = models.Net((8, 32, 8, 8)), np.array([500, *[1] * 31])
+    x = net("Conv", "x", net.random.normal(0, 0.2, (32, 32, 1, 1)) * loudness[:, None, None, None])
+    weights = net.random.normal(size=(group, 32 // group, 32 // group)) / loudness.reshape(group, 1, -1)
+    return net.model(net("Conv", between(net, x), weights.reshape(32, -1, 1, 1), group=group))
+
+
+def batch_norm(net, x):
+    scale, shift, mean, variance = net.random.uniform(0.5, 1, (4, 32))
+    return net("BatchNormalization", x, scale, shift, mean, variance)
+
+
+def residual_block(net, x):
+    weights = net.random.normal(0, 0.1, (32, 32, 1, 1))
+    weights[:, 0] /= 500
+    return net("Relu", net("Add", x, net("Conv", net("Relu", x), weights)))
+
+
+BETWEEN = {
+    "pooling": lambda net, x: net("MaxPool", net("LeakyRelu", x), kernel_shape=[2, 2]),
+    "batch norm": lambda net, x: net("Relu", batch_norm(net, x)),
+    "frozen batch norm": lambda net, x: net("Sub", 0.5, net("Add", net("Mul", x, 2), np.ones((32, 1, 1)))),
+    "residual block": residual_block,
+}
+
+
+@pytest.mark.parametrize(("between", "group"), [*((one, 1) for one in BETWEEN), ("pooling", 2)])
+def test_a_loud_channel_between_convolutions_is_evened_out_with_no_new_node(calibrated, between, group):
+    model = with_a_loud_channel(BETWEEN[between], group)
+    chosen, balanced = calibrated(model, by_channel=True), copy_of(model)
+    balance(balanced, chosen.channels)
+    assert error_of(model, balanced) < 1e-10
+    assert [node.name for node in balanced.graph.node] == [node.name for node in model.graph.node]
+    assert error_of(model, quantized(model, calibrated(model))) > 0.1
+    assert error_of(model, quantized(model, chosen, is_narrow=True)) < 0.002
+
+
+@pytest.mark.parametrize(
+    "between",
+    [
+        lambda net, x: net("Clip", x, 0, 6),
+        lambda net, x: net("Mul", x, net("Sigmoid", x)),
+        lambda net, x: net("Mul", x, x),
+        lambda net, x: net("Add", x, "x"),
+        lambda net, x: net("Add", x, net.conv("x", 32, 1)),
+    ],
+)
+def test_channels_stay_as_they_are_where_a_factor_would_change_the_function(calibrated, between):
+    assert calibrated(with_a_loud_channel(between), by_channel=True).channels.factors == {}
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_balancing_keeps_the_function_of_any_network(calibrated, seed):
+    net = models.Net((2, 16, 6, 6), seed=seed)
+    steps = [
+        lambda x, _: net.conv(x, 16, 16, group=int(net.random.choice([1, 1, 4, 16]))),
+        lambda x, _: net.conv(net("Relu", net.conv(x, 16, 16)), 16, 16),
+        lambda x, _: net(str(net.random.choice(["Relu", "Identity", "Tanh"])), x),
+        lambda x, _: net(
+            str(net.random.choice(["Add", "Sub", "Mul"])), net.random.normal(size=(16, 1, 1)), x
+        ),
+        lambda x, _: net("PRelu", x, net.random.normal(size=(16, 1, 1))),
+        lambda x, other: net(str(net.random.choice(["Add", "Sub"])), x, other),
+        lambda x, other: net("Add", x, net("GlobalAveragePool", other)),
+    ]
+    tensors = [steps[1]("x", None)]
+    for _ in range(8):
+        tensors.append(net.random.choice(steps)(tensors[-1], str(net.random.choice(tensors))))
+    model = net.model(net.conv(tensors[-1], 16, 16))
+    balanced, channels = copy_of(model), calibrated(model, by_channel=True).channels
+    balance(balanced, channels)
+    assert channels.factors
+    assert error_of(model, balanced) < 1e-9
+
+
+@pytest.mark.parametrize("is_split", [False, True])
+def test_a_layer_norms_loud_channel_is_evened_out_only_for_what_is_quantised(calibrated, is_split):
+    net, loudness = models.Net((8, 20, 32)), np.array([500, *[1] * 31])
+    if is_split:
+        normed = net("Add", net("Mul", models.split_norm(net, "x", 32, affine=False), loudness), np.ones(32))
+    else:
+        normed = net("LayerNormalization", "x", loudness, np.ones(32))
+    product = net("MatMul", normed, net.random.normal(size=(32, 32)) / loudness[:, None], name="/up")
+    model = net.model(net("Add", product, net("Tanh", normed, name="/residual")))
+    chosen = calibrated(model, by_channel=True)
+    assert error_of(model, quantized(model, calibrated(model))) > 0.1
+    assert error_of(model, quantized(model, chosen, is_narrow=True)) < 0.002
+    given_back = copy_of(model)
+    balance(given_back, chosen.channels, quantized=set())
+    assert given_back.graph == model.graph
+
+
+@pytest.mark.parametrize("has_bias", [False, True])
+def test_the_bias_makes_up_for_the_rounding_of_the_weights(calibrated, has_bias):
+    """All the small weights round to 0, and the input is mostly its mean."""
+    net, weights = models.Net((8, 64, 4, 4)), np.full((16, 64, 1, 1), 0.003)
+    weights[:, 0] = 1
+    model = net.model(net("Conv", net("Add", "x", 5), weights, *[np.ones(16)] * has_bias))
+    assert error_of(model, quantized(model, calibrated(model))) > 0.5
+    assert error_of(model, quantized(model, calibrated(model, by_channel=True), is_narrow=True)) < 0.005
+
+
 def test_a_plugin_at_the_end_stops_neither_calibration_nor_ranking(calibrated, tmp_path):
     model = residual_net()
     last = model.graph.output[0]
@@ -218,7 +342,8 @@ def built(calibrated, cli, show, tmp_path):
     pytest.importorskip("tensorrt_rtx_bindings")
 
     def build(model, kind):
-        onnx.save(quantized(model, calibrated(model, kind), is_narrow=True), tmp_path / "net.onnx")
+        chosen = calibrated(model, kind, by_channel=True)
+        onnx.save(quantized(model, chosen, is_narrow=True), tmp_path / "net.onnx")
         cli("run", tmp_path / "net.onnx", "--build-only", "-o", tmp_path / "out")
         own = {node.name for node in model.graph.node}
         return [

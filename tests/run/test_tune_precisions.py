@@ -12,15 +12,17 @@ FLAGS = ["--inputs", "x.npy", "--metric", "top1", "--max-drop", 4, "--precision"
 FLAGS += ["--skip", "optimization-level,aux-streams,fold-constants,fp16-io,input-layout"]
 
 
-def chain(planted=None):
-    """The best class is the loudest channel. In what `planted` reads, one channel drowns the others."""
+def chain(planted=None, is_clipped=True):
+    """The best class is the loudest channel. In what `planted` reads, one channel drowns the others, and a
+    Clip keeps it from being balanced.
+    """
     net, x = models.Net((100, 16, 1, 1)), "x"
     loudness = np.ones((len(CONVOLUTIONS) + 1, 16))
     if planted:
         loudness[CONVOLUTIONS.index(planted), -1] = 2000
     for at, name in enumerate(CONVOLUTIONS):
         weights = np.diag(loudness[at + 1] / loudness[at]).reshape(16, 16, 1, 1)
-        x = net("Conv", x, weights, name=name)
+        x = net("Conv", net("Clip", x, 0, 1e4) if name == planted and is_clipped else x, weights, name=name)
     return net.model(net("Flatten", x, name="/Flatten"))
 
 
@@ -39,7 +41,7 @@ def spared(trial):
 def quantized_in(path):
     nodes = onnx.load(path).graph.node
     narrow = {node.output[0] for node in nodes if node.op_type == "DequantizeLinear"}
-    return [node.name for node in nodes if node.op_type == "Conv" and set(node.input) <= narrow]
+    return [node.name for node in nodes if node.op_type == "Conv" and set(node.input[:2]) <= narrow]
 
 
 def test_what_loses_time_or_accuracy_is_named_and_the_rest_is_quantised(tune, machine, cli, check_schema):
@@ -77,6 +79,14 @@ def test_what_loses_time_or_accuracy_is_named_and_the_rest_is_quantised(tune, ma
     assert not (machine.out / "trials/1/model.engine").exists()
     assert "best 2 of 4: 1 for speed, 1 for accuracy" in text
     assert f"What the best leaves in FP16 - {planted}: it does 100.0% of the harm" in text
+
+
+def test_a_loud_channel_that_can_be_balanced_costs_no_node(tune, machine):
+    result = tune(chain(CONVOLUTIONS[2], is_clipped=False), "--precisions", "int8", "--json")["tuning"]
+    assert [(spared(one), one["verdict"]) for one in result["trials"] if one["quantization"]] == [
+        ({}, "kept")
+    ]
+    assert quantized_in(machine.out / "model.onnx") == CONVOLUTIONS
 
 
 def test_an_mlps_first_product_stays_quantised_while_the_second_gains_more(tune):

@@ -73,5 +73,38 @@ TEST(PrecisionSearch, ASlowEngineIsRepairedOnlyIfItCouldLead) {
   EXPECT_EQ(next_after(115), PrecisionSearch::Step::kNone);
 }
 
+// As in a ResNet, whose first convolution is very slow once it has to write FP16.
+TEST(PrecisionSearch, WhatANodeThatWasGivenBackSlowsDownIsTakenBackOnce) {
+  using enum NodeChoice::Spared;
+  Tuning tuning{.trials = {{.verdict = Trial::Verdict::kKept, .gpu_ms = kPlainMs}}, .best = 0};
+  const auto search = [&] { return PrecisionSearch(tuning, {}, "int8", false); };
+  const auto refuse = [&](Quantization own, double ms) {
+    own.excess = 2;
+    const Accuracy accuracy{.outputs = {{.error = own.excess, .tolerance = {1}}}};
+    tuning.trials.push_back({.change = "int8-qdq", .gpu_ms = ms, .accuracy = accuracy, .quantization = own});
+  };
+  const auto reasons = [](const Quantization& own) {
+    std::vector<NodeChoice::Spared> found;
+    for (const NodeChoice& one : own.nodes) found.push_back(one.spared);
+    return found;
+  };
+  refuse({.type = "int8",
+          .nodes = {{.group = "stem", .gain_ms = 10, .harm = 0.01},
+                    {.group = "second", .gain_ms = 2, .harm = 0.8},
+                    {.group = "third", .gain_ms = 2, .harm = 0.18},
+                    {.group = "rest", .gain_ms = 26, .harm = 0.01}}},
+         60);
+  Quantization slowed = search().for_accuracy(search().fastest());
+  slowed.nodes.front().gain_ms = -25;
+  refuse(slowed, 150);
+  ASSERT_EQ(search().next(), PrecisionSearch::Step::kSpeed);
+  EXPECT_EQ(reasons(search().for_speed()), (std::vector{kForSpeed, kForAccuracy, kNo, kNo}));
+
+  refuse(search().for_speed(), 75);
+  ASSERT_EQ(search().next(), PrecisionSearch::Step::kAccuracy);
+  EXPECT_EQ(reasons(search().for_accuracy(search().fastest())),
+            (std::vector{kForSpeed, kForAccuracy, kForAccuracy, kNo}));
+}
+
 }  // namespace
 }  // namespace layerscope

@@ -45,6 +45,7 @@ def _quantizing(step: str) -> Callable[..., Any]:
 STEPS: Dict[str, Callable[..., Any]] = {
     "cast": cast,
     "places": places,
+    "channels": _quantizing("channels"),
     "calibrate": _quantizing("calibrate"),
     "harm": _quantizing("harm"),
 }

@@ -16,11 +16,13 @@ std::vector<OutputError> errors_in(Json list) {
 }
 
 // The driver is told only of the nodes that it is to quantise.
-void write_chosen(JsonWriter& json, const std::optional<Quantization>& quantization) {
+void write_chosen(JsonWriter& json, const std::optional<Quantization>& quantization,
+                  const std::string& channels) {
   if (!json.begin_object_if("quantization", quantization.has_value())) return;
   std::vector<NodeChoice> chosen = quantization->nodes;
   std::erase_if(chosen, [](const NodeChoice& one) { return !one.is_quantized(); });
   json.field("type", quantization->type);
+  json.field_or_null("channels", channels);
   json.objects("nodes", chosen, [&](const NodeChoice& one) {
     json.field("node", one.node);
     json.field("group", one.group);
@@ -41,7 +43,7 @@ std::vector<std::int64_t> sizes_in(Json list) {
 void BuildRequest::write(JsonWriter& json) const {
   write_rewrites(json, "rewrites", rewrites);
   json.field("keep_fp32", keep_fp32);
-  write_chosen(json, quantization);
+  write_chosen(json, quantization, channels);
   json.field("is_judged", is_judged);
   json.field("has_own_timings", has_own_timings);
 }
@@ -81,9 +83,12 @@ PlacesRequest::Answer PlacesRequest::read(Json answer) {
   return found;
 }
 
+void ChannelsRequest::write(JsonWriter& json) const { json.field("path", path); }
+
 void CalibrateRequest::write(JsonWriter& json) const {
   write_rewrites(json, "rewrites", rewrites);
   json.field("kind", kind);
+  json.field_or_null("channels", channels);
 }
 
 CalibrateRequest::Answer CalibrateRequest::read(Json answer) {
@@ -102,7 +107,7 @@ CalibrateRequest::Answer CalibrateRequest::read(Json answer) {
 
 void HarmRequest::write(JsonWriter& json) const {
   write_rewrites(json, "rewrites", rewrites);
-  write_chosen(json, quantization);
+  write_chosen(json, quantization, channels);
 }
 
 HarmRequest::Answer HarmRequest::read(Json answer) {

@@ -41,6 +41,7 @@ struct BuildRequest {
   std::vector<Rewrite> rewrites{};
   std::vector<std::string> keep_fp32{};
   std::optional<Quantization> quantization{};
+  std::string channels{};  // the file of a `ChannelsRequest`, if the type needs one
   bool is_judged = false;
   bool has_own_timings = false;
 
@@ -64,11 +65,21 @@ struct PlacesRequest {
   static Answer read(Json answer);
 };
 
+// Saves the figures by channel that INT8 is balanced with.
+struct ChannelsRequest {
+  struct Answer {};
+  static constexpr std::string_view kStep = "channels";
+  std::string path;
+
+  void write(JsonWriter& json) const;
+  static Answer read(Json /*answer*/) { return {}; }
+};
+
 struct CalibrateRequest {
   using Answer = std::vector<NodeChoice>;  // each with its ranges, or unsuited
   static constexpr std::string_view kStep = "calibrate";
   std::vector<Rewrite> rewrites;
-  std::string kind;
+  std::string kind, channels;
 
   void write(JsonWriter& json) const;
   static Answer read(Json answer);
@@ -79,6 +90,7 @@ struct HarmRequest {
   static constexpr std::string_view kStep = "harm";
   std::vector<Rewrite> rewrites;
   Quantization quantization;
+  std::string channels;
 
   void write(JsonWriter& json) const;
   static Answer read(Json answer);

@@ -14,6 +14,14 @@ void EngineMaker::start(const MachineRequest& needs) {
   job_.python = scratch_.python();
 }
 
+std::string EngineMaker::channels_for(const std::string& type) {
+  if (type != "int8") return "";
+  const ChannelsRequest request{scratch_file("channels.json")};
+  if (!has_channels_) ask(request);
+  has_channels_ = true;
+  return request.path;
+}
+
 std::unique_ptr<Candidate> EngineMaker::open(RunJob job, const Recipe& recipe) const {
   job.build = recipe.build;
   job.cuda_graph = recipe.cuda_graph;
@@ -26,6 +34,7 @@ std::unique_ptr<Candidate> EngineMaker::build(RunJob job, const Recipe& recipe, 
   request.rewrites = recipe.rewrites;
   request.keep_fp32 = recipe.keep_fp32;
   request.quantization = recipe.quantization;
+  if (recipe.quantization) request.channels = channels_for(recipe.quantization->type);
   ++builds_;
   candidate->build(request, deadline);
   return candidate;

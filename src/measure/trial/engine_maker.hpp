@@ -33,6 +33,10 @@ class EngineMaker {
     return Candidate(job_, folder_.path()).ask(request, deadline_);
   }
 
+  // The file of the figures by channel that `type` is balanced with, or nothing if it needs none. They are
+  // too many to save with the trials, so a command that resumes measures them again.
+  std::string channels_for(const std::string& type);
+
   // Builds an engine whose outputs are real, so that they can be checked.
   std::unique_ptr<Candidate> build(const Recipe& recipe);
   // One that shares no timings with earlier builds, and so chooses its kernels anew.
@@ -55,6 +59,7 @@ class EngineMaker {
   tensorrt::Release release_;
   Deadline deadline_;
   int builds_ = 0;
+  bool has_channels_ = false;
 };
 
 }  // namespace layerscope

@@ -107,16 +107,24 @@ PrecisionSearch::Step PrecisionSearch::next() const {
   if (is_over_) return Step::kNone;
   if (broken_ != nullptr) return Step::kWeaklyTyped;
   if (fastest_ == nullptr) return Step::kFirst;
-  if (for_accuracy_.empty() && has_losers()) return Step::kSpeed;
+  if (may_take_back() && has_losers(latest())) return Step::kSpeed;
   return has_room_for_accuracy() ? Step::kAccuracy : Step::kNone;
 }
 
-bool PrecisionSearch::has_losers() const {
-  if (fastest_ != for_speed_.back() || for_speed_.size() == kMostSpeedBuilds) return false;
-  const std::vector<Group> groups = groups_in(fastest_->quantization.value());
+bool PrecisionSearch::may_take_back() const {
+  if (for_accuracy_.empty()) return fastest_ == for_speed_.back() && for_speed_.size() < kMostSpeedBuilds;
+  // A node that was given back can slow its neighbours, which must now read or write FP16. That is repaired
+  // once, and not while more nodes must be given back anyway.
+  const std::size_t count = for_accuracy_.size();
+  const bool is_repaired = count > 1 && given_back(*for_accuracy_[count - 2]) == given_back(latest());
+  return !is_repaired && (is_accurate(latest()) || !has_room_for_accuracy());
+}
+
+bool PrecisionSearch::has_losers(const Trial& engine) const {
+  const std::vector<Group> groups = groups_in(engine.quantization.value());
   double lost_ms = 0, won_ms = 0;
   for (const Group& group : groups) (group.gain_ms < 0 ? lost_ms : won_ms) += std::abs(group.gain_ms);
-  const double ms = fastest_->gpu_ms.value_or(0);
+  const double ms = engine.gpu_ms.value_or(0);
   // An engine that is behind is worth another build only if that could put it ahead. Some conversions belong
   // to no node, so the hope is counted from the engine without Q/DQ nodes too.
   double hope_ms = ms - lost_ms;
@@ -130,7 +138,8 @@ bool PrecisionSearch::has_losers() const {
 }
 
 Quantization PrecisionSearch::for_speed() const {
-  Quantization next = fastest();
+  Quantization next = latest().quantization.value();
+  next.excess.reset();
   for (const Group& group : groups_in(next)) {
     if (group.gain_ms < 0) {
       spare(next, group.name, kForSpeed,
@@ -198,6 +207,9 @@ Quantization PrecisionSearch::for_accuracy(Quantization ranked) const {
     spare(ranked, group.name, kForAccuracy,
           formatted("it does {} of the harm{}", format_percent(group.harm),
                     group.gain_ms > 0 ? formatted(", and would gain {} ms", format_ms(group.gain_ms)) : ""));
+  }
+  for (const NodeChoice& one : low->quantization.value().nodes) {
+    if (one.spared == kForSpeed) spare(ranked, one.group, kForSpeed, one.why);
   }
   return ranked;
 }

@@ -13,7 +13,7 @@ namespace layerscope {
 //
 // The first has every node that suits. Then the nodes that lost time are taken back. If the fastest of those
 // engines is refused, its nodes are put in one order, by their harm for the time that they gain, and the
-// search is for how many of the first to give back.
+// search is for how many of the first to give back. What then loses time is taken back too.
 class PrecisionSearch {
  public:
   enum class Step : std::uint8_t { kNone, kFirst, kWeaklyTyped, kSpeed, kAccuracy };
@@ -40,7 +40,12 @@ class PrecisionSearch {
   };
   [[nodiscard]] Bracket bracket() const;
   [[nodiscard]] double best_ms() const { return tuning_.trials[tuning_.best.value_or(0)].gpu_ms.value_or(0); }
-  [[nodiscard]] bool has_losers() const;
+  // The engine that the search goes on from.
+  [[nodiscard]] const Trial& latest() const {
+    return *(for_accuracy_.empty() ? fastest_ : for_accuracy_.back());
+  }
+  [[nodiscard]] bool may_take_back() const;
+  [[nodiscard]] bool has_losers(const Trial& engine) const;
   [[nodiscard]] bool has_room_for_accuracy() const;
 
   const Tuning& tuning_;

@@ -78,10 +78,10 @@ void pool_gains_of_pairs(const SourceGraph& model, std::unordered_map<std::strin
   }
 }
 
-Quantization every_node_that_suits(const EngineMaker& maker, const Recipe& recipe, const std::string& type,
+Quantization every_node_that_suits(EngineMaker& maker, const Recipe& recipe, const std::string& type,
                                    const Profile& plain) {
   Quantization all{type, recipe.build.precision == BuildPrecision::kFp16 ? "fp16" : "fp32",
-                   maker.ask(CalibrateRequest{recipe.rewrites, type})};
+                   maker.ask(CalibrateRequest{recipe.rewrites, type, maker.channels_for(type)})};
   const ModulePaths paths(plain);
   for (NodeChoice& one : all.nodes) {
     one.module = paths.of_node(one.node).name();
@@ -96,10 +96,11 @@ Quantization every_node_that_suits(const EngineMaker& maker, const Recipe& recip
   throw StepFailure({.kind = RunOutcome::Kind::kRefused, .message = refusal}, "");
 }
 
-Quantization with_harm(const EngineMaker& maker, const Recipe& recipe, Quantization quantization) {
+Quantization with_harm(EngineMaker& maker, const Recipe& recipe, Quantization quantization) {
   if (std::ranges::any_of(quantization.nodes, [](const NodeChoice& one) { return one.harm.has_value(); }))
     return quantization;
-  const HarmRequest::Answer measured = maker.ask(HarmRequest{recipe.rewrites, quantization});
+  const HarmRequest::Answer measured =
+      maker.ask(HarmRequest{recipe.rewrites, quantization, maker.channels_for(quantization.type)});
   const std::map<std::string, double> shares(measured.begin(), measured.end());
   for (NodeChoice& one : quantization.nodes) {
     if (one.is_quantized() && shares.contains(one.group)) one.harm = shares.at(one.group);
@@ -109,7 +110,7 @@ Quantization with_harm(const EngineMaker& maker, const Recipe& recipe, Quantizat
 
 }  // namespace
 
-Quantization choose_nodes(const EngineMaker& maker, const TuningState& state, const std::string& type,
+Quantization choose_nodes(EngineMaker& maker, const TuningState& state, const std::string& type,
                           const Profile& plain) {
   const PrecisionSearch search = state.precision_search(type);
   switch (search.next()) {

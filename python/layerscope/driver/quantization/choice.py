@@ -1,6 +1,9 @@
 """What is to be quantised, as in src/model/quantization.hpp."""
 
+import json
 from typing import Any, Dict, List, NamedTuple, Optional
+
+from ..job import as_path
 
 
 class NodeChoice(NamedTuple):
@@ -11,10 +14,26 @@ class NodeChoice(NamedTuple):
     obstacle: str = ""  # why it has no range, and cannot be quantised
 
 
+class Channels(NamedTuple):
+    """Figures for each channel, of the model before any rewrite. FP8 has no use for them."""
+
+    factors: Dict[str, List[float]]  # by tensor, which balance it
+    means: Dict[str, List[float]]  # by convolution, of its balanced input
+
+
 class Quantization(NamedTuple):
     type: str  # int8 or fp8
     nodes: List[NodeChoice]
+    channels: Channels = Channels({}, {})
+
+
+def read_channels(path: Optional[str]) -> Channels:
+    if path is None:
+        return Channels({}, {})
+    with open(as_path(path)) as file:
+        return Channels(*json.load(file))
 
 
 def read_quantization(fields: Dict[str, Any]) -> Quantization:
-    return Quantization(fields["type"], [NodeChoice(**one) for one in fields["nodes"]])
+    nodes = [NodeChoice(**one) for one in fields["nodes"]]
+    return Quantization(fields["type"], nodes, read_channels(fields["channels"]))

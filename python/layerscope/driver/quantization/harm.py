@@ -34,7 +34,7 @@ def by_halving(count: int, measure: Callable[[range], float], goes_on: Callable[
 
 def measure_harm(subject: Subject, quantization: Quantization, events: Events) -> Dict[str, float]:
     """Each group's share of all the harm."""
-    uses = Pairs(subject.graph, quantization.type).by_node(quantization.nodes)
+    uses = Pairs(subject.graph, quantization.type, quantization.channels).by_node(quantization.nodes)
     by_group: Dict[str, List[Use]] = {}
     for one in quantization.nodes:
         by_group.setdefault(one.group, []).extend(uses.get(one.node, []))

@@ -12,7 +12,8 @@ import onnx
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from ..rewrites.graph import Graph, label
-from .choice import NodeChoice, Quantization
+from .balance import by_input_channel
+from .choice import Channels, NodeChoice, Quantization
 from .places import Place, find_places
 
 _INT8_MAX, _FP8_MAX = 127, 448
@@ -25,16 +26,16 @@ class Pair(NamedTuple):
 
 
 class Use(NamedTuple):
-    """An input of a node, which is to come through a pair."""
+    """An input of a node, which is to come through a pair, or from a corrected bias."""
 
     reader: str
     at: int
     pair: Pair
 
 
-def _choice_for(name: str, choices: Dict[str, NodeChoice]) -> Optional[NodeChoice]:
-    """A node that a later rewrite made from a chosen one reads the same values."""
-    return choices.get(name) or choices.get(_NEW_NODE.sub("", name))
+def origin_of(name: str) -> str:
+    """The node that a rewrite made this one from, and whose values it reads."""
+    return _NEW_NODE.sub("", name)
 
 
 def _by_library(
@@ -95,11 +96,28 @@ def _make_pair(graph: Graph, name: str, wide: int, kind: str, limit: Optional[fl
     )
 
 
+def _corrected_bias(graph: Graph, convolution: NodeProto, pair: Pair, means: List[float]) -> Optional[Pair]:
+    """Rounding the weights shifts each output by the same amount wherever the input is at its mean."""
+    stored = numpy.asarray(graph.constant(convolution.input[1]))
+    weights = by_input_channel(convolution, stored.astype("f4"))
+    groups, _, inputs, _ = weights.shape
+    if groups * inputs != len(means) or not numpy.isfinite(means).all():
+        return None  # as after `pad-channels`, whose new channels were not measured
+    steps = numpy_helper.to_array(pair.constants[0]).astype("f4").reshape(groups, -1, 1, 1)
+    lost = weights - steps * numpy.clip(numpy.round(weights / steps), -_INT8_MAX - 1, _INT8_MAX)
+    shifts = numpy.einsum("goiw,gi->go", lost, numpy.reshape(means, (groups, inputs))).ravel()
+    bias = graph.constant(convolution.input[2]) if any(convolution.input[2:]) else 0
+    if bias is None:
+        return None
+    value = numpy_helper.from_array((bias + shifts).astype(stored.dtype))
+    return Pair([graph.new_node("Constant", convolution, value=value)], [])
+
+
 class Pairs:
     """Makes each pair once. Nodes that read one tensor with one range share it."""
 
-    def __init__(self, graph: Graph, kind: str) -> None:
-        self._graph, self._kind = graph, kind
+    def __init__(self, graph: Graph, kind: str, channels: Channels) -> None:
+        self._graph, self._kind, self._means = graph, kind, channels.means
         self._places = [place for place in find_places(graph, kind) if not place.obstacle]
         self._leaders = {place.group: place.node for place in reversed(self._places)}
         self._made: Dict[Tuple[str, Optional[float], int], Pair] = {}
@@ -115,12 +133,15 @@ class Pairs:
         """What it takes to quantise each of them that has a range."""
         choices, uses = {one.node: one for one in nodes}, {}
         for place in self._places:
-            choice = _choice_for(label(place.node), choices)
+            choice = choices.get(label(place.node)) or choices.get(origin_of(label(place.node)))
             if not (choice and choice.range):
                 continue
             own = [self._use(place, place.node, 0, choice.range)]
             if place.weight_axis is not None:
                 own.append(self._use(place, place.node, 1, None))
+            if label(place.node) in self._means:
+                bias = _corrected_bias(self._graph, place.node, own[-1].pair, self._means[label(place.node)])
+                own += [Use(label(place.node), 2, bias)] if bias else []
             if place.residual and choice.residual_range:
                 own.append(self._use(place, *place.residual, choice.residual_range))
             uses[label(place.node)] = own
@@ -136,6 +157,7 @@ def insert(model: onnx.ModelProto, uses: Iterable[Use]) -> None:
     placed: Set[str] = set()
     for node in graph.nodes:
         for _, at, pair in by_reader.get(label(node), []):
+            node.input.extend([""] * (at + 1 - len(node.input)))
             node.input[at] = result = pair.nodes[-1].output[0]
             if result not in placed:
                 placed.add(result)
@@ -146,6 +168,6 @@ def insert(model: onnx.ModelProto, uses: Iterable[Use]) -> None:
 
 
 def quantize(model: onnx.ModelProto, quantization: Quantization) -> List[str]:
-    uses = Pairs(Graph(model), quantization.type).by_node(quantization.nodes)
+    uses = Pairs(Graph(model), quantization.type, quantization.channels).by_node(quantization.nodes)
     insert(model, [use for own in uses.values() for use in own])
     return list(uses)

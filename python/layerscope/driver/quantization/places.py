@@ -60,11 +60,13 @@ def _weight_axis(node: NodeProto) -> int:
     return 0 if operator_of(node) == "Conv" or attribute(node, "transB", 0) else 1
 
 
-def _after_activation(graph: Graph, result: str) -> str:
+def _after_activation(graph: Graph, result: str, data: Set[str]) -> str:
     """A convolution's result as its own kernel can write it. SiLU is exported as a Sigmoid and a Mul."""
-    for operators in ("BatchNormalization", "Relu LeakyRelu Clip HardSwish"):
+    # A frozen batch norm, as detectors have, is exported as a Mul and an Add.
+    for operators in ("BatchNormalization", "Mul", "Add", "Relu LeakyRelu Clip HardSwish"):
         reader = graph.sole_reader(result, operators)
-        result = reader.output[0] if reader else result
+        if reader and len(data.intersection(reader.input)) == 1:
+            result = reader.output[0]
     readers = graph.readers[result]
     if [operator_of(one) for one in readers] != ["Sigmoid", "Mul"]:
         return result
@@ -73,7 +75,7 @@ def _after_activation(graph: Graph, result: str) -> str:
 
 
 def _residual_of(graph: Graph, node: NodeProto, data: Set[str]) -> Optional[Tuple[NodeProto, int]]:
-    result = _after_activation(graph, node.output[0])
+    result = _after_activation(graph, node.output[0], data)
     add = graph.sole_reader(result, "Add") if operator_of(node) == "Conv" else None
     if add is None:
         return None
@@ -82,9 +84,9 @@ def _residual_of(graph: Graph, node: NodeProto, data: Set[str]) -> Optional[Tupl
     return (add, other) if is_like and add.input[other] in data and add.input[other] != result else None
 
 
-def _pool_after(graph: Graph, place: Place) -> Optional[NodeProto]:
+def _pool_after(graph: Graph, place: Place, data: Set[str]) -> Optional[NodeProto]:
     """The pooling of a last residual block. TensorRT fuses that block only if it writes 8 bits too."""
-    result = _after_activation(graph, place.residual[0].output[0]) if place.residual else ""
+    result = _after_activation(graph, place.residual[0].output[0], data) if place.residual else ""
     return graph.sole_reader(result, "GlobalAveragePool AveragePool ReduceMean") if result else None
 
 
@@ -107,6 +109,6 @@ def find_places(graph: Graph, kind: str) -> List[Place]:
         is_merged = not obstacle and not operator_of(node).startswith("Conv")
         group = leaders.setdefault(node.input[0], label(node)) if is_merged else label(node)
         places.append(Place(node, group, _weight_axis(node), residual, obstacle))
-        pool = _pool_after(graph, places[-1])
+        pool = _pool_after(graph, places[-1], data)
         places += [Place(pool, group, None, None, "")] if pool else []
     return places

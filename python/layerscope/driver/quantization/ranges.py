@@ -12,7 +12,7 @@ from ..arrays import Array
 from ..events import Events
 from ..rewrites.cpu import Program
 from ..rewrites.graph import Graph, attribute, label, operator_of
-from .choice import NodeChoice
+from .choice import Channels, NodeChoice
 from .on_cpu import Subject, with_outputs
 from .pairs import Pairs
 from .places import Place, find_places
@@ -22,7 +22,7 @@ _SECONDS = 45  # after which no further batch is begun
 _SECONDS_A_PERCENTILE = 4
 _BINS, _MOST_VALUES = 2048, 1 << 18
 # INT8's steps are even, so it gains by cutting off the rarest values, but how many differs between models.
-INT8_PERCENTILES = [99.999, 100, 99.99, 99.9]
+_INT8_PERCENTILES = [99.999, 100, 99.99, 99.9]
 _CLEARLY_LESS = 0.8  # of the first one's error. One sensitive node can hide the differences between them
 # TensorRT moves a Q node back through these, and fuses it into the layer before them.
 _PASS_VALUES_ON = ("Concat", "MaxPool", "Split", "Slice", "Reshape", "Transpose", "Flatten", "Identity")
@@ -105,13 +105,12 @@ def _choice(place: Place, ranges: Dict[str, float]) -> NodeChoice:
 
 
 def _least_harmful(
-    subject: Subject, kind: str, ways: List[List[NodeChoice]], events: Events
+    subject: Subject, pairs: Pairs, ways: List[List[NodeChoice]], events: Events
 ) -> List[NodeChoice]:
     quantized = {one.node for one in ways[0] if one.range}
     if len(ways) == 1 or not quantized:
         return ways[0]
-    probe, pairs = Probe(subject, quantized, _SECONDS_A_PERCENTILE), Pairs(subject.graph, kind)
-    errors = []
+    probe, errors = Probe(subject, quantized, _SECONDS_A_PERCENTILE), []
     for way in ways:
         errors.append(probe.error_with(use for own in pairs.by_node(way).values() for use in own))
         events.alive()
@@ -119,14 +118,14 @@ def _least_harmful(
     return ways[errors.index(min(errors))]
 
 
-def calibrate(subject: Subject, kind: str, events: Events) -> List[NodeChoice]:
+def calibrate(subject: Subject, kind: str, channels: Channels, events: Events) -> List[NodeChoice]:
     places = find_places(subject.graph, kind)
     suited = [place for place in places if not place.obstacle]
     tensors = sorted({name for one in suited for name in (one.node.input[0], one.residual_tensor()) if name})
     if not tensors:
         return [_choice(place, {}) for place in places]
     histograms, ways = Histograms(subject, tensors, events), []
-    for percentile in INT8_PERCENTILES if kind == "int8" else [100]:
+    for percentile in _INT8_PERCENTILES if kind == "int8" else [100]:
         ranges = share_ranges(subject.graph, histograms.ranges(percentile))
         ways.append([_choice(place, ranges) for place in places])
-    return _least_harmful(subject, kind, ways, events)
+    return _least_harmful(subject, Pairs(subject.graph, kind, channels), ways, events)

@@ -92,6 +92,11 @@ def write_rewritten(
     model = load_model(source)
     # TensorRT has BF16 for operators whose schemas lack it.
     is_checkable = all(rewrite.value != "bf16" for rewrite in lossy) and not _type_fault(model)
+    if quantization:  # first, as the channels were measured on the user's own model
+        from ..quantization import balance, pairs
+
+        chosen = [one.node for one in quantization.nodes]
+        balance.balance(model, quantization.channels, {*chosen, *map(pairs.origin_of, chosen)})
     changes = sum(len(apply(model, rewrite)) for rewrite in exact)
     if exact and after != path:
         save_model(model, after)
@@ -100,11 +105,9 @@ def write_rewritten(
         events.alive()
         changes += len(apply(model, rewrite))
     if quantization:  # last, as a Cast between a DQ node and its reader would undo it
-        from ..quantization.pairs import quantize
-
         is_narrow = any(tensor.data_type == onnx.TensorProto.FLOAT16 for tensor in model.graph.initializer)
         apply(model, opset_for(quantization.type, is_narrow))
-        changes += len(quantize(model, quantization))
+        changes += len(pairs.quantize(model, quantization))
     if not changes and not (names_nodes and has_functions(source)):
         return None
     fault = _type_fault(model) if is_checkable else ""
