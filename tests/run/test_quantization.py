@@ -301,6 +301,26 @@ def test_a_layer_norms_loud_channel_is_evened_out_only_for_what_is_quantised(cal
     assert given_back.graph == model.graph
 
 
+@pytest.mark.parametrize(("loudness", "is_balanced"), [(4, False), (500, True)])
+def test_an_activations_fusion_is_given_up_only_for_a_very_loud_channel(calibrated, loudness, is_balanced):
+    net, gains = models.Net((200, 32)), np.array([loudness, *[1] * 31])
+    wide = net("Relu", net("MatMul", "x", net.random.normal(size=(32, 32)) * gains))
+    model = net.model(net("MatMul", wide, net.random.normal(size=(32, 32)) / gains[:, None]))
+    chosen = calibrated(model, by_channel=True)
+    assert list(chosen.channels.factors) == [wide] * is_balanced
+    assert error_of(model, quantized(model, chosen)) < 0.005
+
+
+def test_the_unscaled_sums_of_an_fp8_convolution_fit_in_fp16(calibrated):
+    net = models.Net((1, 512, 4, 4))
+    model = net.model(net.conv(net("Relu", "x"), 512, 16))
+    result = quantized(model, calibrated(model, "fp8"))
+    steps = {node.input[1] for node in result.graph.node if node.op_type == "QuantizeLinear"}
+    scales = [onnx.numpy_helper.to_array(one) for one in result.graph.initializer if one.name in steps]
+    (outputs,) = Program(result).run(feeds_for(model, 1)[0])
+    assert np.abs(outputs[0].T / scales[0] / scales[1]).max() < np.finfo("f2").max / 4
+
+
 @pytest.mark.parametrize("has_bias", [False, True])
 def test_the_bias_makes_up_for_the_rounding_of_the_weights(calibrated, has_bias):
     """All the small weights round to 0, and the input is mostly its mean."""

@@ -85,34 +85,15 @@ def find_families(graph: Graph) -> List[Family]:
     return [one for one in families if one.readers and _channels(graph, one.tensors[0]) > 1]
 
 
-def _is_normalised(graph: Graph, name: str) -> bool:
-    """Whether a layer norm writes it, in one node or in pieces."""
-
-    def has_vector(node: NodeProto) -> bool:
-        shapes = [graph.shape_of(one) or [] for one in node.input if graph.is_constant(one)]
-        return any(len(shape) == 1 and shape[0] > 1 for shape in shapes)
-
-    if any(operator_of(one) == "Conv" for one in graph.readers[name]):
-        return False  # its channels are not last
-    node = graph.producer.get(name)
-    if node is not None and operator_of(node) == "Add" and has_vector(node):
-        node = next((graph.producer.get(one) for one in node.input if not graph.is_constant(one)), None)
-    if node is None:
-        return False
-    return operator_of(node).endswith("Normalization") or (operator_of(node) == "Mul" and has_vector(node))
-
-
-def find_normalised(graph: Graph) -> Dict[str, List[Place]]:
-    """The matrix multiplications that read each layer norm's result.
-
-    A residual may read it too, so they get a Mul of their own, which the norm's kernel takes in. After an
-    activation such a Mul would keep the Q node out of the multiplication before it.
-    """
+def find_products(graph: Graph) -> Dict[str, List[Place]]:
+    """The matrix multiplications that read each tensor. A residual may read it too, so they get a Mul."""
     found: Dict[str, List[Place]] = {}
     for place in find_places(graph, "int8"):
+        name = place.node.input[0]
         is_product = operator_of(place.node) in ("MatMul", "Gemm") and not attribute(place.node, "transA")
-        if is_product and not place.obstacle and _is_normalised(graph, place.node.input[0]):
-            found.setdefault(place.node.input[0], []).append(place)
+        is_image = any(operator_of(one) == "Conv" for one in graph.readers[name])
+        if is_product and not place.obstacle and not is_image:
+            found.setdefault(name, []).append(place)
     return found
 
 
@@ -149,7 +130,7 @@ def balance(model: onnx.ModelProto, channels: Channels, quantized: Optional[Cont
     if not channels.factors:
         return
     graph = Graph(model)
-    families, normalised = find_families(graph), find_normalised(graph)
+    families, products = find_families(graph), find_products(graph)
     for family in families:
         factors = numpy.array(channels.factors[family.tensors[0]], "f4")
         for name in family.tensors:
@@ -157,9 +138,9 @@ def balance(model: onnx.ModelProto, channels: Channels, quantized: Optional[Cont
         for reader in family.readers:
             _multiply_input(graph, reader, factors)
     before: Dict[str, List[NodeProto]] = {}
-    for name, every in normalised.items():
+    for name, every in products.items():
         places = [place for place in every if quantized is None or label(place.node) in quantized]
-        if not places:
+        if not places or name not in channels.factors:
             continue
         first, factors = places[0].node, numpy.array(channels.factors[name], "f4")
         kind = onnx.helper.tensor_dtype_to_np_dtype(graph.type_of(first.input[1]))

@@ -4,12 +4,13 @@ import time
 from typing import Dict, List, Tuple
 
 import numpy
+from onnx import NodeProto
 
 from ..arrays import Array
 from ..events import Events
 from ..rewrites.cpu import Program
-from ..rewrites.graph import label, operator_of
-from .balance import by_input_channel, find_families, find_normalised
+from ..rewrites.graph import Graph, label, operator_of
+from .balance import by_input_channel, find_families, find_products
 from .choice import Channels
 from .on_cpu import Subject, with_outputs
 from .places import find_places
@@ -19,6 +20,9 @@ _SECONDS, _MOST_BATCHES = 12, 64
 _MOVED_SHARE = 0.75
 # A channel that these few samples left quiet may not always be, so it is raised only so far.
 _QUIETEST, _FAINTEST_WEIGHT = 0.25, 1e-4
+# A layer norm's kernel takes in the Mul of its factors. Elsewhere that undoes a fusion, such as GELU's
+# into its multiplication, so the loudest channel must be this many times the median one.
+_WORTH_A_KERNEL = 12
 
 
 def _peaks_and_means(
@@ -57,13 +61,28 @@ def _factors(activations: List[Array], weights: List[Array]) -> Array:
     return factors / numpy.median(factors)
 
 
+def _is_normalised(graph: Graph, name: str) -> bool:
+    """Whether a layer norm writes it, in one node or in pieces."""
+
+    def has_vector(node: NodeProto) -> bool:
+        shapes = [graph.shape_of(one) or [] for one in node.input if graph.is_constant(one)]
+        return any(len(shape) == 1 and shape[0] > 1 for shape in shapes)
+
+    node = graph.producer.get(name)
+    if node is not None and operator_of(node) == "Add" and has_vector(node):
+        node = next((graph.producer.get(one) for one in node.input if not graph.is_constant(one)), None)
+    if node is None:
+        return False
+    return operator_of(node).endswith("Normalization") or (operator_of(node) == "Mul" and has_vector(node))
+
+
 def measure_channels(subject: Subject, events: Events) -> Channels:
     graph = subject.graph
-    families, normalised = find_families(graph), find_normalised(graph)
+    families, products = find_families(graph), find_products(graph)
     suited = [place.node for place in find_places(graph, "int8") if not place.obstacle]
     convolutions = [node for node in suited if operator_of(node) == "Conv"]
     axes = {node.input[0]: 1 for node in (*convolutions, *(one for own in families for one in own.readers))}
-    axes.update(dict.fromkeys(normalised, -1))
+    axes.update(dict.fromkeys(products, -1))
     if not axes:
         return Channels({}, {})
     peaks, means = _peaks_and_means(subject, axes, events)
@@ -79,9 +98,10 @@ def measure_channels(subject: Subject, events: Events) -> Channels:
         read = {one.input[0] for one in family.readers}
         factors[family.tensors[0]] = own = _factors([peaks[name] for name in read], weights)
         means.update({name: means[name] / own for name in read})
-    for name, places in normalised.items():
+    for name, places in products.items():
         weights = [magnitudes(place.node.input[1]).max(place.weight_axis) for place in places]
-        factors[name] = _factors([peaks[name]], weights)
+        if _is_normalised(graph, name) or peaks[name].max() > _WORTH_A_KERNEL * numpy.median(peaks[name]) > 0:
+            factors[name] = _factors([peaks[name]], weights)
     return Channels(
         {name: own.tolist() for name, own in factors.items()},
         {label(node): means[node.input[0]].tolist() for node in convolutions},

@@ -9,7 +9,7 @@ from ..job import as_path
 class NodeChoice(NamedTuple):
     node: str  # a convolution or a matrix multiplication
     group: str  # nodes that TensorRT runs as one share it, and are quantised together or not at all
-    range: Optional[float] = None  # the magnitude of its input that becomes the type's largest number
+    range: Optional[float] = None  # the magnitude of its input that becomes the largest number in use
     residual_range: Optional[float] = None  # the same for what is added to its result
     obstacle: str = ""  # why it has no range, and cannot be quantised
 

@@ -11,12 +11,15 @@ import numpy
 import onnx
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-from ..rewrites.graph import Graph, label
+from ..rewrites.graph import Graph, label, operator_of
 from .balance import by_input_channel
 from .choice import Channels, NodeChoice, Quantization
 from .places import Place, find_places
 
 _INT8_MAX, _FP8_MAX = 127, 448
+# TensorRT 10.6 stores an FP8 convolution's sums in FP16 before it applies the scales, and they overflow if
+# the whole range is used. FP8 loses next to nothing by using less of it.
+_FP8_MAX_IN_CONVOLUTIONS = 32
 _NEW_NODE = re.compile(r"_[A-Z][A-Za-z]*_*$")  # how `Graph.new_node` ends a name
 
 
@@ -72,7 +75,10 @@ def _by_library(
     return made
 
 
-def _make_pair(graph: Graph, name: str, wide: int, kind: str, limit: Optional[float], axis: int) -> Pair:
+def _make_pair(
+    graph: Graph, name: str, product: NodeProto, kind: str, limit: Optional[float], axis: int
+) -> Pair:
+    wide = graph.type_of(product.input[1])
     made = _by_library(graph, name, graph.new_name(f"{name}_{kind}"), wide, limit, axis)
     quantize, dequantize = (
         next(NodeProto.FromString(node.SerializeToString()) for node in made.node if node.op_type == operator)
@@ -85,8 +91,9 @@ def _make_pair(graph: Graph, name: str, wide: int, kind: str, limit: Optional[fl
         numpy_helper.from_array(stored[quantize.input[2]], quantize.input[2]),
     )
     # The library's own FP8 scales are from the spread of the values, and it has none for each channel.
-    factor = _INT8_MAX / _FP8_MAX if kind == "fp8" else 1
+    factor = 1.0
     if kind == "fp8":
+        factor = _INT8_MAX / (_FP8_MAX_IN_CONVOLUTIONS if operator_of(product) == "Conv" else _FP8_MAX)
         zero.data_type = TensorProto.FLOAT8E4M3FN  # whose zero has the same bits
     # TensorRT refuses a scale of 0, which a small one becomes in FP16.
     least = 2.0**-24 if scale.dtype == numpy.float16 else numpy.finfo(scale.dtype).tiny
@@ -125,8 +132,8 @@ class Pairs:
     def _use(self, place: Place, reader: NodeProto, at: int, limit: Optional[float]) -> Use:
         name, axis = reader.input[at], -1 if limit else place.weight_axis or 0
         if (name, limit, axis) not in self._made:
-            wide = self._graph.type_of(self._leaders[place.group].input[1])
-            self._made[name, limit, axis] = _make_pair(self._graph, name, wide, self._kind, limit, axis)
+            product = self._leaders[place.group]
+            self._made[name, limit, axis] = _make_pair(self._graph, name, product, self._kind, limit, axis)
         return Use(label(reader), at, self._made[name, limit, axis])
 
     def by_node(self, nodes: List[NodeChoice]) -> Dict[str, List[Use]]:
