@@ -45,7 +45,7 @@ void serve(const std::string& folder);  // what that host runs
 // Each builds engines of an ONNX model, and saves a folder.
 TrialResult accuracy(const TrialRequest& request);
 TrialResult tune(const TrialRequest& request);
-// Whether the engine that was asked for, or the best one, is outside the tolerance.
+// Whether the engine that was asked for, or the best one, failed its check.
 bool is_inaccurate(const TrialRecord& record);
 
 // One offline page. With a baseline it also has the diff from that run to this one.

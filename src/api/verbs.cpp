@@ -11,7 +11,6 @@
 #include "measure/machine/machine.hpp"
 #include "measure/record/find_cupti.hpp"
 #include "measure/remote/remote.hpp"
-#include "present/trial_views.hpp"
 #include "read/formats.hpp"
 #include "read/secrets.hpp"
 
@@ -49,16 +48,14 @@ RecordResult record(const RecordRequest& request) {
   return request.host.empty() ? record_program(request) : remote::record(request);
 }
 
-void serve(const std::string& folder) { remote::serve(folder, saved_trial_record); }
+void serve(const std::string& folder) { remote::serve(folder); }
 
 TrialResult accuracy(const TrialRequest& request) {
-  return request.run.host.empty() ? check_accuracy(request, saved_trial_record)
-                                  : remote::try_model(request, false);
+  return request.run.host.empty() ? check_accuracy(request) : remote::try_model(request, false);
 }
 
 TrialResult tune(const TrialRequest& request) {
-  return request.run.host.empty() || request.dry_run ? tune_model(request, saved_trial_record)
-                                                     : remote::try_model(request, true);
+  return request.run.host.empty() || request.dry_run ? tune_model(request) : remote::try_model(request, true);
 }
 
 bool is_inaccurate(const TrialRecord& record) {

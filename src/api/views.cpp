@@ -8,6 +8,7 @@
 #include "base/strings.hpp"
 #include "measure/failure_log.hpp"
 #include "model/source_graph.hpp"
+#include "model/trial_json.hpp"
 #include "present/profile_views.hpp"
 #include "present/trial_views.hpp"
 #include "tensorrt/kernel_names.hpp"

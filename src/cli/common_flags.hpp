@@ -10,8 +10,7 @@
 // What several commands have in common.
 namespace layerscope {
 
-// What every command that reads a run has in common.
-// `flags`, followed by --run, --profile, --engine, --phase and --gpu.
+// `flags`, followed by those of every command that reads a run.
 std::vector<Flag> with_load_flags(std::vector<Flag> flags);
 Options load_options(const Arguments& arguments);
 

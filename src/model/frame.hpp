@@ -60,6 +60,9 @@ struct StageSpan {
   std::int32_t stage = 0;
 };
 
+// The stage of a program's only engine, if it has no name of the user's.
+inline constexpr const char* kOnlyEngineStage = "the engine";
+
 // A stage that works for this share of the time sets a pipeline's rate.
 inline constexpr double kBusyShare = 0.8;
 

@@ -89,6 +89,7 @@ struct Layer {
   int engine = 0;
   std::string name;                   // exactly as in the input
   std::string title;                  // what it computes and where: "GELU in blocks.0.mlp"
+  std::string title_without_place;    // "GELU", if the title has both parts
   std::optional<double> mean_ms;      // per inference, after any correction
   std::optional<double> reported_ms;  // as the input had it
   Spread spread;                      // of the reported time

@@ -42,6 +42,8 @@ struct LoadPoint {
   std::vector<ModuleTime> modules{};
 
   [[nodiscard]] std::optional<double> items_per_second() const {
+    if (phase == DecoderPhase::kPrefill && !context)
+      return std::nullopt;  // a recording has no prompt's length
     return throughput ? std::optional(*throughput * items_per_inference) : std::nullopt;
   }
   [[nodiscard]] std::string label() const;  // "4 streams, batch 8"

@@ -183,6 +183,4 @@ struct TrialRecord {
   [[nodiscard]] std::vector<std::string> kept_fp32() const;
 };
 
-inline constexpr int kTrialRecordVersion = 1;
-
 }  // namespace layerscope

@@ -38,8 +38,8 @@ void write_verdict(const Diff& diff, DiffView& view) {
   const bool by_latency = gate.measure != "layer_sum";
   const char* const measure = !by_latency                     ? "the layer sum"
                               : gate.measure == "gpu_latency" ? "GPU latency"
-                              : gate.measure == "frame"       ? "The frame"
-                                                              : "Latency";
+                              : gate.measure == "frame"       ? "the frame"
+                                                              : "latency";
   if (gate.measure.empty()) {
     const auto changed = std::ranges::count_if(
         diff.groups, [](const DiffGroup& group) { return group.cause != Cause::kUnchanged; });
@@ -62,10 +62,10 @@ void write_verdict(const Diff& diff, DiffView& view) {
                     ink_of_change(change)};
   }
   const std::string sum = from_to(diff.before_ms().value_or(0), diff.after_ms().value_or(0));
-  view.headline = by_latency
-                      ? formatted("{} went from {}{}.", measure, from_to(gate.before_ms, gate.after_ms),
-                                  diff.timed ? ", and the layer sum from " + sum : "")
-                      : formatted("The layer sum went from {}.", sum);
+  view.headline = by_latency ? formatted("{} went from {}{}.", as_sentence(measure),
+                                         from_to(gate.before_ms, gate.after_ms),
+                                         diff.timed ? ", and the layer sum from " + sum : "")
+                             : formatted("The layer sum went from {}.", sum);
   if (diff.runs.size() > 2) view.headline += " Changes are from the first run to the last.";
   if (gate.fail_above) {
     const double share = gate.before_ms > 0 ? std::abs(change) / gate.before_ms : 0;

@@ -42,9 +42,7 @@ std::vector<LoadColumn> load_columns(const Load& load) {
   using enum Column::Kind;
   const bool is_decoder = load.is_of_decoder();
   const auto rate = [](const LoadPoint& point) {
-    return point.items_per_second() && (point.phase != DecoderPhase::kPrefill || point.context)
-               ? format_rate(*point.items_per_second())
-               : "";
+    return point.items_per_second() ? format_rate(*point.items_per_second()) : "";
   };
   const auto memory = [](const LoadPoint& point) {
     return point.memory_bytes ? (point.memory_is_derived ? "~" : "") + format_bytes(*point.memory_bytes) : "";

@@ -60,7 +60,7 @@ std::string markdown_table(const std::vector<Column>& columns, const std::vector
     text += "|\n";
   };
   text += '\n';
-  append_row([&](std::size_t at, Column::Kind) { return columns[at].title; });
+  append_row([&](std::size_t at, Column::Kind) { return plain_markdown(columns[at].title); });
   append_row([](std::size_t, Column::Kind kind) {
     return std::string(kind == Column::Kind::kNumber ? "---:" : "---");
   });
@@ -68,7 +68,9 @@ std::string markdown_table(const std::vector<Column>& columns, const std::vector
     append_row([&](std::size_t at, Column::Kind kind) {
       if (at >= row.size()) return std::string();
       const bool is_name = kind == Column::Kind::kName && row[at].ink != Ink::kDim;
-      return is_name ? code_span(row[at].text) : plain_markdown(row[at].text);
+      return is_name ? code_span(row[at].text)
+                     : plain_markdown(kind == Column::Kind::kName ? shortened_for_markdown(row[at].text)
+                                                                  : row[at].text);
     });
   }
   return text;

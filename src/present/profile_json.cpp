@@ -1,7 +1,7 @@
 #include "present/profile_views.hpp"
 
+#include "model/trial_json.hpp"
 #include "present/json_sections.hpp"
-#include "present/trial_views.hpp"
 
 namespace layerscope {
 namespace {

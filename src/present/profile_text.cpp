@@ -37,7 +37,9 @@ std::string profile_text(const Profile& profile, const TextView& view, TerminalS
   if (profile.load) print_load(terminal, *profile.load, 0, SIZE_MAX);
   if (profile.frame) print_stages(terminal, *profile.frame, 0);
   if (view.main_modules) print_group_table(terminal, profile, *view.main_modules, view);
-  if (!view.main_modules || !profile.model_only) print_time_table(terminal, profile, view);
+  const bool has_stages_already = view.is_by_stage && profile.frame;
+  if (!has_stages_already && (!view.main_modules || !profile.model_only))
+    print_time_table(terminal, profile, view);
   print_counters(terminal, profile, view);
   if (!profile.findings.empty()) terminal.heading("Findings");
   print_findings(terminal, profile.findings, kMostEvidence);

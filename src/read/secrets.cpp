@@ -29,14 +29,18 @@ bool names_a_secret(std::string_view name) {
 }
 
 bool is_issued_token(std::string_view word) {
+  // Models are named hf_bert_base too, and a token has no further words.
+  if (word.starts_with("hf_") && word.find_first_of("_-", 3) != std::string_view::npos) return false;
   const auto starts = [word](std::string_view prefix) { return word.starts_with(prefix); };
   return word.size() >= kShortestToken && std::ranges::any_of(kTokenPrefixes, starts);
 }
 
 // An input may well be called "key" or "token": --shapes=key:1x64.
-bool is_dimensions(std::string_view value) {
+bool is_dimensions(std::string_view value, std::string_view earlier) {
   value = before(value, ",");
-  return contains(value, "x") && value.find_first_not_of("0123456789x") == std::string_view::npos;
+  const bool is_in_shapes = contains(earlier.substr(earlier.rfind(' ') + 1), "hapes=");
+  return (is_in_shapes || contains(value, "x")) &&
+         value.find_first_not_of("0123456789x") == std::string_view::npos;
 }
 
 // How much of `rest`, which follows `word`, leads up to a secret; 0 if none follows.
@@ -79,7 +83,7 @@ std::string without_secrets(std::string_view line) {
     const std::size_t offset = secret_offset(word, line, converter);
     if (offset == 0) continue;
     const std::string_view value = line.substr(offset, secret_length(line.substr(offset)));
-    if (!word.starts_with('-') && is_dimensions(value)) continue;
+    if (!word.starts_with('-') && is_dimensions(value, safe)) continue;
     safe.append(line.substr(0, offset)).append(kRedacted);
     line.remove_prefix(offset + value.size());
   }

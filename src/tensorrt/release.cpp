@@ -58,6 +58,7 @@ constexpr auto kChanges = std::to_array<Change>({
     {.since = {8, 6}, .feature = kFusedAttention},
     {.since = {8, 6}, .feature = kNormalizationLayer},
     {.since = {8, 6}, .feature = kVersionInEngine},
+    {.since = {8}, .feature = kExplicitBatchByDefault},
     {.since = {9}, .feature = kBf16},
     {.since = {10}, .feature = kFp8},
     {.since = {10}, .feature = kStrongTyping},

@@ -38,6 +38,7 @@ enum class Feature : std::uint8_t {
   kInt4Weights,
   kPrecisionFlags,  // without them, precision comes from the model's types
   kCudaGraphByDefault,
+  kExplicitBatchByDefault,  // in trtexec, for an ONNX model
   kJetsonDla,
 };
 

@@ -22,8 +22,10 @@ constexpr auto kActivityWords = std::to_array<ActivityWords>({
     {Activity::kWaiting, "wait sleep receive synchroni", "idle poll recv queue sync"},
     {Activity::kPreprocessing, "preproc pretransform letterbox", "pre"},
     {Activity::kPostprocessing, "postproc nonmax suppress", "nms post"},
-    {Activity::kOutput, "visuali annotat overlay onscreen imshow imwrite render display tiler",
-     "draw plot show osd nvosd nvdsosd save write encode encoder"},
+    {Activity::kOutput,
+     "visuali annotat overlay onscreen imshow imwrite render display tiler videoenc imencode jpegenc "
+     "binencoder",
+     "draw plot show osd nvosd nvdsosd save write enc"},
     {Activity::kPostprocessing, "bbox", "boxes"},
     {Activity::kPreprocessing, "resize normali cvtcolor warpaffine blobfromimage totensor",
      "transform transforms"},

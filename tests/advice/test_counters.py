@@ -122,6 +122,13 @@ def test_a_file_cut_between_a_kernels_metrics_is_not_whole(show, write):
     assert show(write("".join(ncu_csv(False).splitlines(keepends=True)[:-2])))["partial"]
 
 
+def test_a_last_kernel_with_less_advice_is_whole(show, write):
+    rows = ncu_csv(False, KERNELS[:2]).splitlines()
+    advice = rows[6].rsplit(",", 3)[0] + ',"","",""'
+    profile = show(write("\n".join([*rows[:4], advice, *rows[4:], ""])))
+    assert (profile["partial"], len(profile["layers"])) == (False, 2)
+
+
 def test_nanoseconds_have_no_fractions(show, write):
     kernels = [(["a"], "k", ["23.136", "1", "0", "50", "40", "8"])]
     assert show(write(ncu_csv(True, kernels).replace("usecond", "ns")))["total_ms"] == approx(0.023136)

@@ -5,7 +5,7 @@ import re
 import shlex
 
 import pytest
-from engine_making import findings_of
+from engine_making import Engine, findings_of
 from pytest import approx
 from trtexec_files import write_profile
 
@@ -75,3 +75,13 @@ def test_a_lone_quantise_is_charged_to_its_convolution_and_names_stay_text(cli, 
     (loss,) = diff["quantization_losses"]
     assert (loss["before_ms"], loss["after_ms"]) == approx((0.2, 0.4))
     assert excluded(diff["quantization_advice"], [odd, odd + "_1", odd.replace(".", "x")]) == {odd}
+
+
+def test_the_reformats_for_lone_nodes_are_counted_after_others_were_priced(show, tmp_path):
+    engine = Engine().conv(0.5)
+    for at, ms in enumerate((0.05, 0.05, 0.6)):
+        engine.add(f"/b{at}/QuantizeLinear", "Reformat", 0.2, "int8", Origin="QDQ")
+        engine.add(f"/b{at}/w/QuantizeLinear + /b{at}/Conv", "CaskConvolution", ms, "fp16")
+    found = findings_of(show(*engine.conv(0.5).write(tmp_path)))
+    assert "costly-qdq" in found
+    assert "reformat" not in found["unfused-qdq"]["message"]

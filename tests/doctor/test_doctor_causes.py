@@ -364,6 +364,12 @@ def test_secrets_are_never_printed(cli, text):
         assert "key:1x64" in printed
 
 
+def test_names_that_only_look_like_secrets_are_kept(cli):
+    flags = "--onnx=hf_bert_base_uncased.onnx --shapes=token:8,mask:8x128"
+    log = "\n".join(trtexec(flags, f"{NO_PLUGIN} with {flags}"))
+    assert flags in cli("doctor", "-", "--json", stdin=log, check=1).stdout
+
+
 def test_a_terminal_obeys_nothing_in_a_log(cli):
     printed = cli("doctor", "-", stdin="[E] Cannot find plugin: a\x1bcb\x07, version: 1", check=1).stdout
     assert "\x1b" not in printed

@@ -2,6 +2,8 @@
 
 import json
 import random
+import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -198,3 +200,10 @@ def test_an_engine_that_is_one_region_has_no_estimate_of_live_memory(show):
 def test_yolos_convolutions_of_different_sizes_do_not_fold(show, shared):
     run = [shared / f"recorded-10/yolo.{kind}.gz" for kind in ("lsrec", "graph.json", "onnx")]
     assert not [name for name in times(show(*run, "--fold")) if name.startswith("model.[0")]
+
+
+def test_a_kernel_may_name_nodes_that_the_model_lacks(show, root, tmp_path):
+    folder = shutil.copytree(root / "samples" / "vit", tmp_path / "vit")
+    graph = folder / "graph.json"
+    graph.write_text(re.sub(r"(ONNX Layer: /blocks/blocks.1/mlp/[\w/]+)", r"\1_new", graph.read_text()))
+    assert show(folder)["total_ms"] == show(root / "samples" / "vit")["total_ms"]

@@ -132,6 +132,13 @@ def test_no_environment_or_argument_is_recorded(record, folder):
     ]
 
 
+def test_a_file_of_the_users_that_a_recording_would_replace_is_kept(record, folder):
+    folder.mkdir()
+    (folder / "board.json").write_text("mine")
+    assert "board.json" in record("mark('first')", check=2).stderr
+    assert (folder / "board.json").read_text() == "mine"
+
+
 def test_an_earlier_recording_is_never_mixed_in_or_replaced(record, cli, guest_environment, tmp_path):
     record("mark('first')")
     assert "already holds a recording" in record("print('ran')", check=2).stderr

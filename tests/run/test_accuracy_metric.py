@@ -63,6 +63,16 @@ def test_accuracy_is_that_of_the_held_out_labels(trials, samples, machine):
     assert not (machine.out / "model.engine").exists()
 
 
+def test_labels_in_order_follow_the_order_of_the_arguments(trials, samples, machine):
+    values, _ = samples(200)
+    for at, one in enumerate(values):
+        folder = machine.folder / ("second" if at < 100 else "first") / str(at // 50)
+        folder.mkdir(parents=True, exist_ok=True)
+        np.save(folder / f"{at:03}.npy", one)
+    flags = ["--inputs", "second", "--inputs", "first", "--labels", "y.npy", "--max-drop", 10, "--json"]
+    assert trials("accuracy", classifier(), *flags)["accuracy"]["metric"]["reference"] == 1
+
+
 def test_too_few_samples_are_no_pass_and_copies_do_not_add_to_them(trials, samples, machine):
     values, _ = samples(100)
     np.save(machine.folder / "x.npy", np.tile(values, (4, 1, 1, 1))[np.r_[:50, :50, 50:400]])

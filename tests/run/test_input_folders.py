@@ -15,7 +15,7 @@ from pytest import approx
 
 
 def batches(paths, shape, method="", kind="images", resize="", mean=(), std=(), bgr=False):
-    files = FileSet("", kind, list(map(str, paths)), [path.name for path in paths])
+    files = FileSet("", kind, list(map(str, paths)), [path.name for path in paths], range(len(paths)))
     inputs = shape if isinstance(shape, dict) else {"x": shape}
     return FileBatches(files, Preprocessing(method, resize, mean, std, bgr), inputs)
 
@@ -94,7 +94,7 @@ def test_a_folder_is_not_held_in_memory(photo):
     assert peak < size / 10
 
 
-NAMES = ["dog/b 1.png", "cat/a.png", "cat/c.png"]
+FILES = [labels.ItemFile(*one) for one in (("dog/b 1.png", 2), ("cat/a.png", 0), ("cat/c.png", 1))]
 LABEL_FILES = {
     "lines.txt": "7\n8\n9\n",
     "header.csv": "\ufefflabel\r\n7\r\n8\r\n9\r\n\r\n",
@@ -113,7 +113,7 @@ def test_labels_in_each_form(tmp_path, name):
     for encoding in ("utf-8", "utf-16"):
         text = LABEL_FILES[name] if encoding == "utf-8" else LABEL_FILES[name].lstrip("\ufeff")
         (tmp_path / name).write_bytes(text.encode(encoding))
-        assert labels.for_samples(str(tmp_path / name), 3, NAMES) == [9, 7, 8]
+        assert labels.for_samples(str(tmp_path / name), 3, FILES) == [9, 7, 8]
 
 
 @pytest.mark.parametrize(
@@ -123,7 +123,7 @@ def test_labels_in_each_form(tmp_path, name):
 def test_labels_that_do_not_cover_the_samples(tmp_path, text, message):
     (tmp_path / "labels.txt").write_text(text)
     with pytest.raises(RefusedError, match=message):
-        labels.for_samples(str(tmp_path / "labels.txt"), 3, NAMES)
+        labels.for_samples(str(tmp_path / "labels.txt"), 3, FILES)
 
 
 def test_damaged_labels_are_read_or_refused(tmp_path):
@@ -136,7 +136,7 @@ def test_damaged_labels_are_read_or_refused(tmp_path):
             content[at : at + generator.randint(0, 3)] = generator.choices(b'\0\n\xff",;/ .e9[{', k=2)
         (tmp_path / name).write_bytes(content)
         try:
-            assert len(labels.for_samples(str(tmp_path / name), 3, NAMES)) == 3
+            assert len(labels.for_samples(str(tmp_path / name), 3, FILES)) == 3
         except RefusedError as refusal:
             assert name in str(refusal)
 

@@ -117,6 +117,11 @@ def test_boxes_are_read_from_each_layout(layout):
     assert measured(Boxes, [detector(layout, [])], [detector(layout, [])]) is None
 
 
+def test_a_first_image_may_have_no_boxes_after_an_nms():
+    found = named([np.zeros((0, 6)), [[10, 10, 50, 50, 0.9, 2]]])
+    assert measured(Boxes, found, found).value == 1
+
+
 def test_an_output_that_holds_no_boxes_is_refused():
     with pytest.raises(RefusedError, match=r"'y' \(1000\).*FILE.py:FUNCTION"):
         Boxes({"y": np.zeros(1000, "f4")})

@@ -102,6 +102,7 @@ def test_only_what_has_changed_is_sent(host, machine, show):
     (machine.folder / "frames").mkdir()
     for at in range(3):
         np.save(machine.folder / "frames" / f"{at}.npy", np.full((3, 8, 8), at + 1, "f4"))
+    (machine.folder / "frames" / "again").symlink_to(".")
     words = host.words("accuracy", "net.onnx", "--inputs", "x:frames", "--json")
     assert "Sending 5 files" in host.cli(*words).stderr
     assert [(machine.out / name).resolve() for name in ("model.onnx", "weights")] == [

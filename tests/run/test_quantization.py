@@ -253,6 +253,7 @@ def test_a_loud_channel_between_convolutions_is_evened_out_with_no_new_node(cali
         lambda net, x: net("Mul", x, net("Sigmoid", x)),
         lambda net, x: net("Mul", x, x),
         lambda net, x: net("Add", x, "x"),
+        lambda net, x: net("Add", x, net("Resize", np.ones((1, 32, 4, 4)), "", [1, 1, 2, 2])),
         lambda net, x: net("Add", x, net.conv("x", 32, 1)),
     ],
 )
@@ -329,6 +330,14 @@ def test_the_bias_makes_up_for_the_rounding_of_the_weights(calibrated, has_bias)
     model = net.model(net("Conv", net("Add", "x", 5), weights, *[np.ones(16)] * has_bias))
     assert error_of(model, quantized(model, calibrated(model))) > 0.5
     assert error_of(model, quantized(model, calibrated(model, by_channel=True), is_narrow=True)) < 0.005
+
+
+def test_a_model_that_ends_in_a_mask_is_judged_by_its_last_floats(calibrated):
+    model = residual_net()
+    last = model.graph.output[0]
+    model.graph.node.append(onnx.helper.make_node("Cast", [last.name], ["mask"], to=onnx.TensorProto.UINT8))
+    last.name, last.type.tensor_type.elem_type = "mask", onnx.TensorProto.UINT8
+    assert all(one.range for one in calibrated(model).nodes)
 
 
 def test_a_plugin_at_the_end_stops_neither_calibration_nor_ranking(calibrated, tmp_path):

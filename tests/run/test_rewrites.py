@@ -119,6 +119,14 @@ def test_layer_norms_are_joined(opset):
     assert_same(net.model(x), joined)
 
 
+def test_only_the_layer_norm_behind_a_plugin_is_left_in_pieces():
+    net = Net((2, 5, 16), 13)
+    model = net.model(models.split_norm(net, net("Relu", models.split_norm(net, "x", 16)), 16))
+    next(node for node in model.graph.node if node.op_type == "Relu").op_type = "MyPlugin_TRT"
+    assert KINDS["join-layer-norms"].apply(model, Rewrite("join-layer-norms", ""))
+    assert operators(model)[:3] == ["LayerNormalization", "MyPlugin_TRT", "ReduceMean"]
+
+
 def test_a_layer_norm_behind_a_computed_reshape_is_joined():
     net = Net((2, 16, 3, 3), 13)
     first = net("Slice", net("Shape", "x"), net.constant([0], np.int64), net.constant([2], np.int64))

@@ -84,6 +84,12 @@ def test_batches_count_items_and_the_folder_is_the_best_points(swept, machine, s
     assert len(cli("show", machine.out).stdout.splitlines()) <= 29
 
 
+def test_a_point_whose_layers_cannot_be_timed_is_not_the_best(swept, machine, show):
+    load = swept("--batches", "1,8", **FREE_BATCH, **{"crash when profiled at": [8, 4]})
+    assert (load["best"], show(machine.out)["latency"]["gpu_ms"]) == (0, pytest.approx(1.6))
+    assert "crashed" in load["points"][1]["note"]
+
+
 def test_a_fixed_batch_is_not_counted_as_another(machine, make_onnx):
     assert "cannot take a batch of 4" in machine.run("--batches", 4, check=2).stderr
     assert "first dimension is free" in machine.run("--batches", 4, model=make_onnx(), check=2).stderr
@@ -204,6 +210,13 @@ def test_tritons_config_is_the_set_up_to_measure(swept, triton, text):
 )
 def test_a_fault_in_tritons_config_is_placed(machine, triton, old, new, message):
     assert message in machine.run(model=triton(TRITON.replace(old, new)), check=2).stderr
+
+
+def test_what_tritons_config_rules_out_is_said_of_it(machine, triton):
+    assert (
+        "a Triton config is measured under load"
+        in machine.run("--energy", model=triton(TRITON), check=2).stderr
+    )
 
 
 def test_python_has_sweeps_and_budgets(machine, python, monkeypatch):

@@ -146,3 +146,32 @@ def test_every_shape_must_keep_the_budget(cli, write):
     log = write("".join(trtexec_run(f"--shapes=x:1x{size}", 9, size) for size in (128, 16)))
     assert "x:1x128" in cli("check", log, "--p99", 100, check=1).stdout
     cli("check", log, "--p99", 128)
+
+
+def test_a_shape_stays_text_in_a_markdown_title(cli, write):
+    points = [
+        {"shapes": {"x": shape}, "throughput": 5, "modules": [{"name": "m", "mean_ms": ms}]}
+        for shape, ms in (("1|<img src=x>", 1), ("2", 2))
+    ]
+    growth = [{"from": 0, "to": 1, "by": "module", "parts": [{"name": "m", "from_ms": 1, "to_ms": 2}]}]
+    saved = write(json.dumps({"format": "layerscope-load", "version": 1, "points": points, "growth": growth}))
+    (title,) = [
+        line for line in cli(saved, "--markdown", "--all").stdout.splitlines() if line.startswith("| Module")
+    ]
+    assert r"1\|\<img" in title
+
+
+@pytest.mark.parametrize(("batch", "concurrency", "change"), [(8, 1, "the batch"), (1, 8, "the load")])
+def test_a_servers_runs_under_other_loads_are_not_gated(cli, write, batch, concurrency, change):
+    def log(batch, concurrency):
+        return write(
+            f"*** Measurement Settings ***\n  Batch size: {batch}\nRequest concurrency: {concurrency}\n"
+            "  Client: \n    Request count: 1000\n    Throughput: 500 infer/sec\n"
+            "    Avg latency: 1000 usec (standard deviation 10 usec)\n  Server: \n"
+            "    Avg request latency: 900 usec (overhead 10 usec + queue 20 usec + compute input 30 usec"
+            " + compute infer 830 usec + compute output 10 usec)\n",
+            f"{batch}-{concurrency}.log",
+        )
+
+    done = cli("diff", log(1, 1), log(batch, concurrency), "--fail-above", 5, check=2)
+    assert f"{change} went from" in done.stdout + done.stderr

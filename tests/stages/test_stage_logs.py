@@ -159,3 +159,49 @@ def test_remarks_beside_the_rows_and_an_editors_dashes_change_nothing(show, data
         for line in text.splitlines()
     )
     assert show("-", stdin=pasted.replace(" - ", " \u2013 "))["stages"] == show("-", stdin=text)["stages"]
+
+
+@pytest.mark.parametrize(
+    "stages",
+    [
+        {"preprocess": 1.2, "inference": 30.0, "postprocess": 2.5},
+        {"Preprocess time": 1.2, "Inference time": 30.0, "Postprocess time": 2.5},
+        {"preprocess": 2.5, "forward": 5.5, "postprocess": 3.5, "draw": 11.5},
+        {"decode": 2.5, "resize": 1.5, "detector": 9.5, "nms": 3.5, "display": 4.5},
+    ],
+)
+@pytest.mark.parametrize("form", ["text", "csv", "json"])
+def test_a_programs_own_timers_lose_no_stage(show, stages, form):
+    rows = [*stages.items(), ("Total time", sum(stages.values()))]
+    text = {
+        "text": "".join(f"{name}: {ms} ms\n" for name, ms in rows),
+        "csv": "name,time_ms\n" + "".join(f"{name},{ms}\n" for name, ms in rows),
+        "json": json.dumps(dict(rows)),
+    }[form]
+    assert list(times(show("-", stdin=text)).values()) == approx(list(stages.values()))
+
+
+def test_a_models_encoder_is_not_taken_for_the_output(show):
+    findings = show("-", stdin="preprocess: 1.5 ms\nencoder: 30.0 ms\npostprocess: 2.5 ms\n")["findings"]
+    assert "encoder" in findings[0]["message"]
+    assert "Draw" not in findings[0]["fix"]
+
+
+def test_layers_outlast_a_line_of_stage_times(show):
+    layers = "".join(f"/model.{at}/conv/Conv: 0.15 ms\n" for at in range(8))
+    result = show("-", stdin=layers + "Inference time: 1.3 ms\n" + SPEED.format(1.0, 2.0, 3.0))
+    assert (len(result["layers"]), len(times(result))) == (8, 3)
+
+
+def test_a_pipelines_rate_survives_an_export(cli, show, write, tmp_path):
+    log = write("".join(deepstream(200)))
+    cli("export", log, "--to", "perfetto", "-o", tmp_path / "out.json")
+    before, after = (
+        {**show(one)["frame"], "source": None, "count": None} for one in (log, tmp_path / "out.json")
+    )
+    assert after == approx(before)
+
+
+def test_only_a_rate_that_was_measured_can_keep_a_budget(cli):
+    cli("check", "-", "--throughput", 1, stdin=SPEED.format(1.0, 2.0, 3.0), check=2)
+    assert "batches, measured" in cli("check", "-", "--throughput", 1, stdin="".join(deepstream(200))).stdout

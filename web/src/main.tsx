@@ -24,6 +24,6 @@ loadReport().then(
     root.textContent =
       "DecompressionStream" in window
         ? "This report is damaged. Write it again with layerscope report."
-        : "This report needs a newer browser: Chrome 80, Firefox 113, Safari 16.4 or later.";
+        : "This report needs a newer browser: Chrome 111, Firefox 121, Safari 16.4 or later.";
   },
 );

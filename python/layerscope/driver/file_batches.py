@@ -9,6 +9,7 @@ from . import array_files, packages, shapes
 from .array_files import Feed
 from .errors import RefusedError
 from .job import FileSet, Preprocessing
+from .labels import ItemFile
 from .shapes import Shape
 from .user_code import UserFunction
 
@@ -60,7 +61,7 @@ class FileBatches:
         self._rows = 1 if self._is_whole else rows.pop()
         self._batch = self._rows if self._is_whole or min(batches) < 0 else batches.pop()
         self.items = self._rows * len(files.paths)
-        self.item_names = [name for name in files.names for _ in range(self._rows)]
+        self.item_files = [ItemFile(*one) for one in zip(files.names, files.ranks) for _ in range(self._rows)]
         for name, values in self._latest.items():
             if self._is_whole and not shapes.fits(values.shape, inputs[name]):
                 raise self._misfit(files.paths[0], name, values.shape)

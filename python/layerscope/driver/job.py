@@ -19,6 +19,7 @@ class FileSet(NamedTuple):
     kind: str  # images, arrays, or function for files that the user's function reads
     paths: List[str]
     names: List[str]  # from the folder
+    ranks: List[int]  # each one's place in a list of labels
 
 
 class Preprocessing(NamedTuple):

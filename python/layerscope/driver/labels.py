@@ -4,12 +4,17 @@ import csv
 import json
 import os
 import posixpath
-from typing import Any, Dict, List, Sequence, Union
+from typing import Any, Dict, List, NamedTuple, Sequence, Union
 
 from . import array_files
 from .errors import RefusedError
 
 Labels = Union[Sequence[Any], Dict[str, Any]]  # in order, or by the name of each sample's file
+
+
+class ItemFile(NamedTuple):
+    name: str
+    rank: int  # its place in a list of labels
 
 
 def _value(text: str) -> Any:
@@ -74,14 +79,15 @@ def _keys_of(names: List[str]) -> Dict[str, str]:
     return {**{key: all[0] for key, all in files.items() if len(all) == 1}, **dict(zip(names, names))}
 
 
-def for_samples(path: str, count: int, names: List[str]) -> List[Any]:
-    """In the order in which the samples run. `names` are those of their files, if they are from a folder."""
+def for_samples(path: str, count: int, files: List[ItemFile]) -> List[Any]:
+    """In the order in which the samples run. They have no `files` if they are from an array."""
+    names = [one.name for one in files]
     keys = _keys_of(names)
     labels = _read(path, names, keys)
     if not isinstance(labels, dict):
         if len(labels) != count:
             raise RefusedError(f"{path} has {len(labels)} labels, and --inputs has {count} samples")
-        by_place = dict(zip(sorted(range(count), key=names.__getitem__) if names else range(count), labels))
+        by_place = dict(zip(sorted(range(count), key=lambda at: files[at].rank if files else at), labels))
         return [by_place[at] for at in range(count)]
     if not names:
         raise RefusedError(f"{path} gives labels by name, but the samples are not files. List them in order")

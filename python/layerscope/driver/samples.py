@@ -14,6 +14,7 @@ from .arrays import Array
 from .errors import RefusedError
 from .file_batches import FileBatches
 from .job import Job, ValueRange
+from .labels import ItemFile
 from .shapes import Shape
 
 _RANDOM_SAMPLES = 8
@@ -23,14 +24,16 @@ _MOST_SET_ASIDE = 512  # items, which are enough to calibrate on
 class Feeds:
     """The inputs of each inference, which are read when they are asked for."""
 
-    def __init__(self, parts: Sequence[Any] = (), items: int = 0, item_names: Sequence[str] = ()) -> None:
+    def __init__(
+        self, parts: Sequence[Any] = (), items: int = 0, item_files: Sequence[ItemFile] = ()
+    ) -> None:
         """Each of the `parts` gives some of the inputs, and all are equally long."""
         self._parts = parts
         self.batch = _batch_of(self[0]) if self else 1
         # The last batch may be filled with copies, which are not counted.
         is_filled = 0 <= len(self) * self.batch - items < self.batch
         self.items = items if is_filled else len(self) * self.batch
-        self.item_names = list(item_names) if is_filled else []  # of the file that each is from
+        self.item_files = list(item_files) if is_filled else []
 
     def __len__(self) -> int:
         return len(self._parts[0]) if self._parts else 0
@@ -132,7 +135,7 @@ def _given(job: Job, inputs: Dict[str, Shape]) -> Feeds:
     if folders:
         if len({folder.items for folder in folders}) > 1:
             raise RefusedError("the folders of --inputs must hold as many samples as each other")
-        return Feeds([*folders, *parts], folders[0].items, folders[0].item_names)
+        return Feeds([*folders, *parts], folders[0].items, folders[0].item_files)
     largest = max(pieces, key=lambda name: pieces[name][0].size)
     item_size = max(1, pieces[largest][0].size // _batch_of({largest: pieces[largest][0]}))
     return Feeds(parts, sum(whole.size for whole in found[largest]) // item_size)

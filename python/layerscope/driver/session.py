@@ -58,6 +58,7 @@ class Session:
         self._tensors = tensors_of(trt, engine, self.context)
         self.uploads: Dict[str, Transfer] = {}
         self.downloads: Dict[str, Transfer] = {}
+        self._fetched: Dict[str, Tuple[int, int]] = {}  # each address and its size
         self._blocks: Dict[str, Transfer] = {}  # each tensor's memory, which only grows
         self._buffers: Dict[str, _Buffer] = {}
         self._allocator: Any = None
@@ -155,7 +156,9 @@ class Session:
         device, shape = self._allocator.result(tensor.name)
         layout = Layout(shape, [], -1, 1)
         size = buffers.size_in_bytes(layout, tensor.dtype)
-        host = self.cuda.pinned_memory(size)
+        host, room = self._fetched.get(tensor.name, (0, -1))
+        if room < size:  # pinned memory is never freed, so it serves later inferences too
+            host, room = self._fetched[tensor.name] = self.cuda.pinned_memory(2 * size), 2 * size
         if size:
             self.cuda.copy_to_host(host, device, size)
         self.cuda.synchronize()

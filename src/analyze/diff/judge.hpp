@@ -18,7 +18,7 @@ struct ComparedRun {
 // Sets the group's noise, cause and detail from its first and last sides.
 void explain_group(DiffGroup& group, const ComparedRun& before, const ComparedRun& after, bool timed);
 
-// GPU latency where both runs have it, else the layer sums.
+// By the best measure that both runs have: a latency, the frame or the layer sum.
 DiffGate measure_gate(const Profile& before, const Profile& after, const Diff& diff);
 
 // The parts of a diff that need no matching.

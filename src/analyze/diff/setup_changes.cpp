@@ -50,7 +50,9 @@ std::pair<std::string, std::string> differing_shapes(const RunFacts& before, con
 }
 
 std::string_view implicit_batch_of(const RunFacts& run) {
-  return before(after(run.command, " --batch="), " ");
+  const std::string_view asked = before(after(run.command, " --batch="), " ");
+  // trtexec lists "Explicit" for a batch that is part of the shapes.
+  return asked.empty() && all_digits(option_of(run, "Batch")) ? option_of(run, "Batch") : asked;
 }
 
 // Clocks wander a little between two runs in one state.
@@ -101,6 +103,7 @@ std::vector<SetupChange> find_setup_changes(const Profile& before, const Profile
     note("the input", from, to, true);
     note("the batch", implicit_batch_of(before.run), implicit_batch_of(after.run), true);
   }
+  note("the load", option_of(before.run, "Load"), option_of(after.run, "Load"), true);
   note("the CUDA graph", graph_state(before), graph_state(after), false);
   note("TensorRT", first.tensorrt, last.tensorrt, false);
   note("the precision", before.run.precision, after.run.precision, false);

@@ -11,8 +11,9 @@
 // What is wrong in one file of each kind.
 namespace layerscope {
 
-// What would stop or slow the start of each enabled element, and how to profile its engine.
+// Whether the sources, the muxer and the engines agree on the batch.
 void check_batching(const DeepStreamConfig& config, std::vector<Finding>& findings);
+// What would stop or slow the start of each enabled element, and how to profile its engine.
 std::vector<Finding> check_deepstream(const DeepStreamConfig& config);
 
 // `tensorrt` is the release that is to load it ("10.3", "rtx"), or empty.

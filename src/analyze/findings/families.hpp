@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "model/finding.hpp"
@@ -22,6 +23,9 @@ void find_layer_problems(const Assessment& profile, std::vector<Finding>& findin
 
 // About the whole inference, and how far its measurement can be trusted.
 void find_measurement_problems(const Assessment& profile, std::vector<Finding>& findings);
+
+// The advice for an engine that waits for its launches.
+std::string way_to_launch_less(const Assessment& profile);
 
 // Whether the latency comes from a pass of its own with nothing traced, as in `run`.
 bool has_untraced_latency(const Assessment& profile);

@@ -30,7 +30,7 @@ class FrameReview {
  private:
   [[nodiscard]] static std::string named(const Stage& stage) {
     if (stage.kind == StageKind::kBefore || stage.kind == StageKind::kAfter) return "the time " + stage.name;
-    return stage.name == "the engine" ? stage.name : quoted_name(stage.name);
+    return stage.name == kOnlyEngineStage ? stage.name : quoted_name(stage.name);
   }
 
   [[nodiscard]] std::string of_frame(double ms) const {

@@ -13,7 +13,8 @@ struct Explanation {
   std::string_view fix;
 };
 
-Explanation explain(Bottleneck bottleneck, const LoadPoint& peak, bool is_still_growing) {
+Explanation explain(const Assessment& profile, Bottleneck bottleneck, const LoadPoint& peak,
+                    bool is_still_growing) {
   switch (bottleneck) {
     case Bottleneck::kGpu:
       return {is_still_growing ? "the GPU is filling up" : "the GPU is full",
@@ -21,8 +22,7 @@ Explanation explain(Bottleneck bottleneck, const LoadPoint& peak, bool is_still_
                   ? "Try more streams or a larger batch, if the latency allows it."
                   : "Make the engine faster, as with `layerscope tune`. More load only adds latency."};
     case Bottleneck::kLaunches:
-      return {"the CPU cannot launch kernels any faster",
-              "[[Launch it as a CUDA graph: <cuda-graph>. Or use||Use]] a larger batch."};
+      return {"the CPU cannot launch kernels any faster", way_to_launch_less(profile)};
     case Bottleneck::kCopies:
       return {formatted("the copies {} the GPU fill the bus",
                         peak.copy_in_ms >= peak.copy_out_ms ? "to" : "from"),
@@ -49,12 +49,12 @@ Finding find_load_limit(const Assessment& profile, const Load& load, const LoadP
     finding.fix = "Measure a heavier load, if the latency allows it.";
     return finding;
   }
-  const auto [cause, fix] = explain(*load.bottleneck, peak, load.is_still_growing);
+  const auto [cause, fix] = explain(profile, *load.bottleneck, peak, load.is_still_growing);
   const bool slows = load.is_still_growing && load.bottleneck != Bottleneck::kMemory;
   finding.message =
       slows ? formatted("Throughput still rises at {}, but slowly, because {}.", peak.label(), cause)
             : formatted("Throughput stops rising at {}, because {}.", peak.label(), cause);
-  finding.fix = tensorrt::Setup(profile.run).advise(fix);
+  finding.fix = fix;
   const LoadPoint& first = load.points.front();
   if (&first != &peak && first.gpu_ms && peak.gpu_ms && peak.streams) {
     finding.evidence.push_back(formatted("An inference takes {} ms on the GPU there, against {} ms at {}",

@@ -89,21 +89,6 @@ std::optional<double> lost_to_launches(const Assessment& profile, double enqueue
   return ms > 0 ? std::optional(ms) : std::nullopt;
 }
 
-std::string way_to_launch_less(const Assessment& profile) {
-  if (!profile.run.capturable) {
-    return "Give its outputs fixed sizes, such as the best k for NonZero, or use a larger batch. It waits "
-           "for the GPU inside enqueue, so it cannot be a CUDA graph.";
-  }
-  if (profile.load && profile.load->is_of_decoder()) {
-    return "Generate several sequences in one batch, or give the cache a fixed size so that a step can be a "
-           "CUDA graph.";
-  }
-  const tensorrt::Setup setup(profile.run);
-  return setup.uses_cuda_graph()
-             ? "Check that the CUDA graph that was asked for was captured, then use a larger batch."
-             : setup.advise("[[Launch it as a CUDA graph: <cuda-graph>. Or use||Use]] a larger batch.");
-}
-
 void find_enqueue_bound(const Assessment& profile, std::vector<Finding>& findings) {
   constexpr double kThreshold = 0.8;  // trtexec's own
   const auto enqueue_ms = profile.latency.enqueue.typical();
@@ -191,6 +176,21 @@ void find_unstable_timing(const Assessment& profile, std::vector<Finding>& findi
 }
 
 }  // namespace
+
+std::string way_to_launch_less(const Assessment& profile) {
+  if (!profile.run.capturable) {
+    return "Give its outputs fixed sizes, such as the best k for NonZero, or use a larger batch. It waits "
+           "for the GPU inside enqueue, so it cannot be a CUDA graph.";
+  }
+  if (profile.load && profile.load->is_of_decoder()) {
+    return "Generate several sequences in one batch, or give the cache a fixed size so that a step can be a "
+           "CUDA graph.";
+  }
+  const tensorrt::Setup setup(profile.run);
+  return setup.uses_cuda_graph()
+             ? "Check that the CUDA graph that was asked for was captured, then use a larger batch."
+             : setup.advise("[[Launch it as a CUDA graph: <cuda-graph>. Or use||Use]] a larger batch.");
+}
 
 bool has_untraced_latency(const Assessment& profile) {
   return profile.latency.gpu.typical() && !profile.latency.includes_profiler &&

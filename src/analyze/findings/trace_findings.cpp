@@ -174,8 +174,7 @@ class LedgerReview {
                                 format_ms(tracing), timing_.launches)},
          .fix = profile_.trace->tensorrt.verdict == TensorRtUse::Verdict::kNo
                     ? "Launch it as a CUDA graph, or use a larger batch."
-                    : tensorrt::Setup(profile_.run)
-                          .advise("[[Launch it as a CUDA graph: <cuda-graph>. Or use||Use]] a larger batch."),
+                    : way_to_launch_less(profile_),
          .at_stake_ms = waiting});
   }
 

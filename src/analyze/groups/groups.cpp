@@ -234,7 +234,7 @@ std::string stage_of_engine(const Breakdown& profile, int engine) {
   for (const Stage& stage : profile.frame ? std::span(profile.frame->stages) : std::span<const Stage>()) {
     if (is_among(stage.engines, engine)) return stage.name;
   }
-  return profile.engines.size() > 1 ? formatted("engine {}", engine) : "the engine";
+  return profile.engines.size() > 1 ? formatted("engine {}", engine) : kOnlyEngineStage;
 }
 
 std::vector<Group> groups_by(const Breakdown& profile, GroupBy by, int depth, bool fold) {

@@ -5,7 +5,7 @@
 #include "model/layer.hpp"
 #include "model/profile.hpp"
 
-// These passes derive their results from the layers alone.
+// These passes add to what is known of each layer.
 namespace layerscope {
 
 // Sets each layer's sources, role, type and precision from its name and detail.

@@ -85,6 +85,7 @@ class Titler {
     latest_place_ = place_of(row, computation);
     unplaced_in_a_row_ = 0;
     if (!row.is_step) places_.try_emplace(row.name, latest_place_, latest_place_);
+    row.title_without_place = computation.words;
     row.title = !computation.words.empty() ? formatted("{} in {}", computation.words, latest_place_)
                 : row.compiled             ? latest_place_
                                            : row.name;

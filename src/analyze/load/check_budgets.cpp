@@ -24,7 +24,7 @@ Figure memory_figure(std::optional<double> bytes, bool is_derived) {
 }
 
 Figures figures_of(const LoadPoint& point) {
-  const std::string what = point.streams ? "end to end, measured" : "at the client, measured";
+  const std::string what = point.streams || point.phase ? "end to end, measured" : "at the client, measured";
   return {
       {point.p50_ms, "median, " + what},
       {point.p99_ms, what},
@@ -44,10 +44,12 @@ Figures figures_of(const Profile& profile) {
   Figures figures{{spread.typical(), (spread.median ? "median, " : "mean, ") + what},
                   {spread.p99, what},
                   {latency.throughput_qps, "inferences, " + basis}};
-  if (!latency.throughput_qps && profile.frame) {
-    figures.throughput = {profile.frame->rate(), profile.frame->includes_profiler
-                                                     ? "frames, measured with the profiler on"
-                                                     : "frames, measured"};
+  // With only its stages, and not its whole loop, a frame's rate is an upper bound.
+  if (!latency.throughput_qps && profile.frame && profile.frame->period_ms) {
+    const Frame& frame = *profile.frame;
+    figures.throughput = {frame.rate(),
+                          formatted("{}, measured{}", frame.unit == "batch" ? "batches" : frame.unit + "s",
+                                    frame.includes_profiler ? " with the profiler on" : "")};
   }
   const MemoryFacts& memory = profile.run.memory;
   if (memory.process_peak_bytes) {

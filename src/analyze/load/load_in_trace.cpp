@@ -48,15 +48,17 @@ std::optional<Load> decoder_steps(const TraceSummary& trace) {
 
 // The most steady inferences that one GPU ran at once, if a fair part of them ran beside another.
 int streams_in(const TraceSummary& trace) {
-  std::vector<std::tuple<std::uint32_t, Nanoseconds, int>> edges;
+  std::vector<std::tuple<std::uint32_t, std::uint32_t, Nanoseconds, int>>
+      edges;  // each process numbers its own devices
   for (const Inference& one : trace.inferences) {
     if (is_steady(one) && one.gpu_end > one.gpu_start)
-      edges.insert(edges.end(), {{one.device, one.gpu_start, 1}, {one.device, one.gpu_end, -1}});
+      edges.insert(edges.end(),
+                   {{one.process, one.device, one.gpu_start, 1}, {one.process, one.device, one.gpu_end, -1}});
   }
   std::ranges::sort(edges);
   int open = 0, most = 0;
   double overlapping = 0;
-  for (const auto& [device, time, step] : edges) {
+  for (const auto& [process, device, time, step] : edges) {
     most = std::max(most, open += step);
     overlapping += step > 0 && open > 1 ? 1 : 0;
   }
@@ -102,7 +104,8 @@ std::vector<bool> kernels_beside_others(const TraceSummary& trace) {
     if (ops[id].kind != GpuOpKind::kKernel || trace.op_inferences[id] == kNoId) continue;
     std::erase_if(running, [&](std::size_t other) { return ops[other].end <= ops[id].start; });
     for (const std::size_t other : running) {
-      if (ops[other].device == ops[id].device && trace.op_inferences[other] != trace.op_inferences[id])
+      if (ops[other].process == ops[id].process && ops[other].device == ops[id].device &&
+          trace.op_inferences[other] != trace.op_inferences[id])
         is_beside[id] = is_beside[other] = true;
     }
     constexpr std::size_t kMostAtOnce = 128;  // that any GPU runs

@@ -195,13 +195,16 @@ class Joiner {
   }
 
   static void set_no_sources(Layer& layer, const LayerNodes& placed, const LayerMentions& mentions) {
-    if (layer.is_step) layer.sources.clear();
     const auto names = [&](Mention::Of what) {
       return std::ranges::count(mentions.items, what, &Mention::of) > 0;
     };
-    if (!layer.decode_name || names(Mention::Of::kMissing) || !names(Mention::Of::kTensor)) return;
-    layer.sources.clear();
-    layer.source_shares.clear();
+    const bool names_only_tensors =
+        layer.decode_name && !names(Mention::Of::kMissing) && names(Mention::Of::kTensor);
+    if (layer.is_step || names_only_tensors) {
+      layer.sources.clear();
+      layer.source_shares.clear();
+    }
+    if (!names_only_tensors) return;
     if (layer.detail.layer_type.empty() && layer.role == Role::kCompute && placed.copied == kAbsent)
       layer.type = "Constant";
   }

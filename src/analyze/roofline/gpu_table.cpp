@@ -22,7 +22,7 @@ constexpr auto kArchitectures = std::to_array<Architecture>({
     {"5.3", {256, 512, 0}, {}, "the rate of 5.0, with FP16 at twice FP32"},
     {"6.0", {128, 256, 0}, {}, kXprof},
     {"6.1", {256, 4, 1024}, {}, kXprof},
-    {"6.2", {256, 512, 1024}, {}, "the rates of 6.1, with FP16 at twice FP32"},
+    {"6.2", {256, 512, 0}, {}, "the rates of 5.3, as it lacks the INT8 of 6.1"},
     {"7.0", {128, 256, 512}, {0, 1024, 0, 0, 0, 0}, kXprof},
     {"7.2", {128, 256, 512}, {0, 1024, 0, 0, 2048, 0}, "the rates of 7.5"},
     {"7.5", {128, 256, 512}, {0, 1024, 0, 0, 2048, 0}, kXprof},
@@ -205,6 +205,15 @@ constexpr auto kMisreports = std::to_array<Misreport>({
 Misreport misreport_of(std::string_view compute_capability) {
   const auto* const row = std::ranges::find(kMisreports, compute_capability, &Misreport::compute_capability);
   return row == kMisreports.end() ? Misreport{} : *row;
+}
+
+bool lacks_arithmetic(std::string_view compute_capability, std::string_view type) {
+  const auto known = known_architectures();
+  const auto own = std::ranges::find(known, compute_capability, &Architecture::compute_capability);
+  if (own == known.end()) return false;
+  return (type == "fp8"    ? own->tensor_cores.fp8
+          : type == "bf16" ? own->tensor_cores.bf16
+                           : own->cuda_cores.int8) == 0;
 }
 
 std::span<const Architecture> known_architectures() { return kArchitectures; }

@@ -36,6 +36,8 @@ struct Misreport {
 };
 
 Misreport misreport_of(std::string_view compute_capability);  // all false for most
+// `type` is int8, fp8 or bf16. A chip that is not listed is taken to have them all.
+bool lacks_arithmetic(std::string_view compute_capability, std::string_view type);
 std::span<const Architecture> known_architectures();
 std::span<const GpuModel> known_gpus();
 

@@ -6,12 +6,12 @@ namespace layerscope {
 namespace {
 
 // Below this share of every peak, Nsight Compute's own rule also looks at the size of the launch.
-constexpr double kBusyShare = 0.6;
+constexpr double kBusyUnitShare = 0.6;
 // A kernel this short is mostly its own start and end, whatever its grid.
 constexpr double kShortestFullMs = 0.005;
 
 bool is_too_small(const Layer& layer, const Counters& counters, const GpuFacts& gpu, double busiest) {
-  if (busiest >= kBusyShare) return false;
+  if (busiest >= kBusyUnitShare) return false;
   return (counters.blocks && counters.blocks < gpu.multiprocessors) ||
          (counters.waves && *counters.waves < 1) || (layer.mean_ms && *layer.mean_ms < kShortestFullMs);
 }

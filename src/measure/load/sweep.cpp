@@ -117,7 +117,7 @@ class Sweep {
       }
     } catch (const StepFailure& failure) {
       if (!failure_) failure_ = failure;
-      if (points.empty()) points = failed_points(setup, failure);
+      points = failed_points(setup, failure);  // also if they were timed, as the best must have its layers
     }
     for (LoadPoint& point : points) {
       point.batch = setup.about.batch;
@@ -163,7 +163,9 @@ class Sweep {
         kept.profile.run.method != TimingMethod::kCupti)
       return;
     write_stderr(formatted("Timing the layers at {}\n", load_.points[most].label()));
-    Candidate crowd(kept.engine->job(), folder_.path());
+    RunJob job = kept.engine->job();
+    job.python = kept.engine->python();
+    Candidate crowd(std::move(job), folder_.path());
     crowd.share_engine_of(*kept.engine);
     if (crowd.trace_streams(job_.streams[most - kept.first_point]))
       add(kept.first_point, most, kept.profile, crowd.files().load());

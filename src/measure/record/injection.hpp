@@ -29,7 +29,7 @@ struct Injection {
 // An empty `cupti` is no problem here, since the program may bring its own.
 Injection prepare_injection(const InjectionRequest& request);
 
-// The library alone, for its load loop. It sets `problem` in place of giving a path if there is none.
+// The library alone, for its load loop. It sets `problem` if the path is of no use.
 std::string unpack_library(const std::string& output_folder, Injection& injection);
 
 // The recordings in a folder, sorted.

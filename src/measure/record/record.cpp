@@ -102,6 +102,10 @@ RecordingFolder make_recording_folder(const std::string& asked) {
     throw Error(folder.path, "", "it already holds a recording, and two runs would be mixed",
                 "Remove it, or choose another folder with -o");
   }
+  if (!paths_under(folder.path, formatted("/{}", kBoardFile)).empty()) {
+    throw Error(folder.path, "", formatted("it holds a {}, as a recording does", kBoardFile),
+                "Choose another folder with -o");
+  }
   return folder;
 }
 
@@ -141,7 +145,11 @@ RecordResult record_program(const RecordRequest& request) {
   }
   BoardWatch board;
   RecordResult result{.end = run_as_itself(program), .folder = folder.path};
-  if (!recordings_in(folder.path).empty()) board.save_in(folder.path);
+  try {
+    if (!recordings_in(folder.path).empty()) board.save_in(folder.path);
+  } catch (const Error& error) {  // which must not take the place of the program's exit status
+    tell_user(error.what());
+  }
   const bool goes_on = follow_survivors(injection, request.wait, folder.path);
   result.recordings = recorded_files(folder.path);
   result.is_partial = schedule.period > 0 || request.duration || request.delay;

@@ -13,6 +13,6 @@ TrialResult try_model(const TrialRequest& asked, bool tunes);
 RecordResult record(RecordRequest request);
 
 // The far end, on standard input and output. It touches only `folder`; with none, it names its protocol.
-void serve(const std::string& folder, const RecordEncoder& encode);
+void serve(const std::string& folder);
 
 }  // namespace layerscope::remote

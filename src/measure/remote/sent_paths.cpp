@@ -29,15 +29,8 @@ void SentPaths::add(const std::filesystem::path& path) {
   if (!fs::is_directory(path, ignored)) return;
   const fs::path folder = folders_.emplace_back(path_from_root(path));
   const fs::path source = "/" / folder;
-  for (fs::recursive_directory_iterator
-           entry(source, fs::directory_options::follow_directory_symlink, ignored),
-       end;
-       entry != end; entry.increment(ignored)) {
-    if (entry->path().filename().string().starts_with('.')) {
-      entry.disable_recursion_pending();
-    } else if (entry->is_regular_file(ignored)) {
-      files_.emplace((folder / entry->path().lexically_relative(source)).string(), entry->path());
-    }
+  for (const std::string& name : names_under(source, output_)) {
+    if (fs::is_regular_file(source / name, ignored)) files_.emplace((folder / name).string(), source / name);
   }
 }
 
@@ -90,6 +83,7 @@ void SentPaths::move(RunRequest& request) {
   if (request.model == "-") throw Error("--on needs the model as a file, and not on standard input.");
   if (std::error_code ignored; std::filesystem::is_directory(request.model, ignored))
     throw Error(request.model, "", "this is a folder", "Give the model itself");
+  output_ = request.output;
   add_model(request.model);
   move_path(request.model);
   for (std::string& plugin : request.plugins) move_path(plugin);

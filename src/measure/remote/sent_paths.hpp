@@ -28,7 +28,7 @@ class SentPaths {
   void move_named_paths(std::vector<std::string>& texts);
   void move_function(std::string& text);
 
-  std::string mirror_;
+  std::string mirror_, output_;
   Files files_;
   std::vector<std::string> folders_;
 };

@@ -28,7 +28,7 @@ std::string own_name(const Message& message, std::string_view key) {
 
 class Server {
  public:
-  Server(const std::string& folder, const RecordEncoder& encode) : encode_(encode) {
+  explicit Server(const std::string& folder) {
     const Message hello = link_.expect("hello");
     std::error_code error;
     std::filesystem::create_directories(std::filesystem::path(folder) / own_name(hello, "client") / "files",
@@ -105,8 +105,8 @@ class Server {
     request.for_each_field(Unpacker{message});
     request.run.output = results_.string();
     return message_of(verb == "run"    ? run_model(request.run)
-                      : verb == "tune" ? tune_model(request, encode_).run
-                                       : check_accuracy(request, encode_).run);
+                      : verb == "tune" ? tune_model(request).run
+                                       : check_accuracy(request).run);
   }
 
   // A link to one of the client's own files goes back as a link. A model that only this machine has is
@@ -135,19 +135,18 @@ class Server {
   }
 
   Link link_{STDIN_FILENO, STDOUT_FILENO};
-  const RecordEncoder& encode_;
   std::filesystem::path mirror_, results_;
 };
 
 }  // namespace
 
-void serve(const std::string& folder, const RecordEncoder& encode) {
+void serve(const std::string& folder) {
   write_stdout(formatted("{}\n", kProtocol));
   if (folder.empty()) return;
   (void)std::signal(SIGPIPE, SIG_IGN);
   try {
     try {
-      Server(folder, encode).serve();
+      Server(folder).serve();
     } catch (const Error& error) {
       // The client may be in the middle of a file, and reads this only if it can finish its write.
       Link link(STDIN_FILENO, STDOUT_FILENO);

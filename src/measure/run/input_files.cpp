@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/escape.hpp"
 #include "base/format.hpp"
+#include "base/lists.hpp"
 #include "base/output.hpp"
 #include "base/strings.hpp"
 #include "measure/run/receipt.hpp"
@@ -25,32 +26,6 @@ std::string kind_of_file(const fs::path& path) {
   std::string suffix = to_lower(path.extension().string());
   if (is_one_of(suffix, ".jpg .jpeg .png .bmp .webp .tif .tiff .ppm .pgm .gif")) return "images";
   return is_one_of(suffix, ".npy .npz") ? "arrays" : suffix;
-}
-
-// Links to folders are followed, as data sets are often put together from them, but each only once.
-std::vector<std::string> names_under(const fs::path& folder, const std::string& output) {
-  std::vector<std::string> names;
-  std::error_code error, ignored;
-  std::set<fs::path> seen{fs::canonical(folder, ignored), fs::canonical(output, ignored)};
-  fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink, error);
-  for (; !error && entry != fs::recursive_directory_iterator(); entry.increment(error)) {
-    const std::string name = entry->path().filename().string();
-    const bool is_hidden = name.starts_with('.') || name == "__MACOSX" || name == "__pycache__";
-    if (!entry->is_directory(ignored)) {
-      if (!is_hidden) names.push_back(entry->path().lexically_relative(folder).string());
-    } else if (is_hidden || Receipt::is_in(entry->path()) ||
-               !seen.insert(fs::canonical(entry->path(), ignored)).second) {
-      entry.disable_recursion_pending();
-    }
-    if (names.size() > kMostFiles) {
-      throw Error(folder.string(), "", formatted("it holds over {} files", format_count(kMostFiles)),
-                  "Give a folder with a few thousand of them");
-    }
-  }
-  if (error)
-    throw Error(folder.string(), "", "it cannot be listed: " + error.message(), "Check its permissions");
-  std::ranges::sort(names);
-  return names;
 }
 
 // Beside the samples there may be notes, or a file of labels for each image.
@@ -86,21 +61,24 @@ void add_folder(const fs::path& folder, const RunRequest& request, bool has_func
     throw Error(folder.string(), "", "it holds no images and no .npy or .npz files",
                 "To read other files, give --preprocess FILE.py:FUNCTION");
   }
-  interleave(names);
   set.kind = kind;
-  set.is_interleaved = !std::ranges::is_sorted(names);
-  for (const std::string& name : names) set.paths.push_back((folder / name).string());
-  set.names = std::move(names);
+  set.names = names;
+  interleave(set.names);
+  for (const std::string& name : set.names) {
+    set.paths.push_back((folder / name).string());
+    set.ranks.push_back(std::ranges::lower_bound(names, name) - names.begin());
+  }
 }
 
 void add_set(FileSet more, std::vector<FileSet>& sets) {
   const auto same = std::ranges::find_if(
       sets, [&](const FileSet& set) { return set.input == more.input && set.kind == more.kind; });
   if (same == sets.end()) return sets.push_back(std::move(more));
-  // The folders may have the same names in them.
-  same->paths.insert(same->paths.end(), more.paths.begin(), more.paths.end());
-  same->names = same->paths;
-  same->is_interleaved = same->is_interleaved || more.is_interleaved;
+  // The folders may have the same names in them, so their files go by their whole paths.
+  if (same->names.front() != same->paths.front()) same->names = same->paths;
+  for (const std::int64_t rank : more.ranks) same->ranks.push_back(std::ssize(same->paths) + rank);
+  extend(same->paths, more.paths);
+  extend(same->names, more.paths);
 }
 
 void check_preprocessing(const Preprocessing& asked, bool has_function, const std::vector<FileSet>& sets) {
@@ -133,6 +111,31 @@ void check_preprocessing(const Preprocessing& asked, bool has_function, const st
 }
 
 }  // namespace
+
+std::vector<std::string> names_under(const fs::path& folder, const std::string& output) {
+  std::vector<std::string> names;
+  std::error_code error, ignored;
+  std::set<fs::path> seen{fs::canonical(folder, ignored), fs::canonical(output, ignored)};
+  fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink, error);
+  for (; !error && entry != fs::recursive_directory_iterator(); entry.increment(error)) {
+    const std::string name = entry->path().filename().string();
+    const bool is_hidden = name.starts_with('.') || name == "__MACOSX" || name == "__pycache__";
+    if (!entry->is_directory(ignored)) {
+      if (!is_hidden) names.push_back(entry->path().lexically_relative(folder).string());
+    } else if (is_hidden || Receipt::is_in(entry->path()) ||
+               !seen.insert(fs::canonical(entry->path(), ignored)).second) {
+      entry.disable_recursion_pending();
+    }
+    if (names.size() > kMostFiles) {
+      throw Error(folder.string(), "", formatted("it holds over {} files", format_count(kMostFiles)),
+                  "Give a folder with a few thousand of them");
+    }
+  }
+  if (error)
+    throw Error(folder.string(), "", "it cannot be listed: " + error.message(), "Check its permissions");
+  std::ranges::sort(names);
+  return names;
+}
 
 std::string_view path_in(std::string_view text) {
   std::error_code ignored;
@@ -178,6 +181,7 @@ InputFiles find_input_files(const RunRequest& request) {
       add_folder(path, request, has_function, set);
     } else if (set.kind == "images" || (has_function && !is_one_of(set.kind, "arrays .json"))) {
       set.paths = set.names = {path};
+      set.ranks = {0};
     } else {
       files.arrays.push_back(text);
       continue;
@@ -203,6 +207,7 @@ void write_input_files(JsonWriter& json, const InputFiles& files, const Preproce
     json.field("kind", set.kind);
     json.field("paths", set.paths);
     json.field("names", set.names);
+    json.field("ranks", set.ranks);
   });
   json.key("preprocessing").begin_object();
   json.field("method", preprocessing.method);

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,13 +18,19 @@ struct FileSet {
   std::string input;  // empty if it was not named
   std::string kind;   // images, arrays, or function for those that the user's function reads
   std::vector<std::string> paths{}, names{};  // in the order in which they run; a name starts in its folder
-  bool is_interleaved = false;                // and so not in the order of the names
+  std::vector<std::int64_t> ranks{};  // each one's place in a list of labels: by argument, and then by name
+
+  [[nodiscard]] bool is_interleaved() const { return !std::ranges::is_sorted(ranks); }
 };
 
 struct InputFiles {
   std::vector<std::string> arrays;  // each FILE or NAME:FILE
   std::vector<FileSet> sets;
 };
+
+// The files under a folder, sorted, without hidden ones or results such as `output`. Links to folders are
+// followed, as data sets are often put together from them, but each only once.
+std::vector<std::string> names_under(const std::filesystem::path& folder, const std::string& output);
 
 // Lists the folders, and checks that their files and the preprocessing suit each other.
 InputFiles find_input_files(const RunRequest& request);

@@ -70,6 +70,11 @@ void take_triton_config(const Input& file, RunJob& job) {
   if (!job.onnx.empty() && !job.build.precision)
     job.build.precision = value_named<BuildPrecision>(config.precision);
   if (job.build_only || job.self_test) return;
+  if (job.counters || job.energy || !job.trtexec.empty()) {
+    file.fail("",
+              "a Triton config is measured under load, which rules out --counters, --energy and --trtexec",
+              "Give its model instead");
+  }
   job.cuda_graph = job.cuda_graph || config.cuda_graphs;
   if (job.streams.empty()) job.streams = {static_cast<int>(config.instances)};
   if (config.max_batch_size > 0 && job.batches.empty() && job.sweep.empty() && !job.batch)

@@ -28,7 +28,7 @@ TrtexecDialect dialect_of(const tensorrt::Release& release) {
     if (flag == "--memPoolSize") return release.has(kMemoryPools);
     if (flag == "--noCudaGraph") return release.has(kCudaGraphByDefault);
     // The rest are given only for what this release's bindings have just done.
-    return flag != "--explicitBatch" || release.version().major < 8;
+    return flag != "--explicitBatch" || !release.has(kExplicitBatchByDefault);
   };
   return {knows, release.has(kPrecisionFlags) || release.is_rtx()};
 }

@@ -8,7 +8,7 @@
 namespace layerscope {
 namespace {
 
-TrialResult check_and_repair(EngineMaker& maker, const TrialRequest& request, const RecordEncoder& encode) {
+TrialResult check_and_repair(EngineMaker& maker, const TrialRequest& request) {
   const Recipe recipe = maker.asked_recipe();
   OutputCheck check(maker, request, recipe.build.precision.value_or(BuildPrecision::kFp16));
   write_stderr(formatted("Building the engine to check: {}\n", name_of(recipe.build.precision)));
@@ -31,16 +31,16 @@ TrialResult check_and_repair(EngineMaker& maker, const TrialRequest& request, co
   TrialRecord record{.accuracy = accuracy};
   if (!accuracy.passed() && !accuracy.repair) {
     engine->files().remove(run_files::kEngine);
-    return {{.folder = publish_failure(maker, engine->files(), record, encode)}, record};
+    return {{.folder = publish_failure(maker, engine->files(), record)}, record};
   }
   record.reproduction = reproduce(maker, engine->report(), recipe.cuda_graph);
-  publish(maker, engine->files().path(), record, encode);
+  publish(maker, engine->files().path(), record);
   return {{.folder = maker.folder().path()}, record};
 }
 
 }  // namespace
 
-TrialResult check_accuracy(const TrialRequest& request, const RecordEncoder& encode) {
+TrialResult check_accuracy(const TrialRequest& request) {
   const Input model = Input::open(request.run.model);
   RunJob job = make_trial_job(model, request, "accuracy");
   if (!request.has_values()) {
@@ -53,7 +53,7 @@ TrialResult check_accuracy(const TrialRequest& request, const RecordEncoder& enc
   EngineMaker maker(job, folder);
   try {
     maker.start();
-    return check_and_repair(maker, request, encode);
+    return check_and_repair(maker, request);
   } catch (const StepFailure& failure) {
     return {report_failure(failure, folder)};
   }

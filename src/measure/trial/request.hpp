@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -63,12 +62,10 @@ struct TrialResult {
   TrialRecord record{};
 };
 
-using RecordEncoder = std::function<std::string(const TrialRecord&)>;
-
 // Each throws for a request that is wrong.
 void check_tuning_options(const TrialRequest& request);
-TrialResult check_accuracy(const TrialRequest& request, const RecordEncoder& encode);
-TrialResult tune_model(const TrialRequest& request, const RecordEncoder& encode);
+TrialResult check_accuracy(const TrialRequest& request);
+TrialResult tune_model(const TrialRequest& request);
 
 std::vector<std::string> trial_kind_names();
 

@@ -102,6 +102,7 @@ Tuning tuning_so_far(const std::string& folder, const std::string& fingerprint, 
   // Trials that have no engine yet lie there if the folder held another result.
   if (!earlier) earlier = read_tuning(formatted("{}/{}", folder, run_files::kFailed));
   if (!earlier || earlier->fingerprint != whole) return {.fingerprint = whole};
+  // Those that were only planned have no time, and are planned anew.
   while (!earlier->trials.empty() && earlier->trials.back().seconds == 0) earlier->trials.pop_back();
   if (earlier->best && (!earlier->recipe || *earlier->best >= std::ssize(earlier->trials)))
     throw Error(folder, "", "its trials.json does not say how the best engine was made",

@@ -32,12 +32,10 @@ BuildPrecision lowest_precision_asked(const TrialRequest& request, const RunJob&
 
 class Tuner {
  public:
-  Tuner(EngineMaker& maker, const TrialRequest& request, const Profile& model, Tuning so_far, Budget budget,
-        const RecordEncoder& encode)
+  Tuner(EngineMaker& maker, const TrialRequest& request, const Profile& model, Tuning so_far, Budget budget)
       : maker_(maker),
         request_(request),
         model_(model),
-        encode_(encode),
         budget_(budget),
         // One tolerance serves every trial, so that no change loosens it.
         check_(maker, request, lowest_precision_asked(request, maker.job())),
@@ -286,13 +284,11 @@ class Tuner {
       record.tuning->trials.push_back(std::move(left.trial));
     }
     if (!tuning_.best)
-      return {{.folder = publish_failure(maker_, WorkFolder(maker_.folder().path()), record, encode_)},
-              record};
+      return {{.folder = publish_failure(maker_, WorkFolder(maker_.folder().path()), record)}, record};
     const std::string source = folder_of(*tuning_.best);
     record.accuracy = tuning_.trials[*tuning_.best].accuracy;
     record.reproduction = reproduce(maker_, saved_build_report(source), recipe_.cuda_graph);
-    published_ == tuning_.best ? publish_record(maker_, record, encode_)
-                               : publish(maker_, source, record, encode_);
+    published_ == tuning_.best ? publish_record(maker_, record) : publish(maker_, source, record);
     published_ = tuning_.best;
     return {{.folder = maker_.folder().path()}, record};
   }
@@ -320,7 +316,6 @@ class Tuner {
   EngineMaker& maker_;
   const TrialRequest& request_;
   const Profile& model_;
-  const RecordEncoder& encode_;
   Budget budget_;
   OutputCheck check_;
   RewritePlaces places_;
@@ -334,7 +329,7 @@ class Tuner {
 
 }  // namespace
 
-TrialResult tune_model(const TrialRequest& request, const RecordEncoder& encode) {
+TrialResult tune_model(const TrialRequest& request) {
   const Budget budget(request.budget_minutes);
   check_tuning_options(request);
   const Input input = Input::open(request.run.model);
@@ -352,8 +347,7 @@ TrialResult tune_model(const TrialRequest& request, const RecordEncoder& encode)
   try {
     maker.start({.will_quantize = !request.quantized_types().empty()});
     const std::string machine = formatted("TensorRT {} on {}", maker.machine().tensorrt, maker.machine().gpu);
-    return Tuner(maker, request, model, tuning_so_far(folder.path(), fingerprint, machine), budget, encode)
-        .run();
+    return Tuner(maker, request, model, tuning_so_far(folder.path(), fingerprint, machine), budget).run();
   } catch (const StepFailure& failure) {
     return {report_failure(failure, folder)};
   }

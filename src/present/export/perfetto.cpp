@@ -218,6 +218,9 @@ void write_mean_frame(const Frame& frame, JsonWriter& json) {
                    json.field("idle_ms", stage.idle_ms);
                    json.field("kind", name_of(stage.kind));
                    json.field("overlaps", frame.is_pipeline);
+                   json.field("unit", frame.unit);
+                   json.field("period_ms", frame.period_ms);
+                   json.field("engine_ms", frame.engine_ms);
                  });
   }
 }

@@ -63,7 +63,8 @@ std::vector<RowSum> sums_by_kernel(const Profile& profile, const std::vector<Gro
 void write_row_sum(JsonWriter& json, const Profile& profile, const RowSum& sum) {
   json.field("name", sum.name);
   // The title leaves out the module, as the tree already shows it.
-  json.field("title", before(profile.row(sum.rows.front()).title, " in "));
+  const Layer& first = profile.row(sum.rows.front());
+  json.field("title", first.title_without_place.empty() ? first.title : first.title_without_place);
   json.field_or_null("placed_by", name_of(sum.placed_by));
   write_timed_share(json, profile, sum.mean_ms, sum.basis);
   json.field("is_divided", sum.is_divided);

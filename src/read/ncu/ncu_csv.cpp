@@ -138,7 +138,7 @@ class NcuTable {
     const auto [entry, is_new] =
         rows_.try_emplace({tables_, std::string(cell("Process ID")), launch_number()});
     latest_ = &entry->second;
-    ++latest_->lines;
+    if (!cell("Metric Name").empty()) ++latest_->lines;  // the lines of advice differ in number
     if (is_new) {
       check_layer_count(input_, rows_.size());
       Row& row = *latest_;

@@ -2,13 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "base/strings.hpp"
+#include "read/profiler/readings.hpp"
 #include "read/stages/frame_samples.hpp"
 #include "tensorrt/layer_names.hpp"
 #include "tensorrt/operators.hpp"
+#include "tensorrt/stage_names.hpp"
 
 namespace layerscope {
 namespace {
@@ -34,7 +37,8 @@ bool names_a_stage(std::string_view name) {
                           ? letters.starts_with(stage) || (stage.size() > 6 && contains(letters, stage))
                           : letters == stage;
              }) ||
-         is_one_of(letters, "pre post infer");
+         (std::ranges::none_of(name, is_digit) && guess_operation(name) == Operation::kUnknown &&
+          activity_named(name) != Activity::kUnknown);
 }
 
 // One word or path, as nodes are named, whose operation can be told.
@@ -63,7 +67,8 @@ void drop_total(const Input& input, std::vector<Layer>& layers) {
   const auto is_total = [&](const Layer& row) {
     constexpr double kRounding = 0.002;
     const bool is_word = row.name.size() > 2 && row.name.find_first_of("0123456789/+_.") == std::string::npos;
-    return is_word && !names_an_operator(row.name) && sum > 0 &&
+    const bool is_part = names_a_stage(row.name) && activity_named(row.name) != Activity::kInference;
+    return is_word && !is_part && !names_an_operator(row.name) && sum > 0 &&
            std::abs((2 * row.mean_ms.value_or(0)) - sum) <= kRounding * sum;
   };
   if (layers.size() < 3 || (!is_total(layers.back()) && !is_total(layers.front()))) return;
@@ -86,17 +91,20 @@ Frame frame_of(const Input& input, const LayerTable& table) {
 
 }  // namespace
 
-void accept_if_layers(const Input& input, LayerTable table, TableClues words, Evidence& evidence) {
-  drop_total(input, table.layers);
-  const std::size_t count = std::min(table.layers.size(), kNamesJudged);
+void accept_if_layers(const Input& input, LayerTable table, TableClues clues, Evidence& evidence) {
   const auto share_of = [&](bool (*test)(std::string_view)) {
-    const auto passing =
-        std::count_if(table.layers.begin(), table.layers.begin() + static_cast<std::ptrdiff_t>(count),
-                      [&](const Layer& layer) { return test(layer.name); });
-    return static_cast<double>(passing) / static_cast<double>(count);
+    const auto judged = std::span(table.layers).first(std::min(table.layers.size(), kNamesJudged));
+    const auto passing = std::ranges::count_if(judged, test, &Layer::name);
+    return static_cast<double>(passing) / static_cast<double>(std::max<std::size_t>(judged.size(), 1));
   };
   table.loose = share_of(has_tensorrt_mark) == 0;
-  if (table.loose && share_of(names_a_stage) >= 0.5) {
+  const bool has_stages = table.loose && share_of(names_a_stage) >= 0.5 &&
+                          (table.layers.size() > 1 || share_of(names_a_duration) == 0);
+  // Beside layers, the time of the inference is their total.
+  if (!has_stages) std::erase_if(table.layers, [](const Layer& row) { return names_a_duration(row.name); });
+  if (table.layers.empty()) return;
+  drop_total(input, table.layers);
+  if (has_stages) {
     evidence.file.format = kStageReport;
     evidence.frame = frame_of(input, table);
     return;
@@ -105,8 +113,8 @@ void accept_if_layers(const Input& input, LayerTable table, TableClues words, Ev
   const bool recurs = table.iterations > 1 && table.layers.size() > 2 &&
                       share_of([](std::string_view name) { return !contains(name, " "); }) == 1;
   const bool is_timed_list =
-      words.has_unit && (operators >= 0.25 || share_of(is_identifier) >= 0.75 || recurs);
-  if (!table.loose || words.says_layer || operators > 0.5 || is_timed_list) {
+      clues.has_unit && (operators >= 0.25 || share_of(is_identifier) >= 0.75 || recurs);
+  if (!table.loose || clues.says_layer || operators > 0.5 || is_timed_list) {
     evidence.times = std::move(table);
   } else {
     evidence.file.format = kNamedNumbers;

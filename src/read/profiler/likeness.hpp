@@ -14,6 +14,6 @@ struct TableClues {
 
 // Gives `evidence` the table only if something shows that its rows are layers, and first takes off a row that
 // is their total. Otherwise the file's format says what it is.
-void accept_if_layers(const Input& input, LayerTable table, TableClues words, Evidence& evidence);
+void accept_if_layers(const Input& input, LayerTable table, TableClues clues, Evidence& evidence);
 
 }  // namespace layerscope

@@ -145,18 +145,18 @@ void read_profiler_json(const Input& input, const Options& options, Evidence& ev
     });
   };
   const bool has_unit = has_any_key("_ms \"ms _us (ms) (us) timeMs");
-  const TableClues words{has_any_key("\"layer \"layers layer_name layerName layer_times") &&
+  const TableClues clues{has_any_key("\"layer \"layers layer_name layerName layer_times") &&
                              (has_unit || has_any_key("time times latency")),
                          has_unit};
   if (std::ranges::any_of(entries, [](const NamedTimes& entry) { return entry.times.is_array(); })) {
-    accept_if_layers(input, table_of_lists(input, entries), words, evidence);
+    accept_if_layers(input, table_of_lists(input, entries), clues, evidence);
     return;
   }
   Readings readings(input);
   for (const NamedTimes& entry : entries) readings.add(entry.name, samples_of(input, entry).front());
   LayerTable table = readings.table(options);
   if (table.iterations == 1) table.iterations.reset();  // each may be a mean over many
-  accept_if_layers(input, std::move(table), words, evidence);
+  accept_if_layers(input, std::move(table), clues, evidence);
 }
 
 }  // namespace

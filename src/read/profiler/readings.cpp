@@ -8,6 +8,7 @@
 #include "base/limits.hpp"
 #include "base/strings.hpp"
 #include "read/layer_rows.hpp"
+#include "tensorrt/stage_names.hpp"
 
 namespace layerscope {
 namespace {
@@ -123,7 +124,7 @@ Layer layer_with_samples(std::string_view name, std::vector<double> samples_ms) 
   return layer;
 }
 
-bool names_a_total(std::string_view name) {
+bool names_a_duration(std::string_view name) {
   constexpr std::size_t kLongest = 50;
   if (name.size() > kLongest || name.find_first_of("/+{") != std::string_view::npos) return false;
   const std::vector<std::string> words = title_words(name);
@@ -131,6 +132,11 @@ bool names_a_total(std::string_view name) {
     return has_word(words, {"total", "latency", "elapsed", "inference"});
   return contains(name, " ") &&
          has_word(words, {"total", "time", "latency", "elapsed", "inference", "average", "took"});
+}
+
+bool names_a_total(std::string_view name) {
+  return names_a_duration(name) && (activity_named(name) == Activity::kUnknown ||
+                                    has_word(title_words(name), {"total", "latency", "elapsed", "average"}));
 }
 
 std::optional<double> ms_per_unit_in(std::string_view title) {

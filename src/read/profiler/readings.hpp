@@ -30,6 +30,8 @@ class Readings {
 
 Layer layer_with_samples(std::string_view name, std::vector<double> samples_ms);
 // "Total" and the like, which programs print beside their layers.
+bool names_a_duration(std::string_view name);
+// Such a name that cannot be a stage's either, as "Inference time" can.
 bool names_a_total(std::string_view name);
 // The unit in a column's title, such as "time (us)" or "mean_ms".
 std::optional<double> ms_per_unit_in(std::string_view title);

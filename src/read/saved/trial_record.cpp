@@ -8,6 +8,7 @@
 #include "base/strings.hpp"
 #include "model/verdict.hpp"
 #include "read/format.hpp"
+#include "read/saved/saved_file.hpp"
 
 namespace layerscope {
 namespace {
@@ -139,17 +140,12 @@ Tuning saved_tuning(const Input& input, Json json) {
   return tuning;
 }
 
-bool is_trial_record(const Input& input) {
-  const std::string_view head = json_head(input).substr(0, 256);
-  return has_json_key(head, "format") && contains(head, "\"layerscope-trials\"");
-}
+bool is_trial_record(const Input& input) { return is_saved_as(input, "layerscope-trials"); }
 
 void read_trial_record(const Input& input, const Options& /*options*/, Evidence& evidence) {
   const JsonDocument document(input);
   const Json root = document.root();
-  if (root["version"].integer() != kTrialRecordVersion)
-    input.fail("version", formatted("this Layerscope reads version {}", kTrialRecordVersion),
-               "Upgrade Layerscope");
+  require_version(input, root, "record of trials");
   TrialRecord& record = evidence.trials.emplace();
   record.accuracy = saved_accuracy(root["accuracy"]);
   if (root["tuning"].is_object()) record.tuning = saved_tuning(input, root["tuning"]);

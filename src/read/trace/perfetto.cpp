@@ -159,6 +159,9 @@ class ExportReader {
     if (!stage.wait_ms) stage.cpu_ms = reported_ms(event.arg("cpu_ms"));
     stage.lane = parse_short_id(event.tid) > 1 ? 1 : 0;
     frame_.is_pipeline = event.arg("overlaps") == "true";
+    if (is_one_of(event.arg("unit"), "batch request")) frame_.unit = event.arg("unit");
+    frame_.period_ms = reported_ms(event.arg("period_ms"));
+    frame_.engine_ms = reported_ms(event.arg("engine_ms"));
   }
 
   const Input& input_;

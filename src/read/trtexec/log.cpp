@@ -132,7 +132,10 @@ void read_log(const Input& input, const Options& options, Evidence& evidence) {
   Evidence reported;
   stages.finish(reported);
   if (reported.frame) {
-    if (evidence.times && evidence.times->loose) evidence = {.file = evidence.file, .run = evidence.run};
+    const auto is_path = [](const Layer& row) { return contains(row.name, "/"); };
+    if (evidence.times && evidence.times->loose &&
+        2 * std::ranges::count_if(evidence.times->layers, is_path) <= std::ssize(evidence.times->layers))
+      evidence = {.file = evidence.file, .run = evidence.run};
     if (!evidence.times && evidence.file.format != "trtexec-log") evidence.file.format = kStageReport;
     if (reported.run.host != Host::kUnknown) evidence.run.host = reported.run.host;
     evidence.frame = std::move(reported.frame);

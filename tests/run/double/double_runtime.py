@@ -238,6 +238,8 @@ class IExecutionContext(Bound):
         fault = SCENARIO.get("fault")
         if fault == "crash" or (fault == "crash when profiled" and self.profiler):
             os.kill(os.getpid(), signal.SIGSEGV)
+        if self.profiler and SCENARIO.get("crash when profiled at") in self._shapes.values():
+            os.kill(os.getpid(), signal.SIGSEGV)
         if fault == "raise":
             raise AttributeError("'tensorrt.tensorrt.IExecutionContext' object has no attribute 'run'")
         if fault == "hang":

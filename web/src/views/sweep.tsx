@@ -15,13 +15,8 @@ function unitOf({points}: Load): string {
   return points.some((point) => point.items_per_inference > 1) ? "Items" : "Inferences";
 }
 
-/** A recording does not tell how many tokens a prompt had. */
-function hasRate(point: Point): boolean {
-  return point.items_per_second != null && (point.phase !== "prefill" || point.context != null);
-}
-
 function Chart({load}: {load: Load}) {
-  const timed = load.points.filter(hasRate);
+  const timed = load.points.filter((point) => point.items_per_second != null);
   if (load.points[0].phase) {
     const dots = timed
       .filter((point) => point.phase === "decode" && point.context != null)
@@ -88,7 +83,7 @@ function Points({load}: {load: Load}) {
               <span class="name">{point.label}</span>
             </th>
             <td class="number" data-label={rateTitle}>
-              {hasRate(point) ? (
+              {point.items_per_second != null ? (
                 <Figure of={point} field="items_per_second" as={format.rate} />
               ) : (
                 format.UNKNOWN

@@ -47,8 +47,8 @@ class Scorer:
         self._varying = {name for name, shape in outputs.items() if min(shape, default=0) < 0}
         # Where no output has a row for each, the first axis of the inputs is no batch.
         self._batch, self._items = (feeds.batch, feeds.items) if self._with_rows else (1, len(feeds))
-        names = feeds.item_names[:: feeds.batch // self._batch]
-        self._labels = labels.for_samples(choice.labels, self._items, names) if choice.labels else []
+        files = feeds.item_files[:: feeds.batch // self._batch]
+        self._labels = labels.for_samples(choice.labels, self._items, files) if choice.labels else []
         self._metric: Optional[Metric] = None
         self._seen: Set[bytes] = set()
         self._is_spoilt = False

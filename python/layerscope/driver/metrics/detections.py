@@ -36,7 +36,7 @@ def _best(scores: Array) -> Tuple[Array, Array]:
 
 def _one_table(name: str, first: Array) -> Layout:
     """Four numbers of a box, and then its scores. Masks' weights or keypoints may follow those."""
-    is_final = first.shape[1] >= 6 and (first[:, 5] == first[:, 5].round()).all() and first[:, 4].max() <= 1
+    is_final = first.shape[1] >= 6 and (first[:, 5] == first[:, 5].round()).all() and (first[:, 4] <= 1).all()
     is_turned = not is_final and first.shape[0] < first.shape[1] and are_probabilities(first[4:5])
 
     def rows_of(values: Array) -> Array:
@@ -112,6 +112,6 @@ def layout_of(first: Feed) -> Layout:
             if floats[scores].ndim == 2:
                 return _beside_scores(boxes, scores, first)
     for name, values in floats.items():
-        if values.ndim == 2 and values.size and max(values.shape) > 4 and values.shape[1] > 4:
+        if values.ndim == 2 and values.shape[1] > (4 if values.size else 5):
             return _one_table(name, values)
     raise misfit(first, _WANTED)

@@ -12,7 +12,7 @@ import onnx
 from onnx import NodeProto
 
 from ..arrays import Array
-from ..rewrites.graph import Graph, attribute, label, operator_of
+from ..rewrites.graph import Graph, TensorSets, attribute, label, operator_of
 from .choice import Channels
 from .places import Place, find_places
 
@@ -36,11 +36,6 @@ def by_input_channel(convolution: NodeProto, weights: Array) -> Array:
     return weights.reshape(groups, len(weights) // groups, weights.shape[1], -1)
 
 
-def _channels(graph: Graph, name: str) -> int:
-    shape = graph.shape_of(name) or []
-    return shape[1] if len(shape) >= 3 else -1
-
-
 def _alike(graph: Graph, node: NodeProto) -> Optional[List[List[str]]]:
     """The node's tensors that can take factors, in lists that must share them. None if it takes none."""
     name, y = operator_of(node), node.output[0]
@@ -50,39 +45,32 @@ def _alike(graph: Graph, node: NodeProto) -> Optional[List[List[str]]]:
     if name == "Shape":
         return [varying]
     if name in _PASS_FACTORS_ON:
-        varying = node.input[:1]
+        varying = [one for one in node.input[:1] if one in varying]
     elif name not in ("Add", "Sub") and (name != "Mul" or len(varying) != 1):
         return None
-    layouts = {(graph.rank_of(one), _channels(graph, one)) for one in (y, *varying)}
+    layouts = {(graph.rank_of(one), graph.channels_of(one)) for one in (y, *varying)}
     return [[y, *varying]] if varying and len(layouts) == 1 else None
 
 
 def find_families(graph: Graph) -> List[Family]:
     """Those whose every writer and reader can make up for the factors."""
-    leaders: Dict[str, str] = {}
-
-    def leader_of(name: str) -> str:
-        while leaders.setdefault(name, name) != name:
-            leaders[name] = name = leaders[leaders[name]]
-        return name
-
+    sets = TensorSets()
     stays = graph.fixed | {one.name for one in graph.inputs}
     for node in graph.nodes:
         lists = _alike(graph, node) or []
         stays |= {*node.input, *node.output}.difference(*lists)
         for names in lists:
-            for name in names:
-                leaders[leader_of(name)] = leader_of(names[0])
+            sets.join(names)
     members: Dict[str, List[str]] = collections.defaultdict(list)
     for name in graph.producer:
-        members[leader_of(name)].append(name)
+        members[sets.leader_of(name)].append(name)
     for name in stays:
-        members.pop(leader_of(name), None)
+        members.pop(sets.leader_of(name), None)
     families = (
         Family(own, [node for name in own for node in graph.readers[name] if operator_of(node) == "Conv"])
         for own in members.values()
     )
-    return [one for one in families if one.readers and _channels(graph, one.tensors[0]) > 1]
+    return [one for one in families if one.readers and graph.channels_of(one.tensors[0]) > 1]
 
 
 def find_products(graph: Graph) -> Dict[str, List[Place]]:

@@ -31,13 +31,15 @@ def _smooth_ends(graph: Graph, quantized: Set[str]) -> List[str]:
     for node in graph.nodes:
         is_touched = label(node) in quantized or touched.intersection(node.input)
         is_plugin = schema_of(operator_of(node), opset(graph.model)) is None
-        is_stop = is_plugin or operator_of(node) in _STOPS or bodies(node)
+        is_size = operator_of(node) in ("Shape", "Size")
+        leaves_floats = not is_size and graph.type_of(node.output[0]) not in (0, TensorProto.FLOAT)
+        is_stop = is_plugin or leaves_floats or operator_of(node) in _STOPS or bodies(node)
         if beyond.intersection(node.input) or (
             is_stop and is_touched and not needed.intersection(node.output)
         ):
             beyond.update(filter(None, node.output))
             ends += node.input
-        elif is_touched and operator_of(node) not in ("Shape", "Size"):
+        elif is_touched and not is_size:
             touched.update(filter(None, node.output))
     return [
         name for name in dict.fromkeys(ends) if name in touched and graph.type_of(name) == TensorProto.FLOAT

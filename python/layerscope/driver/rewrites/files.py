@@ -84,6 +84,7 @@ def write_rewritten(
     source, path = str(job.onnx), job.path("model.onnx")
     exact = [rewrite for rewrite in rewrites if KINDS[rewrite.name].keeps_function]
     lossy = [rewrite for rewrite in rewrites if rewrite not in exact]
+    exact += [Rewrite("sequence-first", "")] if quantization else []
     before, after = None, path
     if exact:
         packages.require(["onnxruntime"])
@@ -101,7 +102,7 @@ def write_rewritten(
     if exact and after != path:
         save_model(model, after)
         model = load_model(after)
-    for rewrite in [*([Rewrite("sequence-first", "")] if quantization else []), *lossy]:
+    for rewrite in lossy:
         events.alive()
         changes += len(apply(model, rewrite))
     if quantization:  # last, as a Cast between a DQ node and its reader would undo it

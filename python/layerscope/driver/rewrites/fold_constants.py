@@ -6,8 +6,9 @@ import numpy
 import onnx
 from onnx import NodeProto, helper, numpy_helper
 
+from ..arrays import Array
 from .cpu import CannotRunError, Program
-from .graph import Array, Graph, attribute, bodies, label, operator_of, opset
+from .graph import Graph, attribute, bodies, label, operator_of, opset
 
 # TensorRT reads precision from Q/DQ on weights, and random values are no constants.
 _NEVER = ("Quantize", "Dequantize", "Random", "Bernoulli", "Multinomial", "Dropout")

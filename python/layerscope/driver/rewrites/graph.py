@@ -9,7 +9,7 @@ import numpy
 import onnx
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-Array = Any  # NumPy's own annotations need a newer Python than the driver's
+from ..arrays import Array
 
 _SMALL_ELEMENTS = 1024  # shape inference reads only constants such as shapes, axes and scales
 _NEWER_DOMAIN = "layerscope.newer"
@@ -142,6 +142,23 @@ def _value_of(node: NodeProto) -> Optional[TensorProto]:
     return value if name == "value" else None
 
 
+class TensorSets:
+    """Tensors that must be changed alike."""
+
+    def __init__(self) -> None:
+        self._parent: Dict[str, str] = {}
+
+    def join(self, names: Sequence[str]) -> None:
+        for name in names[1:]:
+            self._parent[self.leader_of(name)] = self.leader_of(names[0])
+
+    def leader_of(self, name: str) -> str:
+        while self._parent.setdefault(name, name) != name:
+            self._parent[name] = self._parent[self._parent[name]]
+            name = self._parent[name]
+        return name
+
+
 class Graph:
     """The index is of the model as it was. `finish` writes `nodes` back."""
 
@@ -195,6 +212,11 @@ class Graph:
     def rank_of(self, name: str) -> Optional[int]:
         shape = self.shape_of(name)
         return None if shape is None else len(shape)
+
+    def channels_of(self, name: str) -> int:
+        """Of an image or a sequence, as a convolution takes it. Negative for anything else."""
+        shape = self.shape_of(name) or []
+        return shape[1] if len(shape) >= 3 else -1
 
     def sizes_of(self, name: str) -> List[Union[int, str]]:
         """A free size is its name, so that two can be told to be equal. It is empty if it has none."""

@@ -4,10 +4,11 @@ from typing import Any, Dict, List, NamedTuple, Optional
 
 import numpy
 import onnx
-import onnx.version_converter
 from onnx import NodeProto, helper
 
-from .graph import Array, Graph, attribute, from_last, label, operator_of, opset, without_weights
+from ..arrays import Array
+from .graph import Graph, attribute, from_last, label, operator_of, opset
+from .raise_opset import raise_opset
 
 _FIRST_OPSET = 17
 
@@ -72,7 +73,7 @@ def _match(graph: Graph, mean: NodeProto) -> Optional[_Norm]:
     if _reduced_count(graph, variance) != count or list(divide.input) != [centre.output[0], root.output[0]]:
         return None
     sizes = _normalised_sizes(graph, divide, count)
-    if epsilon is None or epsilon.size != 1 or not sizes:
+    if epsilon is None or epsilon.size != 1 or not sizes or not graph.type_of(nodes[0].input[0]):
         return None
     affine: List[Optional[Array]] = []
     for wanted in ("Mul", "Add"):
@@ -88,18 +89,9 @@ def _find(graph: Graph) -> List[_Norm]:
     return [norm for norm in (_match(graph, node) for node in graph.nodes) if norm]
 
 
-def _raise_opset(model: onnx.ModelProto) -> None:
-    converted = onnx.version_converter.convert_version(without_weights(model), _FIRST_OPSET)
-    stored = {tensor.name for tensor in model.graph.initializer}
-    model.graph.initializer.extend(one for one in converted.graph.initializer if one.name not in stored)
-    del model.graph.node[:], model.opset_import[:]
-    model.graph.node.extend(converted.graph.node)
-    model.opset_import.extend(converted.opset_import)
-
-
 def join_layer_norms(model: onnx.ModelProto) -> List[str]:
     if opset(model) < _FIRST_OPSET and _find(Graph(model)):
-        _raise_opset(model)
+        raise_opset(model, _FIRST_OPSET)
     graph = Graph(model)
     norms = _find(graph)
     changed = [label(node) for norm in norms for node in norm.nodes]

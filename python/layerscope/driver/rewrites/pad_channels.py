@@ -11,7 +11,7 @@ import numpy
 import onnx
 from onnx import NodeProto
 
-from .graph import Graph, attribute, label, operator_of
+from .graph import Graph, TensorSets, attribute, label, operator_of
 
 # For each channel of a padded tensor, the channel that it was, or -1.
 Order = List[int]
@@ -40,11 +40,6 @@ class _Role(NamedTuple):
     weights: List[_Weight]
 
 
-def _channels(graph: Graph, name: str) -> int:
-    shape = graph.shape_of(name) or []
-    return shape[1] if len(shape) >= 3 else -1
-
-
 def _convolution(graph: Graph, node: NodeProto) -> Optional[_Role]:
     x, y, groups = node.input[0], node.output[0], attribute(node, "group", 1)
     if not all(graph.is_constant(name) for name in node.input[1:] if name):
@@ -53,7 +48,7 @@ def _convolution(graph: Graph, node: NodeProto) -> Optional[_Role]:
     if groups == 1:
         writes = 0 if operator_of(node) == "Conv" else 1
         return _Role([[x], [y]], [_Weight(1, writes, y), _Weight(1, 1 - writes, x), *bias])
-    is_depthwise = groups == _channels(graph, x) == _channels(graph, y)
+    is_depthwise = groups == graph.channels_of(x) == graph.channels_of(y)
     return _Role([[x, y]], [_Weight(1, 0, y), *bias]) if is_depthwise else None
 
 
@@ -85,7 +80,7 @@ def _leaves_channels(graph: Graph, node: NodeProto) -> bool:
         return pads is not None and not any(node.input[3:]) and pads[1] == pads[1 + len(pads) // 2] == 0
     scales = graph.constant(node.input[min(2, len(node.input) - 1)])
     by_scales = scales is not None and len(scales) == len(graph.shape_of(x) or []) and scales[1] == 1
-    return by_scales and _channels(graph, x) == _channels(graph, y)
+    return by_scales and graph.channels_of(x) == graph.channels_of(y)
 
 
 def _joins_channels(graph: Graph, node: NodeProto) -> bool:
@@ -100,7 +95,7 @@ def _role(graph: Graph, node: NodeProto) -> Optional[_Role]:
         return None
     if name in ("Conv", "ConvTranspose"):
         return _convolution(graph, node)
-    if _channels(graph, y) < 0:  # as in arithmetic on shapes
+    if graph.channels_of(y) < 0:  # as in arithmetic on shapes
         return None
     if name in _ELEMENTWISE:
         return _elementwise(graph, node)
@@ -124,31 +119,30 @@ class _Orders:
 
     def __init__(self, graph: Graph, roles: List[Optional[_Role]], multiple: int) -> None:
         self._graph, self._multiple = graph, multiple
-        self._parent: Dict[str, str] = {}
+        self._sets = TensorSets()
         stays = graph.fixed | {one.name for one in graph.inputs}
         for node, role in zip(graph.nodes, roles):
             padded = {name for names in role.alike for name in names} if role else set()
             stays |= {*node.input, *node.output} - padded
-            stays |= {name for name in padded if graph.is_constant(name) or _channels(graph, name) < 2}
+            stays |= {name for name in padded if graph.is_constant(name) or graph.channels_of(name) < 2}
             for names in role.alike if role else []:
-                for name in names[1:]:
-                    self._parent[self._set(name)] = self._set(names[0])
+                self._sets.join(names)
         self._joins: Dict[str, List[NodeProto]] = collections.defaultdict(list)
         for node in graph.nodes:
             if _joins_channels(graph, node):
-                self._joins[self._set(node.output[0])].append(node)
+                self._joins[self._sets.leader_of(node.output[0])].append(node)
         self._stays: Set[str] = set()
         # Two concatenations that meet could put their padding in different places.
         waiting = [*stays, *(name for name, joins in self._joins.items() if len(joins) > 1)]
         while waiting:
-            own = self._set(waiting.pop())
+            own = self._sets.leader_of(waiting.pop())
             if own not in self._stays:
                 self._stays.add(own)
                 waiting += [name for join in self._joins.get(own, []) for name in join.input]
         self._orders: Dict[str, Order] = {}
 
     def of(self, name: str) -> Order:
-        own, count = self._set(name), _channels(self._graph, name)
+        own, count = self._sets.leader_of(name), self._graph.channels_of(name)
         if own in self._stays:
             return list(range(count))
         if own not in self._orders:
@@ -158,15 +152,9 @@ class _Orders:
                 order, start = [], 0
                 for part in join.input:
                     order += [channel + start if channel >= 0 else -1 for channel in self.of(part)]
-                    start += _channels(self._graph, part)
+                    start += self._graph.channels_of(part)
             self._orders[own] = order
         return self._orders[own]
-
-    def _set(self, name: str) -> str:
-        while self._parent.setdefault(name, name) != name:
-            self._parent[name] = self._parent[self._parent[name]]
-            name = self._parent[name]
-        return name
 
 
 def pad_channels(model: onnx.ModelProto, multiple: int) -> List[str]:

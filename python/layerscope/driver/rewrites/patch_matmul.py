@@ -7,7 +7,8 @@ import numpy
 import onnx
 from onnx import NodeProto
 
-from .graph import Array, Graph, attribute, label, operator_of
+from ..arrays import Array
+from .graph import Graph, attribute, label, operator_of
 
 # A convolution over this many channels fills the Tensor Cores, and smaller patches gain nothing.
 _ENOUGH_CHANNELS = _SMALLEST_PATCH = 8

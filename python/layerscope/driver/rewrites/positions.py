@@ -13,7 +13,7 @@ _ELEMENTWISE = (
 
 
 def inputs_along(graph: Graph, node: NodeProto, axis: int, data: Set[str]) -> List[int]:
-    """Those that have the axis, which is counted from the last. None if the node mixes its positions."""
+    """Those that have the axis, which is counted from the last. Empty if the node mixes its positions."""
     name, ranks = operator_of(node), [graph.rank_of(one) if one else 0 for one in node.input]
     if len(node.output) != 1 or not ranks or None in ranks:
         return []

@@ -153,10 +153,9 @@ std::optional<Finding> find_unfused_qdq(Survey& survey) {
   if (!finding) return std::nullopt;
 
   finding->message = survey.summary(lone, "lone Q/DQ layer") + ", fused with nothing";
-  if (const std::size_t reformats = finding->layers.size() - lone.size(); reformats > 0) {
-    finding->message +=
-        formatted(", plus {} for them", counted(static_cast<std::int64_t>(reformats), "reformat"));
-  }
+  const auto reformats =
+      std::ranges::count(finding->layers, Kind::kReformat, [&](int id) { return survey.kind(id); });
+  if (reformats > 0) finding->message += formatted(", plus {} for them", counted(reformats, "reformat"));
   const LayerIds residuals = survey.select([&](int id) { return adds_float_residual(survey, id); });
   const bool has_types = !survey.input_type(lone[0]).empty();
   const bool after_adds =

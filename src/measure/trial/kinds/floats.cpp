@@ -1,4 +1,5 @@
 // The trials that choose among FP16, BF16 and FP32.
+#include "analyze/roofline/gpu_table.hpp"
 #include "base/format.hpp"
 #include "measure/trial/kinds/kinds.hpp"
 
@@ -46,8 +47,7 @@ std::optional<Proposal> propose_bf16(const TuningState& state) {
   proposal.recipe.keep_fp32.clear();
   const std::string& capability = state.profile.run.gpu.compute_capability;
   return proposal.inapplicable_if(state.release.lacks(tensorrt::Feature::kBf16), "This TensorRT has no BF16")
-      .inapplicable_if(!capability.empty() && tensorrt::Version::parse(capability).major < 8,
-                       "This GPU has no BF16");
+      .inapplicable_if(lacks_arithmetic(capability, "bf16"), "This GPU has no BF16");
 }
 
 }  // namespace layerscope

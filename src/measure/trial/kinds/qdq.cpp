@@ -1,4 +1,5 @@
 // The trials that write Q/DQ nodes. Each kind is a search, and is proposed until that has no next step.
+#include "analyze/roofline/gpu_table.hpp"
 #include "base/format.hpp"
 #include "base/strings.hpp"
 #include "measure/trial/kinds/kinds.hpp"
@@ -27,14 +28,10 @@ std::string describe(Step step, const std::string& type) {
 }
 
 std::string_view lack_of(const TuningState& state, const std::string& type) {
-  using tensorrt::Version;
   const bool is_fp8 = type == "fp8";
   if (state.release.lacks(is_fp8 ? tensorrt::Feature::kFp8 : tensorrt::Feature::kExplicitQuantization))
     return "This TensorRT";
-  const Version gpu = Version::parse(state.profile.run.gpu.compute_capability);
-  // The TX2, which is 6.2, came after the first GPUs with INT8 but has none.
-  const bool lacks = is_fp8 ? gpu < Version{8, 9} : gpu < Version{6, 1} || gpu == Version{6, 2};
-  return gpu.major > 0 && lacks ? "This GPU" : "";
+  return lacks_arithmetic(state.profile.run.gpu.compute_capability, type) ? "This GPU" : "";
 }
 
 std::optional<Proposal> propose_qdq(const TuningState& state, const std::string& type) {

@@ -9,21 +9,17 @@ import {CheckInWords, Culprits, Outputs} from "./check";
 export function AccuracyView({page}: {page: Page}) {
   const {layers, model, reproduce} = page.report.profile;
   const accuracy = page.report.profile.accuracy as Accuracy;
-  const {passed, fix} = accuracy;
-  const isUndecided = accuracy.metric?.verdict === "undecided" && accuracy.outputs.every((one) => one.passed);
+  const {passed, undecided, fix} = accuracy;
   return (
     <div class="sheet">
       <section class="card hero-top" aria-label="Verdict">
         <Headline label="Accuracy" class={passed || fix ? "good" : "bad"}>
-          {passed ? "Passed" : fix ? "Repaired" : isUndecided ? "Cannot tell" : "Failed"}
+          {passed ? "Passed" : fix ? "Repaired" : undecided ? "Cannot tell" : "Failed"}
         </Headline>
         <p>
           <CheckInWords accuracy={accuracy} />
           {!passed && fix && " The first build failed, and the engine that was saved has the fix below."}
-          {!passed &&
-            !fix &&
-            !isUndecided &&
-            " No node is named, since no rebuild proved one to be at fault."}
+          {!passed && !fix && !undecided && " No node is named, since no rebuild proved one to be at fault."}
         </p>
         <div class="stats">
           <Stat label="Outputs">

@@ -94,14 +94,21 @@ export function tableRows(report: Report, query: Query): Table {
     asked.length === 1 && !words && query.kind == null && query.engine == null ? asked[0] : undefined;
   const holders = asked.map(holder);
   const holdsWords = matcher(words);
-  const passes = (one: Row) =>
+  const judge = (one: Row) =>
     holders.every((holds) => holds(one)) &&
     (query.kind == null || one.row.role === query.kind || one.row.device === query.kind) &&
     (query.engine == null || layers[one.layer].engine === query.engine) &&
     (!words || holdsWords(one.step == null ? layerTexts(report)[one.layer] : rowText(one.row)));
+  // A compiled region is in many groups, and its text is long.
+  const verdicts = new Map<Row["row"], boolean>();
+  const passes = (one: Row) => {
+    const verdict = verdicts.get(one.row) ?? judge(one);
+    verdicts.set(one.row, verdict);
+    return verdict;
+  };
 
   /** The layers that pass, each followed by its steps that do, with what they give to the group. */
-  const listed = (group?: Group): LayerRow[] => {
+  const listed = (group?: Group, withSteps = true): LayerRow[] => {
     const [partOf, holds] = [partsOf(group?.partial), holder(group)];
     const passing = (ids: [layer: number, step: number | null][]) => {
       const rows = ids.map(([layer, step]) => ({layer, step, row: rowAt(report, layer, step)}));
@@ -113,7 +120,7 @@ export function tableRows(report: Report, query: Query): Table {
     };
     return passing((group?.layers ?? [...layers.keys()]).map((layer) => [layer, null])).flatMap((one) => [
       one,
-      ...passing(layers[one.layer].steps.map((_, step) => [one.layer, step])),
+      ...(withSteps ? passing(layers[one.layer].steps.map((_, step) => [one.layer, step])) : []),
     ]);
   };
   const countLayers = (rows: LayerRow[]) => rows.filter(({step}) => step == null).length;
@@ -122,8 +129,8 @@ export function tableRows(report: Report, query: Query): Table {
   const found = {matches: countLayers(ungrouped), group: only};
   if (!query.by) return {...found, rows: ungrouped};
   const groups = report.groupings[query.by].flatMap((group, index) => {
-    const members = listed(group);
     const isOpen = query.open?.has(index) ?? false;
+    const members = listed(group, isOpen);
     return members.length
       ? [{group, index, time: group, matches: countLayers(members), isOpen, members}]
       : [];

@@ -11,16 +11,14 @@ import {Sized} from "../../ui/sized";
 import type {Size} from "../../ui/sized";
 import {WorstError} from "./trials";
 
-/** The metric's drop, or with no metric the worst output's error. */
 function lossOf({accuracy}: Trial): number | null {
-  if (!accuracy || accuracy.outputs.some((output) => output.nonfinite > 0)) return null;
-  return accuracy.metric ? accuracy.metric.drop : largest(accuracy.outputs, (output) => output.error);
+  return accuracy?.loss ?? null;
 }
 
 function verdictOf({id, accuracy}: Trial, tuning: Tuning): [text: string, tone: string] {
   if (id === tuning.best) return ["Best", "good"];
   if (accuracy?.passed) return ["Passed", ""];
-  return accuracy?.metric?.verdict === "undecided" ? ["Cannot tell", ""] : ["Failed", "bad"];
+  return accuracy?.undecided ? ["Cannot tell", ""] : ["Failed", "bad"];
 }
 
 function drawFront(page: Page, tuning: Tuning, limit: number, size: Size) {

@@ -1,4 +1,4 @@
-#include "present/trial_views.hpp"
+#include "model/trial_json.hpp"
 
 namespace layerscope {
 namespace {
@@ -57,6 +57,8 @@ void write_accuracy(JsonWriter& json, const std::optional<Accuracy>& accuracy) {
   write_output_errors(json, accuracy->outputs);
   write_metric(json, accuracy->metric);
   json.field("passed", accuracy->passed());
+  json.field("undecided", accuracy->is_undecided());
+  json.field("loss", accuracy->nonfinite() == 0 ? accuracy->loss() : std::nullopt);
   json.field("tolerance", accuracy->tolerance.error);
   json.field("least_cosine", accuracy->tolerance.cosine);
   json.field_or_null("precision", accuracy->precision);
@@ -173,7 +175,7 @@ std::string saved_trial_record(const TrialRecord& record) {
   JsonWriter json(JsonWriter::Layout::kIndented);
   json.begin_object();
   json.field("format", "layerscope-trials");
-  json.field("version", kTrialRecordVersion);
+  json.field("version", 1);
   write_trial_record(json, record);
   json.end_object();
   return json.take() + '\n';
