@@ -156,7 +156,7 @@ def test_a_shape_stays_text_in_a_markdown_title(cli, write):
     growth = [{"from": 0, "to": 1, "by": "module", "parts": [{"name": "m", "from_ms": 1, "to_ms": 2}]}]
     saved = write(json.dumps({"format": "layerscope-load", "version": 1, "points": points, "growth": growth}))
     (title,) = [
-        line for line in cli(saved, "--markdown", "--all").stdout.splitlines() if line.startswith("| Module")
+        line for line in cli(saved, "--markdown", "--all").stdout.splitlines() if line.startswith("| module")
     ]
     assert r"1\|\<img" in title
 
