@@ -53,7 +53,7 @@ def test_one_thread_that_cannot_keep_up_with_its_streams_is_named(show, write):
     runs = [trtexec_run(f"--streams={count}", 1000, 2 * count, enqueue=0.95) for count in (1, 4)]
     profile = show(write("".join(runs)))
     assert profile["load"]["bottleneck"] == "launches"
-    assert "--useCudaGraph" in profile["findings"][0]["fix"]
+    assert profile["findings"][0]["fix"].startswith("Launch it as a CUDA graph: --useCudaGraph")
 
 
 def test_engines_for_several_batches_are_compared_by_their_items(show, write):

@@ -9,8 +9,7 @@ namespace layerscope {
 namespace {
 
 struct Explanation {
-  std::string cause;
-  std::string_view fix;
+  std::string cause, fix;
 };
 
 Explanation explain(const Assessment& profile, Bottleneck bottleneck, const LoadPoint& peak,
