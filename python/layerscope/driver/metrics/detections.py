@@ -49,7 +49,11 @@ def _one_table(name: str, first: Array) -> Layout:
     if end == 4:
         raise misfit({name: first}, _WANTED)
     # Where objectness rules the empty places out, their best class is still a likely one.
-    has_objectness = end > 5 and numpy.median(rows[:, 5:end].max(1)) > max(0.1, 10 * numpy.median(rows[:, 4]))
+    has_objectness = (
+        not is_final
+        and end > 5
+        and numpy.median(rows[:, 5:end].max(1)) > max(0.1, 10 * numpy.median(rows[:, 4]))
+    )
     corners = _corners_reader(rows[:, :4])
 
     def read(feed: Feed) -> Detections:
