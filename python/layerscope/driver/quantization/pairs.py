@@ -17,8 +17,8 @@ from .choice import Channels, NodeChoice, Quantization
 from .places import Place, find_places
 
 _INT8_MAX, _FP8_MAX = 127, 448
-# TensorRT 10.6 stores an FP8 convolution's sums in FP16 before it applies the scales, and they overflow if
-# the whole range is used. FP8 loses next to nothing by using less of it.
+# With FP8's whole range, TensorRT 10.6's convolutions give wrong results. It seems to store their sums in
+# FP16 before it applies the scales, so a smaller range keeps them from overflowing.
 _FP8_MAX_IN_CONVOLUTIONS = 32
 _NEW_NODE = re.compile(r"_[A-Z][A-Za-z]*_*$")  # how `Graph.new_node` ends a name
 
