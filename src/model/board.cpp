@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/statistics.hpp"
+#include "model/saved_json.hpp"
 
 namespace layerscope {
 namespace {
@@ -42,13 +43,7 @@ void write_board_members(JsonWriter& json, const BoardState& board) {
 }
 
 std::string saved_board(const BoardState& board) {
-  JsonWriter json(JsonWriter::Layout::kIndented);
-  json.begin_object();
-  json.field("format", "layerscope-board");
-  json.field("version", 1);
-  write_board_members(json, board);
-  json.end_object();
-  return json.take() + '\n';
+  return saved_json("layerscope-board", write_board_members, board);
 }
 
 }  // namespace layerscope

@@ -62,6 +62,9 @@ struct StageSpan {
 
 // The stage of a program's only engine, if it has no name of the user's.
 inline constexpr const char* kOnlyEngineStage = "the engine";
+inline std::string name_of_engine_stage(int engine, bool has_several_engines) {
+  return has_several_engines ? "engine " + std::to_string(engine) : kOnlyEngineStage;
+}
 
 // A stage that works for this share of the time sets a pipeline's rate.
 inline constexpr double kBusyShare = 0.8;
@@ -80,6 +83,7 @@ struct Frame {
   bool includes_profiler = false;
   std::vector<StageSpan> spans{};  // by thread and then by start
 
+  [[nodiscard]] std::string units() const { return unit + (unit == "batch" ? "es" : "s"); }
   [[nodiscard]] double mean_ms() const;  // the sum over lane 0
   [[nodiscard]] double turn_ms() const { return period_ms.value_or(mean_ms()); }
   [[nodiscard]] bool has_lanes() const { return stages.back().lane > 0; }

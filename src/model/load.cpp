@@ -4,6 +4,7 @@
 
 #include "base/format.hpp"
 #include "base/strings.hpp"
+#include "model/saved_json.hpp"
 
 namespace layerscope {
 namespace {
@@ -78,14 +79,6 @@ void write_load_members(JsonWriter& json, const Load& load) {
   });
 }
 
-std::string saved_load(const Load& load) {
-  JsonWriter json(JsonWriter::Layout::kIndented);
-  json.begin_object();
-  json.field("format", "layerscope-load");
-  json.field("version", 1);
-  write_load_members(json, load);
-  json.end_object();
-  return json.take() + '\n';
-}
+std::string saved_load(const Load& load) { return saved_json("layerscope-load", write_load_members, load); }
 
 }  // namespace layerscope

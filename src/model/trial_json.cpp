@@ -1,5 +1,7 @@
 #include "model/trial_json.hpp"
 
+#include "model/saved_json.hpp"
+
 namespace layerscope {
 namespace {
 
@@ -172,13 +174,7 @@ void write_trial_record(JsonWriter& json, const TrialRecord& record) {
 }
 
 std::string saved_trial_record(const TrialRecord& record) {
-  JsonWriter json(JsonWriter::Layout::kIndented);
-  json.begin_object();
-  json.field("format", "layerscope-trials");
-  json.field("version", 1);
-  write_trial_record(json, record);
-  json.end_object();
-  return json.take() + '\n';
+  return saved_json("layerscope-trials", write_trial_record, record);
 }
 
 }  // namespace layerscope

@@ -81,8 +81,8 @@ class FrameReview {
     const std::optional<double> rate = frame_.rate(), best = frame_.rate_without_engines();
     if (!rate) return formatted(" One {} alone does not show the rate.", frame_.unit);
     std::string text =
-        formatted(" {} {} {}{} a second", frame_.period_ms ? "The program does" : "These stages allow",
-                  format_rate(*rate), frame_.unit, frame_.unit == "batch" ? "es" : "s");
+        formatted(" {} {} {} a second", frame_.period_ms ? "The program does" : "These stages allow",
+                  format_rate(*rate), frame_.units());
     if (!frame_.engine_ms) return text + ".";
     if (!best) return text + ", and nearly all of the time is the engines'.";
     if (*frame_.engine_ms <= 0) return text + ", and a faster engine would not raise that.";

@@ -24,7 +24,7 @@ bool is_code(Position position) {
 }
 
 Stage unnamed_stage(Position position, bool has_several_engines) {
-  const std::string engine = has_several_engines ? formatted("engine {}", position.engine) : kOnlyEngineStage;
+  const std::string engine = name_of_engine_stage(position.engine, has_several_engines);
   switch (position.kind) {
     case Position::Kind::kBefore:
       return {.name = "before " + engine, .kind = StageKind::kBefore};

@@ -234,7 +234,7 @@ std::string stage_of_engine(const Breakdown& profile, int engine) {
   for (const Stage& stage : profile.frame ? std::span(profile.frame->stages) : std::span<const Stage>()) {
     if (is_among(stage.engines, engine)) return stage.name;
   }
-  return profile.engines.size() > 1 ? formatted("engine {}", engine) : kOnlyEngineStage;
+  return name_of_engine_stage(engine, profile.engines.size() > 1);
 }
 
 std::vector<Group> groups_by(const Breakdown& profile, GroupBy by, int depth, bool fold) {

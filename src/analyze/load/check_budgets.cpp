@@ -47,9 +47,8 @@ Figures figures_of(const Profile& profile) {
   // With only its stages, and not its whole loop, a frame's rate is an upper bound.
   if (!latency.throughput_qps && profile.frame && profile.frame->period_ms) {
     const Frame& frame = *profile.frame;
-    figures.throughput = {frame.rate(),
-                          formatted("{}, measured{}", frame.unit == "batch" ? "batches" : frame.unit + "s",
-                                    frame.includes_profiler ? " with the profiler on" : "")};
+    figures.throughput = {frame.rate(), formatted("{}, measured{}", frame.units(),
+                                                  frame.includes_profiler ? " with the profiler on" : "")};
   }
   const MemoryFacts& memory = profile.run.memory;
   if (memory.process_peak_bytes) {

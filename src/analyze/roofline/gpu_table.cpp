@@ -207,16 +207,20 @@ Misreport misreport_of(std::string_view compute_capability) {
   return row == kMisreports.end() ? Misreport{} : *row;
 }
 
+const Architecture* architecture_of(std::string_view compute_capability) {
+  const auto* const found =
+      std::ranges::find(kArchitectures, compute_capability, &Architecture::compute_capability);
+  return found == kArchitectures.end() ? nullptr : found;
+}
+
 bool lacks_arithmetic(std::string_view compute_capability, std::string_view type) {
-  const auto known = known_architectures();
-  const auto own = std::ranges::find(known, compute_capability, &Architecture::compute_capability);
-  if (own == known.end()) return false;
+  const Architecture* const own = architecture_of(compute_capability);
+  if (own == nullptr) return false;
   return (type == "fp8"    ? own->tensor_cores.fp8
           : type == "bf16" ? own->tensor_cores.bf16
                            : own->cuda_cores.int8) == 0;
 }
 
-std::span<const Architecture> known_architectures() { return kArchitectures; }
 std::span<const GpuModel> known_gpus() { return kGpus; }
 
 }  // namespace layerscope

@@ -35,10 +35,10 @@ struct Misreport {
   std::string_view source{};
 };
 
-Misreport misreport_of(std::string_view compute_capability);  // all false for most
+Misreport misreport_of(std::string_view compute_capability);               // all false for most
+const Architecture* architecture_of(std::string_view compute_capability);  // null if it is not listed
 // `type` is int8, fp8 or bf16. A chip that is not listed is taken to have them all.
 bool lacks_arithmetic(std::string_view compute_capability, std::string_view type);
-std::span<const Architecture> known_architectures();
 std::span<const GpuModel> known_gpus();
 
 }  // namespace layerscope

@@ -87,11 +87,8 @@ const GpuModel* jetson_fitting(const GpuFacts& gpu) {
 }
 
 std::optional<Roofline> roofline_of(const GpuModel& model) {
-  const auto architectures = known_architectures();
-  const auto found = std::ranges::find_if(architectures, [&](const Architecture& one) {
-    return one.compute_capability == model.compute_capability;
-  });
-  if (found == architectures.end()) return std::nullopt;
+  const Architecture* const found = architecture_of(model.compute_capability);
+  if (found == nullptr) return std::nullopt;
   Roofline roofline;
   roofline.gpu = model.name;
   roofline.source =

@@ -2,6 +2,7 @@
 
 #include "base/format.hpp"
 #include "base/strings.hpp"
+#include "model/saved_json.hpp"
 
 namespace layerscope {
 
@@ -13,14 +14,13 @@ bool is_saved_as(const Input& input, std::string_view format) {
 }
 
 void require_version(const Input& input, Json root, std::string_view what) {
-  constexpr std::int64_t kVersion = 1;
   const std::int64_t version = root["version"].integer().value_or(0);
   if (version < 1)
     input.fail("version", "this is not a version number", formatted("Save the {} again", what));
-  if (version > kVersion) {
+  if (version > kSavedVersion) {
     input.fail("",
                formatted("this {} has format version {}, and this Layerscope reads up to {}", what, version,
-                         kVersion),
+                         kSavedVersion),
                "Upgrade Layerscope");
   }
 }

@@ -99,8 +99,8 @@ def measure_channels(subject: Subject, events: Events) -> Channels:
         factors[family.tensors[0]] = own = _factors([peaks[name] for name in read], weights)
         means.update({name: means[name] / own for name in read})
     for name, places in products.items():
-        weights = [magnitudes(place.node.input[1]).max(place.weight_axis) for place in places]
         if _is_normalised(graph, name) or peaks[name].max() > _WORTH_A_KERNEL * numpy.median(peaks[name]) > 0:
+            weights = [magnitudes(place.node.input[1]).max(place.weight_axis) for place in places]
             factors[name] = _factors([peaks[name]], weights)
     return Channels(
         {name: own.tolist() for name, own in factors.items()},
