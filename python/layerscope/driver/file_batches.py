@@ -1,6 +1,8 @@
 """A folder's files as batches, each of which is read only when it is asked for."""
 
 import functools
+import os
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Callable, Dict
 
 import numpy
@@ -12,6 +14,8 @@ from .job import FileSet, Preprocessing
 from .labels import ItemFile
 from .shapes import Shape
 from .user_code import UserFunction
+
+_MOST_DECODERS = 8  # each holds an image at its full size
 
 
 def _returned_arrays(function: UserFunction, path: str) -> Feed:
@@ -51,10 +55,14 @@ class FileBatches:
     def __init__(self, files: FileSet, asked: Preprocessing, inputs: Dict[str, Shape]) -> None:
         self._files, self._inputs = files, inputs
         self._read = _reader(files, asked, inputs)
-        self._at, self._latest = 0, self._named(0)
-        self._shapes = {name: values.shape for name, values in self._latest.items()}
-        self.inputs = list(self._latest)
-        rows = {len(values) if values.ndim else 0 for values in self._latest.values()}
+        # Decoding takes far longer than the engine does. The user's own function may not bear threads.
+        decoders = min(_MOST_DECODERS, os.cpu_count() or 1)
+        self._map: Any = ThreadPoolExecutor(decoders).map if files.kind == "images" else map
+        first = self._named(0)
+        self._latest = {0: first}  # by file, as its items may reach into the next batch
+        self._shapes = {name: values.shape for name, values in first.items()}
+        self.inputs = list(first)
+        rows = {len(values) if values.ndim else 0 for values in first.values()}
         batches = {inputs[name][0] if inputs[name] else 0 for name in self.inputs}
         # Inputs that share no batch can only be given a whole inference at a time.
         self._is_whole = len(rows) > 1 or len(batches) > 1 or 0 in rows
@@ -62,7 +70,7 @@ class FileBatches:
         self._batch = self._rows if self._is_whole or min(batches) < 0 else batches.pop()
         self.items = self._rows * len(files.paths)
         self.item_files = [ItemFile(*one) for one in zip(files.names, files.ranks) for _ in range(self._rows)]
-        for name, values in self._latest.items():
+        for name, values in first.items():
             if self._is_whole and not shapes.fits(values.shape, inputs[name]):
                 raise self._misfit(files.paths[0], name, values.shape)
 
@@ -70,21 +78,24 @@ class FileBatches:
         return -(-self.items // self._batch)
 
     def __getitem__(self, at: int) -> Feed:
-        if self._is_whole:
-            return self._file(at)
         items = [min(item, self.items - 1) for item in range(at * self._batch, (at + 1) * self._batch)]
-        places = [(self._file(item // self._rows), item % self._rows) for item in items]
+        files = range(items[0] // self._rows, items[-1] // self._rows + 1)
+        self._latest = {file: self._latest[file] for file in files if file in self._latest}
+        unread = [file for file in files if file not in self._latest]
+        self._latest.update(zip(unread, self._map(self._like_the_first, unread)))
+        if self._is_whole:
+            return self._latest[at]
+        places = [(self._latest[item // self._rows], item % self._rows) for item in items]
         return {name: numpy.stack([feed[name][row] for feed, row in places]) for name in self.inputs}
 
-    def _file(self, at: int) -> Feed:
-        if at != self._at:
-            self._at, self._latest = at, self._named(at)
-        if {name: values.shape for name, values in self._latest.items()} != self._shapes:
+    def _like_the_first(self, at: int) -> Feed:
+        feed = self._named(at)
+        if {name: values.shape for name, values in feed.items()} != self._shapes:
             raise RefusedError(
                 f"{self._files.paths[at]} gives other arrays or shapes than {self._files.paths[0]}. Pad or"
                 " cut them to one shape, as with --preprocess FILE.py:FUNCTION"
             )
-        return self._latest
+        return feed
 
     def _named(self, at: int) -> Feed:
         """By input, and each with a first axis for the batch."""
