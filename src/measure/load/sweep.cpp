@@ -163,9 +163,7 @@ class Sweep {
         kept.profile.run.method != TimingMethod::kCupti)
       return;
     write_stderr(formatted("Timing the layers at {}\n", load_.points[most].label()));
-    RunJob job = kept.engine->job();
-    job.python = kept.engine->python();
-    Candidate crowd(std::move(job), folder_.path());
+    Candidate crowd(kept.engine->job(), folder_.path());
     crowd.share_engine_of(*kept.engine);
     if (crowd.trace_streams(job_.streams[most - kept.first_point]))
       add(kept.first_point, most, kept.profile, crowd.files().load());

@@ -35,6 +35,7 @@ void Candidate::adopt(const std::string& folder) {
 
 void Candidate::share_engine_of(const Candidate& other) {
   report_ = other.report_;
+  driver_.use_python_of(other.driver_);
   share_files_of(other.folder_.path());
   job_.engine = other.job_.engine;
   job_.onnx = other.job_.onnx;

@@ -50,6 +50,7 @@ class Driver {
     return command_for({step}, STDERR_FILENO);
   }
   [[nodiscard]] const std::string& python() const { return pythons_.front(); }
+  void use_python_of(const Driver& other) { pythons_ = {other.python()}; }
 
  private:
   struct Step {
