@@ -1,6 +1,7 @@
 #include "analyze/trace/analyze_trace.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <unordered_map>
 
@@ -127,6 +128,7 @@ class TraceAnalysis {
                                   .total_ms = {}});
       if (own.empty()) continue;
       add_layers(timeline_, own, others[engine], profile_.layers, op_layers_);
+      warn_of_unlike_gpus(engine, own);
       Latency latency;
       latency.includes_profiler = true;
       summary_.timings.push_back(
@@ -139,6 +141,25 @@ class TraceAnalysis {
       if (alone && !profile_.latency.gpu.typical() && !profile_.latency.host.typical())
         profile_.latency = std::move(latency);
     }
+  }
+
+  // An engine's times are over all of its inferences, so they can fit none of the GPUs that share them.
+  void warn_of_unlike_gpus(std::size_t engine, const std::vector<const Run*>& runs) {
+    constexpr double kUnlikeRatio = 1.1;
+    std::map<std::uint32_t, std::vector<double>> by_gpu;
+    for (const Run* const run : runs)
+      by_gpu[run->inference.device].push_back(to_ms(run->inference.gpu_end - run->inference.gpu_start));
+    if (by_gpu.size() < 2) return;
+    std::vector<double> medians;
+    std::vector<std::string> words;
+    for (auto& [gpu, times] : by_gpu) {
+      medians.push_back(spread_of(std::move(times)).median.value_or(0));
+      words.push_back(formatted("{} ms on GPU {}", format_ms(medians.back()), gpu));
+    }
+    if (std::ranges::max(medians) <= kUnlikeRatio * std::ranges::min(medians)) return;
+    profile_.warnings.push_back(
+        formatted("The times of engine {} are over {} GPUs, which differ. Its median GPU time is {}.", engine,
+                  by_gpu.size(), join(words, ", ")));
   }
 
   // Those that run from the end of the inference before the first reported one, to the start of the one after
