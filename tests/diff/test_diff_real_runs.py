@@ -95,3 +95,12 @@ def test_a_graph_launch_runs_the_kernels_of_the_eager_run(diff, root):
     assert_mirrors(result, diff(graph, eager))
     paired_ms = sum(group["after_ms"] for group in result["groups"] if group["before"])
     assert paired_ms > 0.9 * result["after_ms"]
+
+
+def test_a_table_of_embeddings_is_not_taken_for_the_batch(diff, data):
+    """The first kernel lists it before the tokens in one engine, and a norm's scale in the other."""
+    result = diff(*(data / "tensorrt" / "10.6" / f"distilbert-{kind}" for kind in ("fp16", "int8")))
+    assert ([run["batch"] for run in result["runs"]], result["setup"]) == ([32, 32], [])
+    assert {node.split("/", 5)[5] for loss in result["quantization_losses"] for node in loss["nodes"]} == {
+        "ffn/lin1/MatMul"
+    }

@@ -26,17 +26,27 @@ std::string label_of(const Profile& profile) {
   return std::ranges::all_of(profile.inputs, beside) ? first.substr(0, slash) : first;
 }
 
-// The leading dimension of the first input that is an image or a sequence.
+std::optional<std::int64_t> leading_size(const Tensor& input, const Layer& reader) {
+  const std::optional<Shape>& shape = input.shape;
+  if (!shape || shape->size() < 2 || shape->front() <= 0) return std::nullopt;
+  const bool is_implicit = !reader.detail.kernel.empty() && shape->size() == reader.detail.kernel.size() + 1;
+  return is_implicit ? std::nullopt : std::optional(shape->front());
+}
+
+// The leading dimension of the engine's first input. A compiled kernel lists its weights among its inputs, in
+// any order, so the first layer's first tensor serves only where that layer is not compiled.
 std::optional<std::int64_t> batch_of(const Profile& profile) {
+  const Layer* first = nullptr;
   for (const Layer& layer : profile.layers) {
-    if (layer.detail.inputs.empty()) continue;
-    const std::optional<Shape>& shape = layer.detail.inputs[0].shape;
-    const bool implicit =
-        shape && !layer.detail.kernel.empty() && shape->size() == layer.detail.kernel.size() + 1;
-    return shape && shape->size() >= 2 && shape->front() > 0 && !implicit ? std::optional(shape->front())
-                                                                          : std::nullopt;
+    for (const Layer& row : has_listed_steps(layer) ? std::span(layer.steps) : std::span(&layer, 1)) {
+      for (const Tensor& input : row.detail.inputs) {
+        if (!profile.bindings.empty() && input.name == profile.bindings.front())
+          return leading_size(input, row);
+        first = first == nullptr ? &row : first;
+      }
+    }
   }
-  return std::nullopt;
+  return first == nullptr || first->compiled ? std::nullopt : leading_size(first->detail.inputs[0], *first);
 }
 
 class RowTable {
