@@ -91,6 +91,7 @@ if(LAYERSCOPE_TESTS AND GTest_FOUND)
   file(GLOB unit_sources CONFIGURE_DEPENDS tests/unit/*.cpp)
   add_executable(unit_tests EXCLUDE_FROM_ALL ${unit_sources})
   target_link_libraries(unit_tests PRIVATE layerscope_core GTest::gtest_main)
+  target_compile_definitions(unit_tests PRIVATE LAYERSCOPE_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
   set_target_properties(unit_tests PROPERTIES UNITY_BUILD ${LAYERSCOPE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 endif()
 

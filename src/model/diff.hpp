@@ -76,8 +76,9 @@ struct DiffRow {
   std::vector<std::optional<double>> ms;
 };
 
-// Nodes that the last run has quantised and the first has not, and that got slower with their conversions.
-struct QuantizationLoss {
+// Nodes that the last run has quantised and the first has not. Their time afterwards includes the
+// conversions.
+struct QuantizationChange {
   std::vector<std::string> nodes, qdq_nodes;
   double before_ms = 0, after_ms = 0;
 };
@@ -112,7 +113,8 @@ struct Diff {
   std::vector<DiffGroup> groups;  // the largest change first
   std::vector<DiffGroup> kernel_groups;  // the same with compiled regions opened; empty if there are none
   std::vector<DiffCause> causes;
-  std::vector<QuantizationLoss> quantization_losses;  // the largest first
+  std::vector<QuantizationChange> quantization_losses;  // those beyond noise, the largest first
+  std::vector<QuantizationChange> quantization_gains;   // all the others
   std::string quantization_advice;
   std::vector<DiffRow> stages;  // in the order of a frame; empty unless every run has them
   std::vector<DiffRow> types, precisions, modules;

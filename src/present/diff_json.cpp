@@ -90,7 +90,7 @@ void write_diff(JsonWriter& json, const Diff& diff) {
     json.field("delta_ms", if_known(diff.timed, cause.delta_ms));
     json.field("groups", cause.groups);
   });
-  json.objects("quantization_losses", diff.quantization_losses, [&json](const QuantizationLoss& loss) {
+  json.objects("quantization_losses", diff.quantization_losses, [&json](const QuantizationChange& loss) {
     json.field("nodes", loss.nodes);
     json.field("qdq_nodes", loss.qdq_nodes);
     json.field("before_ms", loss.before_ms);

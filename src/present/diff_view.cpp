@@ -235,7 +235,7 @@ DiffTable table_of_losses(const Diff& diff, std::size_t top) {
   DiffTable table{"Slower for being quantised (ms)",
                   {{"change"}, {"before"}, {"after"}, {"Q/DQ nodes"}, {"node", ColumnKind::kName}},
                   {}};
-  for (const QuantizationLoss& loss : diff.quantization_losses) {
+  for (const QuantizationChange& loss : diff.quantization_losses) {
     if (top != 0 && table.rows.size() == top) break;
     table.rows.push_back({change_cell(loss.after_ms - loss.before_ms),
                           time_cell(loss.before_ms),

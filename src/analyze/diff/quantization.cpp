@@ -1,4 +1,4 @@
-// Which of the nodes that were quantised between two runs got slower for it.
+// What the nodes that were quantised between two runs gained or lost by it.
 #include <algorithm>
 #include <map>
 #include <set>
@@ -32,7 +32,7 @@ std::vector<std::string> products_to_blame(const std::vector<int>& ids, const Pr
 }
 
 struct Tally {
-  QuantizationLoss loss{};
+  QuantizationChange loss{};
   double noise_ms = 0;
 };
 
@@ -76,16 +76,19 @@ void find_quantization_losses(const std::vector<DiffGroup>& groups, const Profil
   std::vector<std::string> nodes;
   double lost_ms = 0;
   for (auto& [group, tally] : tallies) {
-    QuantizationLoss& loss = tally.loss;
+    QuantizationChange& loss = tally.loss;
     const double ms = loss.after_ms - loss.before_ms;
-    if (ms <= std::max(tally.noise_ms, kLeastLossShare * after.total_ms.value_or(0))) continue;
+    if (ms <= std::max(tally.noise_ms, kLeastLossShare * after.total_ms.value_or(0))) {
+      diff.quantization_gains.push_back(std::move(loss));
+      continue;
+    }
     sort_unique(loss.qdq_nodes);
     extend(nodes, loss.nodes);
     lost_ms += ms;
     diff.quantization_losses.push_back(std::move(loss));
   }
   std::ranges::stable_sort(diff.quantization_losses, {},
-                           [](const QuantizationLoss& loss) { return loss.before_ms - loss.after_ms; });
+                           [](const QuantizationChange& loss) { return loss.before_ms - loss.after_ms; });
   if (nodes.empty()) return;
   // A convolution that must write floats is slow for want of a Q/DQ pair, and not for having one.
   const auto cause = std::ranges::find_if(after.findings, [](const Finding& finding) {

@@ -137,13 +137,9 @@ void note_gains(Quantization& quantization, const Profile& plain, const Profile&
   };
   const Diff diff = diff_profiles(plain, quantized);
   if (!diff.timed) return;
-  for (const DiffGroup& group : diff.groups) {
-    std::vector<std::string> nodes;
-    for (const int id : group.sides.back().layers) extend(nodes, quantized.layers[id].sources);
-    share_out(std::move(nodes), std::max(-group.delta_ms, 0.0));
-  }
-  // Only these are beyond noise, and they count the layers that hold a node's conversions too.
-  for (const QuantizationLoss& loss : diff.quantization_losses)
+  for (const QuantizationChange& gain : diff.quantization_gains)
+    share_out(gain.nodes, std::max(gain.before_ms - gain.after_ms, 0.0));
+  for (const QuantizationChange& loss : diff.quantization_losses)
     share_out(loss.nodes, loss.before_ms - loss.after_ms);
   pool_gains_of_pairs(*plain.model, chosen);
 }
