@@ -188,6 +188,28 @@ def test_rare_large_values_are_cut_off_only_if_the_result_does_not_need_them(cal
     assert (calibrated(model, feeds=feeds).nodes[0].range > 100) == matters
 
 
+def test_one_sensitive_node_does_not_have_the_others_cut_off(calibrated):
+    """The first node needs a channel's rare values. For the second they are loud, and of no use."""
+    net, loudness = models.Net((1000, 16)), np.array([100, *[1] * 15])
+    needing, deaf = net.random.normal(size=(2, 16, 16))
+    deaf[0] = 0
+    model = net.model(net("MatMul", "x", needing), net("MatMul", net("Mul", "x", loudness), deaf))
+    feeds = feeds_for(model)
+    for feed in feeds:
+        feed["x"][:, 0] = [8] * 5 + [0] * 995
+    assert calibrated(model, feeds=feeds).nodes[0].range > 7
+
+
+def test_a_convolution_states_its_window_as_tensorrt_8_needs(calibrated):
+    model = residual_net()
+    assert not [one for node in model.graph.node for one in node.attribute if one.name == "kernel_shape"]
+    result = quantized(model, calibrated(model))
+    onnx.checker.check_model(result, full_check=True)
+    for node in result.graph.node:
+        if node.op_type == "Conv":
+            assert len(next(one.ints for one in node.attribute if one.name == "kernel_shape")) == 2
+
+
 def test_a_tensor_of_zeros_or_with_inf_gets_no_scale(calibrated):
     model = residual_net()
     for value in (0, np.inf):

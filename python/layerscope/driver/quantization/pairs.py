@@ -11,7 +11,7 @@ import numpy
 import onnx
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-from ..rewrites.graph import Graph, label, operator_of
+from ..rewrites.graph import Graph, attribute, label, operator_of
 from .balance import by_input_channel
 from .choice import Channels, NodeChoice, Quantization
 from .places import Place, find_places
@@ -164,6 +164,10 @@ def insert(model: onnx.ModelProto, uses: Iterable[Use]) -> None:
     placed: Set[str] = set()
     for node in graph.nodes:
         for _, at, pair in by_reader.get(label(node), []):
+            if at == 1 and operator_of(node) == "Conv" and not attribute(node, "kernel_shape"):
+                # TensorRT 8 does not take the window's size from weights that come through a pair.
+                window = (graph.shape_of(node.input[1]) or [])[2:]
+                node.attribute.append(helper.make_attribute("kernel_shape", window))
             node.input.extend([""] * (at + 1 - len(node.input)))
             node.input[at] = result = pair.nodes[-1].output[0]
             if result not in placed:

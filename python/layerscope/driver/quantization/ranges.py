@@ -23,7 +23,7 @@ _SECONDS_A_PERCENTILE = 4
 _BINS, _MOST_VALUES = 2048, 1 << 18
 # INT8's steps are even, so it gains by cutting off the rarest values, but how many differs between models.
 _INT8_PERCENTILES = [99.999, 100, 99.99, 99.9]
-_CLEARLY_LESS = 0.8  # of the first one's error. One sensitive node can hide the differences between them
+_CLEARLY_LESS = 0.8  # of another's error
 # TensorRT moves a Q node back through these, and fuses it into the layer before them.
 _PASS_VALUES_ON = ("Concat", "MaxPool", "Split", "Slice", "Reshape", "Transpose", "Flatten", "Identity")
 
@@ -110,12 +110,22 @@ def _least_harmful(
     quantized = {one.node for one in ways[0] if one.range}
     if len(ways) == 1 or not quantized:
         return ways[0]
-    probe, errors = Probe(subject, quantized, _SECONDS_A_PERCENTILE), []
-    for way in ways:
-        errors.append(probe.error_with(use for own in pairs.by_node(way).values() for use in own))
+    probe = Probe(subject, quantized, _SECONDS_A_PERCENTILE)
+    groups = list(dict.fromkeys(one.group for one in ways[0] if one.range))
+
+    def error_of(way: List[NodeChoice], chosen: List[str]) -> float:
         events.alive()
-    errors[0] *= _CLEARLY_LESS
-    return ways[errors.index(min(errors))]
+        uses = pairs.by_node([one for one in way if one.group in chosen])
+        return probe.error_with(use for own in uses.values() for use in own)
+
+    usual = ways[0]
+    best = min(ways, key=lambda way: error_of(way, groups) * (_CLEARLY_LESS if way is usual else 1))
+    # One sensitive node can outweigh all the others, and is better given back than served at their cost. Of
+    # two sets that take every other group, one is free of it.
+    harms_the_rest = best is not usual and any(
+        error_of(best, half) * _CLEARLY_LESS > error_of(usual, half) for half in (groups[::2], groups[1::2])
+    )
+    return usual if harms_the_rest else best
 
 
 def calibrate(subject: Subject, kind: str, channels: Channels, events: Events) -> List[NodeChoice]:
