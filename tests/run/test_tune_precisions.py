@@ -48,7 +48,7 @@ def test_what_loses_time_or_accuracy_is_named_and_the_rest_is_quantised(tune, ma
     first, slow, planted, last = CONVOLUTIONS
     scene = {"slow in 8 bits": [slow]}
     flags = ["--precisions", "fp16,int8,fp8"]
-    result = tune(chain(planted), *flags, "--max-builds", 6, "--json", **scene)["tuning"]
+    result = tune(chain(planted), *flags, "--max-builds", 4, "--json", **scene)["tuning"]
     assert [(one["change"], one["verdict"]) for one in result["trials"]] == [
         ("baseline", "kept"),
         ("int8-qdq", "inaccurate"),
@@ -109,6 +109,17 @@ def test_fp8_is_tried_where_the_gpu_has_it_and_the_faster_type_wins(tune, machin
     assert all(one["accuracy"]["passed"] for one in result["trials"])
     assert [one["accuracy"]["precision"] for one in result["trials"]] == ["fp16", "int8", "fp8"]
     assert quantized_in(machine.out / "model.onnx") == CONVOLUTIONS
+
+
+def test_a_search_gets_the_builds_that_another_leaves(tune):
+    _, slow, planted, _ = CONVOLUTIONS
+    flags = ["--precisions", "int8,fp8", "--max-builds", 7, "--json"]
+    trials = tune(chain(planted), *flags, hopper=True, **{"slow in 8 bits": [slow]})["tuning"]["trials"]
+    assert [one["change"][:-4] for one in trials if one["quantization"]] == [
+        *["int8"] * 2,
+        *["fp8"] * 2,
+        "int8",
+    ]
 
 
 def test_where_strong_typing_fails_the_builder_chooses_the_other_types(tune):

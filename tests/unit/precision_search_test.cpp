@@ -60,17 +60,18 @@ TEST(PrecisionSearch, NoEngineIsBuiltThatCouldNotBeatAnotherType) {
 }
 
 TEST(PrecisionSearch, ASlowEngineIsRepairedOnlyIfItCouldLead) {
-  const auto next_after = [](double ms) {
+  const auto next_after = [](double ms, double gain_ms) {
     const Quantization own{.type = "int8",
-                           .nodes = {{.group = "a", .gain_ms = 1}, {.group = "b", .gain_ms = -10}}};
+                           .nodes = {{.group = "a", .gain_ms = gain_ms}, {.group = "b", .gain_ms = -10}}};
     const Tuning tuning{
         .trials = {{.verdict = Trial::Verdict::kKept, .gpu_ms = kPlainMs},
                    {.change = "int8-qdq", .gpu_ms = ms, .accuracy = Accuracy{}, .quantization = own}},
         .best = 0};
     return PrecisionSearch(tuning, {}, "int8", false).next();
   };
-  EXPECT_EQ(next_after(105), PrecisionSearch::Step::kSpeed);
-  EXPECT_EQ(next_after(115), PrecisionSearch::Step::kNone);
+  EXPECT_EQ(next_after(105, 5), PrecisionSearch::Step::kSpeed);
+  EXPECT_EQ(next_after(115, 1), PrecisionSearch::Step::kNone);
+  EXPECT_EQ(next_after(105, 0), PrecisionSearch::Step::kNone);  // as FP8's convolutions on TensorRT 10.6
 }
 
 // As in a ResNet, whose first convolution is very slow once it has to write FP16.

@@ -132,7 +132,9 @@ bool PrecisionSearch::has_losers(const Trial& engine) const {
     if (!trial.quantization && trial.verdict == Trial::Verdict::kKept)
       hope_ms = std::min(hope_ms, trial.gpu_ms.value_or(ms) - won_ms);
   }
-  const bool can_lead = ms <= best_ms() || hope_ms < (1 - kLeastGainShare) * best_ms();
+  // If no node has gained, taking nodes back only leads to FP16's time.
+  const bool can_lead =
+      ms <= best_ms() || (hope_ms < (1 - kLeastGainShare) * best_ms() && won_ms > kLeastGainShare * ms);
   return can_lead && lost_ms > kLeastLostShare * ms &&
          std::ranges::any_of(groups, [](const Group& group) { return group.gain_ms >= 0; });
 }

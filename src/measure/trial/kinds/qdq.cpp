@@ -34,9 +34,23 @@ std::string_view lack_of(const TuningState& state, const std::string& type) {
   return lacks_arithmetic(state.profile.run.gpu.compute_capability, type) ? "This GPU" : "";
 }
 
+// The searches that can go on share the builds that the others have left.
+int share_of_builds(const TuningState& state, const std::string& type) {
+  int left = state.request.most_builds.value_or(kDefaultMostBuilds) - kOtherBuilds, sharing = 1;
+  for (const std::string& other : state.request.quantized_types()) {
+    if (other == type || !lack_of(state, other).empty()) continue;
+    const PrecisionSearch search = state.precision_search(other);
+    if (search.next() == Step::kNone) {
+      left -= search.builds();
+    } else {
+      ++sharing;
+    }
+  }
+  return std::max(1, left / sharing);
+}
+
 std::optional<Proposal> propose_qdq(const TuningState& state, const std::string& type) {
-  const std::vector<std::string> types = state.request.quantized_types();
-  if (!is_among(types, type)) return std::nullopt;
+  if (!is_among(state.request.quantized_types(), type)) return std::nullopt;
   const PrecisionSearch search = state.precision_search(type);
   const Step step = search.next();
   if (step == Step::kNone) return std::nullopt;
@@ -44,8 +58,7 @@ std::optional<Proposal> propose_qdq(const TuningState& state, const std::string&
   proposal.quantizes_to = type;
   proposal.continues_a_search = step != Step::kFirst;
   if (may_choose_typing(state)) proposal.recipe.build.strongly_typed = !search.has_left_strong_typing();
-  const int most_builds = state.request.most_builds.value_or(kDefaultMostBuilds);
-  const int own_builds = std::max(1, (most_builds - kOtherBuilds) / static_cast<int>(types.size()));
+  const int own_builds = share_of_builds(state, type);
   const std::string_view lack = lack_of(state, type);
   return proposal.inapplicable_if(!lack.empty(), formatted("{} has no {}", lack, to_upper(type)))
       .inapplicable_if(state.request.run.dla_core.has_value(), "The DLA takes no Q/DQ nodes")
