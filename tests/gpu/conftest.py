@@ -45,7 +45,7 @@ def run(cli, tensorrt, work):
     """
 
     def start(name, model, *flags, check=0, timer="cupti"):
-        timed = [] if "--build-only" in flags else ["--iterations", 20, "--warm-up", 20]
+        timed = [] if {"--build-only", "--iterations"} & set(flags) else ["--iterations", 20, "--warm-up", 20]
         python = [] if "--trtexec" in flags else ["--python", tensorrt.python]
         done = cli("run", model, *python, *timed, *flags, "-o", work / name, check=check)
         if check == 0 and not {"--build-only", "--trtexec", "--self-test"} & set(flags):

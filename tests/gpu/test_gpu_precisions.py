@@ -57,8 +57,12 @@ def tuned(cli, tensorrt, work):
     return work / "chain", json.loads(done.stdout)
 
 
-def test_a_planted_node_is_named_and_the_others_run_in_int8(tuned, show):
+def test_a_planted_node_is_named_and_the_others_run_in_int8(tuned, show, tensorrt):
     folder, result = tuned
+    plain, first = result["tuning"]["trials"][:2]
+    assert first["verdict"] == "inaccurate", first["note"]
+    if tensorrt.major < 10 and first["gpu_ms"] > 0.9 * plain["gpu_ms"]:
+        pytest.skip("this release gains too little by INT8 on this GPU for the search to go on")
     best = result["tuning"]["trials"][result["tuning"]["best"]]
     assert [one["node"] for one in best["quantization"]["nodes"] if one["spared"] == "accuracy"] == [PLANTED]
     assert result["accuracy"]["metric"]["verdict"] == "passed"
