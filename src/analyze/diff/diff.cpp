@@ -162,7 +162,7 @@ std::vector<DiffGroup> compare_kernels(std::vector<const Profile*> profiles, Dif
     if (const auto& one = opened[run]) profiles[run] = &one->profile;
   }
   std::vector<DiffGroup> groups = compare_layers(profiles, diff);
-  find_quantization_losses(groups, *profiles.front(), *profiles.back(), diff);
+  find_quantization_changes(groups, *profiles.front(), *profiles.back(), diff);
   for (DiffGroup& group : groups) {
     for (std::size_t run = 0; run < profiles.size(); ++run) {
       const auto& one = opened[run];
@@ -196,7 +196,7 @@ Diff diff_profiles(const std::vector<const Profile*>& profiles) {
     diff.groups = compare_layers(profiles, diff);
     diff.kernel_groups = compare_kernels(profiles, diff);
     if (diff.kernel_groups.empty())
-      find_quantization_losses(diff.groups, *profiles.front(), *profiles.back(), diff);
+      find_quantization_changes(diff.groups, *profiles.front(), *profiles.back(), diff);
     diff.causes = sum_by_cause(diff.kernel_groups.empty() ? diff.groups : diff.kernel_groups);
   }
   compare_stages(profiles, diff);

@@ -30,9 +30,9 @@ void warn_of_unlike_runs(const std::vector<const Profile*>& profiles, Diff& diff
 
 std::vector<SetupChange> find_setup_changes(const Profile& before, const Profile& after, const Diff& diff);
 
-// Fills the losses and their advice. The groups' layers are those of these two profiles.
-void find_quantization_losses(const std::vector<DiffGroup>& groups, const Profile& before,
-                              const Profile& after, Diff& diff);
+// Fills the gains, the losses and the advice. The groups' layers are those of these two profiles.
+void find_quantization_changes(const std::vector<DiffGroup>& groups, const Profile& before,
+                               const Profile& after, Diff& diff);
 
 // Fills the runs' frames and the rows of their stages, if every run has them.
 void compare_stages(const std::vector<const Profile*>& profiles, Diff& diff);

@@ -32,14 +32,14 @@ std::vector<std::string> products_to_blame(const std::vector<int>& ids, const Pr
 }
 
 struct Tally {
-  QuantizationChange loss{};
+  QuantizationChange change{};
   double noise_ms = 0;
 };
 
 }  // namespace
 
-void find_quantization_losses(const std::vector<DiffGroup>& groups, const Profile& before,
-                              const Profile& after, Diff& diff) {
+void find_quantization_changes(const std::vector<DiffGroup>& groups, const Profile& before,
+                               const Profile& after, Diff& diff) {
   if (!diff.timed || std::ranges::any_of(diff.setup, &SetupChange::changes_the_job)) return;
   std::vector<const DiffGroup*> group_of(after.layers.size());
   std::map<const DiffGroup*, Tally> tallies;
@@ -52,7 +52,7 @@ void find_quantization_losses(const std::vector<DiffGroup>& groups, const Profil
               is_one_of(before.layers[id].precision, "int8 fp8 fp4"));
     });
     std::vector<std::string> nodes = products_to_blame(group.sides.back().layers, after);
-    if (!earlier.empty() && !was_narrow && !nodes.empty()) tallies[&group].loss.nodes = std::move(nodes);
+    if (!earlier.empty() && !was_narrow && !nodes.empty()) tallies[&group].change.nodes = std::move(nodes);
   }
   // A group with no product of its own, such as a lone Q/DQ layer, is the cost of the next that has one.
   std::set<const DiffGroup*> counted_groups;
@@ -67,25 +67,25 @@ void find_quantization_losses(const std::vector<DiffGroup>& groups, const Profil
     // A layer that is new but holds no Q/DQ node, or that takes the place of the input's reformat, is
     // nobody's.
     if (tally == nullptr || (own == tallies.end() && id == 0)) continue;
-    extend(tally->loss.qdq_nodes, qdq);
+    extend(tally->change.qdq_nodes, qdq);
     if (!counted_groups.insert(&group).second) continue;
-    tally->loss.before_ms += group.sides.front().ms;
-    tally->loss.after_ms += group.sides.back().ms;
+    tally->change.before_ms += group.sides.front().ms;
+    tally->change.after_ms += group.sides.back().ms;
     tally->noise_ms += group.noise_ms;
   }
   std::vector<std::string> nodes;
   double lost_ms = 0;
   for (auto& [group, tally] : tallies) {
-    QuantizationChange& loss = tally.loss;
-    const double ms = loss.after_ms - loss.before_ms;
+    QuantizationChange& change = tally.change;
+    const double ms = change.after_ms - change.before_ms;
     if (ms <= std::max(tally.noise_ms, kLeastLossShare * after.total_ms.value_or(0))) {
-      diff.quantization_gains.push_back(std::move(loss));
+      diff.quantization_gains.push_back(std::move(change));
       continue;
     }
-    sort_unique(loss.qdq_nodes);
-    extend(nodes, loss.nodes);
+    sort_unique(change.qdq_nodes);
+    extend(nodes, change.nodes);
     lost_ms += ms;
-    diff.quantization_losses.push_back(std::move(loss));
+    diff.quantization_losses.push_back(std::move(change));
   }
   std::ranges::stable_sort(diff.quantization_losses, {},
                            [](const QuantizationChange& loss) { return loss.before_ms - loss.after_ms; });

@@ -84,7 +84,7 @@ std::optional<Finding> find_costly_qdq(Survey& survey) {
   finding->message = formatted("Quantising {} costs more than it gains. {}, and in FP16 there would be none.",
                                counted(std::ssize(products), "node"), survey.summary(ids, "extra kernel"));
   finding->fix = formatted(
-      "Leave {} out of the quantisation. {}",
+      "Do not quantise {}. {}",
       products.size() == 1 ? quoted_name(products.front()) : quoted_name(products.front()) + " and its like",
       how_to_exclude(products));
   return finding;
