@@ -67,10 +67,9 @@ std::string markdown_table(const std::vector<Column>& columns, const std::vector
   for (const std::vector<Cell>& row : rows) {
     append_row([&](std::size_t at, Column::Kind kind) {
       if (at >= row.size()) return std::string();
-      const bool is_name = kind == Column::Kind::kName && row[at].ink != Ink::kDim;
-      return is_name ? code_span(row[at].text)
-                     : plain_markdown(kind == Column::Kind::kName ? shortened_for_markdown(row[at].text)
-                                                                  : row[at].text);
+      const Cell& cell = row[at];
+      if (kind != Column::Kind::kName) return plain_markdown(cell.text);
+      return cell.ink == Ink::kDim ? plain_markdown(shortened_for_markdown(cell.text)) : code_span(cell.text);
     });
   }
   return text;

@@ -36,17 +36,20 @@ std::optional<std::int64_t> leading_size(const Tensor& input, const Layer& reade
 // The leading dimension of the engine's first input. A compiled kernel lists its weights among its inputs, in
 // any order, so the first layer's first tensor serves only where that layer is not compiled.
 std::optional<std::int64_t> batch_of(const Profile& profile) {
-  const Layer* first = nullptr;
+  std::vector<const Layer*> readers;
   for (const Layer& layer : profile.layers) {
     for (const Layer& row : has_listed_steps(layer) ? std::span(layer.steps) : std::span(&layer, 1)) {
-      for (const Tensor& input : row.detail.inputs) {
-        if (!profile.bindings.empty() && input.name == profile.bindings.front())
-          return leading_size(input, row);
-        first = first == nullptr ? &row : first;
-      }
+      if (!row.detail.inputs.empty()) readers.push_back(&row);
     }
   }
-  return first == nullptr || first->compiled ? std::nullopt : leading_size(first->detail.inputs[0], *first);
+  if (!profile.bindings.empty()) {
+    for (const Layer* const reader : readers) {
+      const auto input = std::ranges::find(reader->detail.inputs, profile.bindings.front(), &Tensor::name);
+      if (input != reader->detail.inputs.end()) return leading_size(*input, *reader);
+    }
+  }
+  if (readers.empty() || readers.front()->compiled) return std::nullopt;
+  return leading_size(readers.front()->detail.inputs.front(), *readers.front());
 }
 
 class RowTable {

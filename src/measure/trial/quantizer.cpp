@@ -21,9 +21,9 @@ constexpr double kShortestToGainMs = 0.004;
 std::unordered_map<std::string, double> times_by_node(const Profile& profile) {
   std::unordered_map<std::string, double> times;
   for (const Layer& layer : profile.layers) {
-    for (const Layer& row : layer.steps.empty() ? std::span(&layer, 1) : std::span(layer.steps)) {
+    for_each_step(layer, [&](const Layer& row) {
       for (const std::string& node : row.sources) times[node] += row.mean_ms.value_or(0);
-    }
+    });
   }
   return times;
 }

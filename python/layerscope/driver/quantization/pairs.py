@@ -5,7 +5,7 @@ reads it, such as a transformer's residual Add.
 """
 
 import re
-from typing import Dict, Iterable, List, NamedTuple, Optional, Set, Tuple
+from typing import Container, Dict, Iterable, List, NamedTuple, Optional, Set, Tuple
 
 import numpy
 import onnx
@@ -164,10 +164,6 @@ def insert(model: onnx.ModelProto, uses: Iterable[Use]) -> None:
     placed: Set[str] = set()
     for node in graph.nodes:
         for _, at, pair in by_reader.get(label(node), []):
-            if at == 1 and operator_of(node) == "Conv" and not attribute(node, "kernel_shape"):
-                # TensorRT 8 does not take the window's size from weights that come through a pair.
-                window = (graph.shape_of(node.input[1]) or [])[2:]
-                node.attribute.append(helper.make_attribute("kernel_shape", window))
             node.input.extend([""] * (at + 1 - len(node.input)))
             node.input[at] = result = pair.nodes[-1].output[0]
             if result not in placed:
@@ -178,7 +174,17 @@ def insert(model: onnx.ModelProto, uses: Iterable[Use]) -> None:
     graph.finish(nodes)
 
 
+def _state_windows(graph: Graph, quantized: Container[str]) -> None:
+    """TensorRT 8 does not take a convolution's window from weights that come through a pair."""
+    for node in graph.nodes:
+        if label(node) in quantized and operator_of(node) == "Conv" and not attribute(node, "kernel_shape"):
+            window = (graph.shape_of(node.input[1]) or [])[2:]
+            node.attribute.append(helper.make_attribute("kernel_shape", window))
+
+
 def quantize(model: onnx.ModelProto, quantization: Quantization) -> List[str]:
-    uses = Pairs(Graph(model), quantization.type, quantization.channels).by_node(quantization.nodes)
+    graph = Graph(model)
+    uses = Pairs(graph, quantization.type, quantization.channels).by_node(quantization.nodes)
+    _state_windows(graph, uses)
     insert(model, [use for own in uses.values() for use in own])
     return list(uses)
