@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "base/enum_names.hpp"
@@ -39,6 +40,9 @@ struct Quantization {
   }
   // How many nodes are left out, and what for: "5 of 50: 2 unsuited, 3 for speed".
   [[nodiscard]] std::string in_words() const;
+  std::unordered_map<std::string, NodeChoice*> quantized_by_name();
+  // Takes back what is still quantised of a group.
+  void spare(const std::string& group, NodeChoice::Spared reason, const std::string& why);
 };
 
 inline std::string trial_kind_for(const std::string& type) { return type + "-qdq"; }

@@ -20,18 +20,6 @@ std::vector<std::string> Repair::keep_fp32() const {
   return nodes;
 }
 
-std::string Quantization::in_words() const {
-  constexpr std::array kReasons{"", "unsuited", "for speed", "for accuracy"};
-  std::vector<std::string> parts;
-  for (std::size_t reason = 1; reason < kReasons.size(); ++reason) {
-    const auto count =
-        std::ranges::count(nodes, static_cast<NodeChoice::Spared>(reason), &NodeChoice::spared);
-    if (count > 0) parts.push_back(formatted("{} {}", count, kReasons.at(reason)));
-  }
-  const auto spared = std::ssize(nodes) - std::ranges::count_if(nodes, &NodeChoice::is_quantized);
-  return spared == 0 ? "none" : formatted("{} of {}: {}", spared, nodes.size(), join(parts, ", "));
-}
-
 MetricScore::Verdict MetricScore::verdict() const {
   if (figures && figures->most_drop <= max_drop) return Verdict::kPassed;
   return figures && figures->least_drop > max_drop ? Verdict::kFailed : Verdict::kUndecided;

@@ -100,6 +100,44 @@ def test_an_mlps_first_product_stays_quantised_while_the_second_gains_more(tune)
     assert up == down > 0
 
 
+def gelu_mlp(is_sensitive=False, is_gated=False, outputs=16):
+    """In a sensitive one, the last product reads a row that drowns the others."""
+    net, loudness = models.Net((100, 16, 1, 1)), np.array([*[[1]] * 99, [1e3 if is_sensitive else 1]])
+    x = net("MatMul", net("Flatten", "x"), np.eye(16), name="/in/MatMul")
+    up = net("Add", net("MatMul", x, np.eye(16), name="/up/MatMul"), np.full(16, 0.1))
+    wide = net("Mul", up, net("Add", net("Erf", net("Div", up, 2**0.5)), 1.0))
+    if is_gated:
+        wide = net("Mul", wide, net("MatMul", x, np.eye(16), name="/gate/MatMul"))
+    wide = net("Reshape", net("Mul", wide, loudness), net.constant([100, 16], np.int64))
+    return net.model(net("MatMul", wide, np.eye(16, outputs), name="/down/MatMul"))
+
+
+@pytest.mark.parametrize(
+    ("shape", "down_ms", "left_out"),
+    [
+        ({}, 0.5, {}),
+        ({"is_gated": True}, 0.5, {}),
+        ({"is_sensitive": True}, 0.5, {"up": "unsuited", "down": "accuracy"}),
+        ({}, 1.5, {"up": "unsuited", "down": "speed"}),
+        ({"outputs": 8}, 0.5, {"up": "unsuited", "down": "unsuited"}),
+        ({"outputs": 8, "is_gated": True}, 0.5, dict.fromkeys(["up", "gate", "down"], "unsuited")),
+    ],
+)
+def test_a_product_before_a_gelu_is_in_int8_only_with_the_one_after_it(tune, shape, down_ms, left_out):
+    times = {"/in/MatMul": [2, 0.5], "/up/MatMul": [1, 0.5], "/down/MatMul": [1, down_ms]}
+    result = tune(gelu_mlp(**shape), "--precisions", "int8", "--json", **{"ms in 16 and 8 bits": times})
+    *_, last = (one for one in result["tuning"]["trials"] if one["quantization"])
+    assert spared(last) == {f"/{name}/MatMul": reason for name, reason in left_out.items()}
+
+
+def test_an_mlps_gains_stay_unknown_if_its_layers_cannot_be_told(tune):
+    net = models.Net((100, 16, 1, 1))
+    wide = net("Relu", net("MatMul", net("Flatten", "x"), np.eye(16), name="/up"))
+    model = net.model(net("MatMul", wide, np.eye(16), name="/down"))
+    trials = tune(model, "--precisions", "int8", "--json")["tuning"]["trials"]
+    assert [node["gain_ms"] for node in trials[1]["quantization"]["nodes"]] == [None, None]
+
+
 def test_fp8_is_tried_where_the_gpu_has_it_and_the_faster_type_wins(tune, machine):
     result = tune(chain(), "--precisions", "fp8,int8", "--json", hopper=True)["tuning"]
     assert [(one["change"], one["verdict"]) for one in result["trials"][1:]] == [

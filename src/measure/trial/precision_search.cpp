@@ -70,15 +70,6 @@ std::vector<double> harm_left(const std::vector<Group>& order) {
   return left;
 }
 
-void spare(Quantization& quantization, const std::string& group, NodeChoice::Spared reason,
-           const std::string& why) {
-  for (NodeChoice& one : quantization.nodes) {
-    if (one.group != group || !one.is_quantized()) continue;
-    one.spared = reason;
-    one.why = why;
-  }
-}
-
 }  // namespace
 
 PrecisionSearch::PrecisionSearch(const Tuning& tuning, const std::vector<int>& to_retry,
@@ -144,8 +135,8 @@ Quantization PrecisionSearch::for_speed() const {
   next.excess.reset();
   for (const Group& group : groups_in(next)) {
     if (group.gain_ms < 0) {
-      spare(next, group.name, kForSpeed,
-            formatted("with its conversions it took {} ms longer", format_ms(-group.gain_ms)));
+      next.spare(group.name, kForSpeed,
+                 formatted("with its conversions it took {} ms longer", format_ms(-group.gain_ms)));
     }
   }
   return next;
@@ -206,12 +197,13 @@ Quantization PrecisionSearch::for_accuracy(Quantization ranked) const {
     if (ms > (1 - kLeastGainShare) * best_ms()) count = at;
   }
   for (const Group& group : std::span(order).first(count)) {
-    spare(ranked, group.name, kForAccuracy,
-          formatted("it does {} of the harm{}", format_percent(group.harm),
-                    group.gain_ms > 0 ? formatted(", and would gain {} ms", format_ms(group.gain_ms)) : ""));
+    ranked.spare(
+        group.name, kForAccuracy,
+        formatted("it does {} of the harm{}", format_percent(group.harm),
+                  group.gain_ms > 0 ? formatted(", and would gain {} ms", format_ms(group.gain_ms)) : ""));
   }
   for (const NodeChoice& one : low->quantization.value().nodes) {
-    if (one.spared == kForSpeed) spare(ranked, one.group, kForSpeed, one.why);
+    if (one.spared == kForSpeed) ranked.spare(one.group, kForSpeed, one.why);
   }
   return ranked;
 }

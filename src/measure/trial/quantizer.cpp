@@ -9,7 +9,7 @@
 #include "base/format.hpp"
 #include "base/lists.hpp"
 #include "base/strings.hpp"
-#include "tensorrt/operators.hpp"
+#include "measure/trial/mlps.hpp"
 
 namespace layerscope {
 namespace {
@@ -44,40 +44,6 @@ void spare_short_products(std::vector<NodeChoice>& nodes, const Profile& plain) 
   }
 }
 
-// For each node, the matrix multiplication whose result it reads through pointwise nodes alone, if there is
-// one.
-std::vector<int> multiplications_before(const SourceGraph& model) {
-  constexpr int kSeveral = -2;
-  std::vector<int> before(model.nodes.size(), kAbsent);
-  for (std::size_t id = 0; id < model.nodes.size(); ++id) {
-    for (const int tensor : model.nodes[id].inputs) {
-      if (tensor == kAbsent || model.tensors[tensor].stored) continue;
-      const int producer = model.tensors[tensor].producer;
-      const onnx::Pattern pattern =
-          producer == kAbsent ? onnx::Pattern::kUnknown : onnx::operator_of(model.nodes[producer]).pattern;
-      const int source = pattern == onnx::Pattern::kMatMul      ? producer
-                         : pattern == onnx::Pattern::kPointwise ? before[producer]
-                                                                : kSeveral;
-      if (source != kAbsent) before[id] = before[id] == kAbsent || before[id] == source ? source : kSeveral;
-    }
-  }
-  return before;
-}
-
-// The first multiplication of an MLP also quantises its result for the second. In FP16 that takes a slow
-// kernel of its own, so the first is a loss only if the two are one together.
-void pool_gains_of_pairs(const SourceGraph& model, std::unordered_map<std::string, NodeChoice*>& chosen) {
-  const std::vector<int> before = multiplications_before(model);
-  for (std::size_t id = 0; id < model.nodes.size(); ++id) {
-    if (before[id] < 0 || !chosen.contains(model.nodes[id].name) ||
-        !chosen.contains(model.nodes[before[id]].name))
-      continue;
-    NodeChoice &first = *chosen[model.nodes[before[id]].name], &second = *chosen[model.nodes[id].name];
-    if (first.gain_ms < 0.0)
-      first.gain_ms = second.gain_ms = (*first.gain_ms + second.gain_ms.value_or(0)) / 2;
-  }
-}
-
 Quantization every_node_that_suits(EngineMaker& maker, const Recipe& recipe, const std::string& type,
                                    const Profile& plain) {
   Quantization all{type, recipe.build.precision == BuildPrecision::kFp16 ? "fp16" : "fp32",
@@ -90,10 +56,7 @@ Quantization every_node_that_suits(EngineMaker& maker, const Recipe& recipe, con
     one.why = "even FP16 breaks it, so it is in FP32";
   }
   spare_short_products(all.nodes, plain);
-  if (std::ranges::any_of(all.nodes, &NodeChoice::is_quantized)) return all;
-  std::string refusal = formatted("no node would gain by {}", to_upper(type));
-  if (!all.nodes.empty()) refusal += formatted(". For {}, {}", all.nodes.back().node, all.nodes.back().why);
-  throw StepFailure({.kind = RunOutcome::Kind::kRefused, .message = refusal}, "");
+  return all;
 }
 
 Quantization with_harm(EngineMaker& maker, const Recipe& recipe, Quantization quantization) {
@@ -108,10 +71,8 @@ Quantization with_harm(EngineMaker& maker, const Recipe& recipe, Quantization qu
   return quantization;
 }
 
-}  // namespace
-
-Quantization choose_nodes(EngineMaker& maker, const TuningState& state, const std::string& type,
-                          const Profile& plain) {
+Quantization next_in_search(EngineMaker& maker, const TuningState& state, const std::string& type,
+                            const Profile& plain) {
   const PrecisionSearch search = state.precision_search(type);
   switch (search.next()) {
     case PrecisionSearch::Step::kWeaklyTyped:
@@ -125,11 +86,21 @@ Quantization choose_nodes(EngineMaker& maker, const TuningState& state, const st
   }
 }
 
+}  // namespace
+
+Quantization choose_nodes(EngineMaker& maker, const TuningState& state, const std::string& type,
+                          const Profile& plain) {
+  Quantization next = next_in_search(maker, state, type, plain);
+  spare_before_wide_gelus(next, *plain.model);
+  if (std::ranges::any_of(next.nodes, &NodeChoice::is_quantized)) return next;
+  std::string refusal = formatted("no node would gain by {}", to_upper(type));
+  if (!next.nodes.empty())
+    refusal += formatted(". For {}, {}", next.nodes.back().node, next.nodes.back().why);
+  throw StepFailure({.kind = RunOutcome::Kind::kRefused, .message = refusal}, "");
+}
+
 void note_gains(Quantization& quantization, const Profile& plain, const Profile& quantized) {
-  std::unordered_map<std::string, NodeChoice*> chosen;
-  for (NodeChoice& one : quantization.nodes) {
-    if (one.is_quantized()) chosen[one.node] = &one;
-  }
+  std::unordered_map<std::string, NodeChoice*> chosen = quantization.quantized_by_name();
   const auto share_out = [&](std::vector<std::string> nodes, double gain_ms) {
     std::erase_if(nodes, [&](const std::string& node) { return !chosen.contains(node); });
     sort_unique(nodes);
@@ -141,7 +112,7 @@ void note_gains(Quantization& quantization, const Profile& plain, const Profile&
     share_out(gain.nodes, std::max(gain.before_ms - gain.after_ms, 0.0));
   for (const QuantizationChange& loss : diff.quantization_losses)
     share_out(loss.nodes, loss.before_ms - loss.after_ms);
-  pool_gains_of_pairs(*plain.model, chosen);
+  pool_gains_of_mlps(quantization, *plain.model);
 }
 
 }  // namespace layerscope

@@ -1,0 +1,79 @@
+#include "measure/trial/mlps.hpp"
+
+#include "tensorrt/operators.hpp"
+
+namespace layerscope {
+namespace {
+
+// For each node, the matrix multiplication whose result it reads through pointwise nodes alone, if there is
+// one.
+std::vector<int> multiplications_before(const SourceGraph& model) {
+  constexpr int kSeveral = -2;
+  std::vector<int> before(model.nodes.size(), kAbsent);
+  for (std::size_t id = 0; id < model.nodes.size(); ++id) {
+    for (const int tensor : model.nodes[id].inputs) {
+      if (tensor == kAbsent || model.tensors[tensor].stored) continue;
+      const int producer = model.tensors[tensor].producer;
+      const onnx::Pattern pattern =
+          producer == kAbsent ? onnx::Pattern::kUnknown : onnx::operator_of(model.nodes[producer]).pattern;
+      const int source = pattern == onnx::Pattern::kMatMul      ? producer
+                         : pattern == onnx::Pattern::kPointwise ? before[producer]
+                                                                : kSeveral;
+      if (source != kAbsent) before[id] = before[id] == kAbsent || before[id] == source ? source : kSeveral;
+    }
+  }
+  return before;
+}
+
+// For each node, whether its result reaches a chosen one through pointwise nodes and reshapes alone.
+std::vector<bool> feeds_chosen(const SourceGraph& model,
+                               const std::unordered_map<std::string, NodeChoice*>& chosen) {
+  std::vector<bool> feeds(model.nodes.size());
+  for (std::size_t id = model.nodes.size(); id-- > 0;) {
+    const SourceNode& node = model.nodes[id];
+    const onnx::Pattern pattern = onnx::operator_of(node).pattern;
+    const bool passes_on = pattern == onnx::Pattern::kPointwise || pattern == onnx::Pattern::kView;
+    if (!chosen.contains(node.name) && !(passes_on && feeds[id])) continue;
+    for (const int tensor : node.inputs) {
+      if (tensor != kAbsent && model.tensors[tensor].producer != kAbsent)
+        feeds[model.tensors[tensor].producer] = true;
+    }
+  }
+  return feeds;
+}
+
+}  // namespace
+
+void pool_gains_of_mlps(Quantization& quantization, const SourceGraph& model) {
+  std::unordered_map<std::string, NodeChoice*> chosen = quantization.quantized_by_name();
+  const std::vector<int> before = multiplications_before(model);
+  for (std::size_t id = 0; id < model.nodes.size(); ++id) {
+    if (before[id] < 0 || !chosen.contains(model.nodes[id].name) ||
+        !chosen.contains(model.nodes[before[id]].name))
+      continue;
+    NodeChoice &first = *chosen[model.nodes[before[id]].name], &second = *chosen[model.nodes[id].name];
+    if (first.gain_ms.value_or(0) < 0)
+      first.gain_ms = second.gain_ms = (*first.gain_ms + second.gain_ms.value_or(0)) / 2;
+  }
+}
+
+void spare_before_wide_gelus(Quantization& quantization, const SourceGraph& model) {
+  if (quantization.type != "int8") return;
+  const std::vector<int> before = multiplications_before(model);
+  const std::unordered_map<std::string, NodeChoice*> chosen = quantization.quantized_by_name();
+  const std::vector<bool> is_read_narrow = feeds_chosen(model, chosen);
+  bool has_spared = false;
+  for (std::size_t id = 0; id < model.nodes.size(); ++id) {
+    const bool is_gelu = model.nodes[id].op == "Gelu" || model.nodes[id].op == "Erf";
+    if (!is_gelu || is_read_narrow[id] || before[id] < 0) continue;
+    const auto first = chosen.find(model.nodes[before[id]].name);
+    if (first == chosen.end()) continue;
+    quantization.spare(first->second->group, NodeChoice::Spared::kUnsuited,
+                       "its GELU is not read in INT8, and TensorRT would then let its sums overflow");
+    has_spared = true;
+  }
+  // What was taken back may itself have been the reader of a GELU.
+  if (has_spared) spare_before_wide_gelus(quantization, model);
+}
+
+}  // namespace layerscope
