@@ -58,7 +58,7 @@ void pool_gains_of_mlps(Quantization& quantization, const SourceGraph& model) {
 }
 
 void spare_before_wide_gelus(Quantization& quantization, const SourceGraph& model) {
-  if (quantization.type != "int8") return;
+  if (quantization.type != "int8" || quantization.rest != "fp16") return;
   const std::vector<int> before = multiplications_before(model);
   const std::unordered_map<std::string, NodeChoice*> chosen = quantization.quantized_by_name();
   const std::vector<bool> is_read_narrow = feeds_chosen(model, chosen);
@@ -69,7 +69,7 @@ void spare_before_wide_gelus(Quantization& quantization, const SourceGraph& mode
     const auto first = chosen.find(model.nodes[before[id]].name);
     if (first == chosen.end()) continue;
     quantization.spare(first->second->group, NodeChoice::Spared::kUnsuited,
-                       "its GELU is not read in INT8, and TensorRT would then let its sums overflow");
+                       "its GELU is read in FP16, and TensorRT would then let its sums overflow");
     has_spared = true;
   }
   // What was taken back may itself have been the reader of a GELU.

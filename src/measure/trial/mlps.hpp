@@ -10,7 +10,7 @@ namespace layerscope {
 // two are one together.
 void pool_gains_of_mlps(Quantization& quantization, const SourceGraph& model);
 
-// Takes back each INT8 multiplication whose GELU is not read in INT8. TensorRT 10.6 would store its sums in
+// Takes back each INT8 multiplication whose GELU is read in FP16. TensorRT 10.6 would store its sums in
 // FP16 before it scales them, where they do not fit.
 void spare_before_wide_gelus(Quantization& quantization, const SourceGraph& model);
 
