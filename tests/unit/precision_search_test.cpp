@@ -74,6 +74,25 @@ TEST(PrecisionSearch, ASlowEngineIsRepairedOnlyIfItCouldLead) {
   EXPECT_EQ(next_after(105, 0), PrecisionSearch::Step::kNone);  // as FP8's convolutions on TensorRT 10.6
 }
 
+// As an MLP's first multiplication, which leaves INT8 when its second is given back.
+TEST(PrecisionSearch, ANodeThatHasLeftAlreadyIsNotAStepOfItsOwn) {
+  using enum NodeChoice::Spared;
+  for (const NodeChoice::Spared reason : {kUnsuited, kForSpeed}) {
+    Quantization own{.type = "int8", .excess = 2};
+    for (const double harm : {0.8, 0.17, 0.02, 0.005, 0.005})
+      own.nodes.push_back({.group = std::to_string(own.nodes.size()), .gain_ms = 8, .harm = harm});
+    const Accuracy refused{.outputs = {{.error = 2, .tolerance = {1}}}};
+    Tuning tuning{.trials = {{.verdict = Trial::Verdict::kKept, .gpu_ms = kPlainMs}}, .best = 0};
+    tuning.trials.push_back({.change = "int8-qdq", .gpu_ms = 60, .accuracy = refused, .quantization = own});
+    own.spare("0", kForAccuracy, "");
+    own.spare("1", reason, "");
+    tuning.trials.push_back({.change = "int8-qdq", .gpu_ms = 76, .accuracy = refused, .quantization = own});
+    const PrecisionSearch search(tuning, {}, "int8", false);
+    ASSERT_EQ(search.next(), PrecisionSearch::Step::kAccuracy);
+    EXPECT_EQ(search.for_accuracy(search.fastest()).nodes[2].spared, kForAccuracy);
+  }
+}
+
 // As in a ResNet, whose first convolution is very slow once it has to write FP16.
 TEST(PrecisionSearch, WhatANodeThatWasGivenBackSlowsDownIsTakenBackOnce) {
   using enum NodeChoice::Spared;

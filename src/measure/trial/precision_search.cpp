@@ -176,10 +176,14 @@ Quantization PrecisionSearch::for_accuracy(Quantization ranked) const {
   const std::vector<Group> order = in_order_of_giving_back(ranked);
   const std::vector<double> left = harm_left(order);
   const auto [low, high] = bracket();
-  const std::size_t first = given_back(*low), end = high == nullptr ? order.size() : given_back(*high);
+  const std::size_t end = high == nullptr ? order.size() : std::min(given_back(*high), order.size());
+  // To give back only what has left for another reason would build the refused engine again.
+  const std::vector<Group> staying = groups_in(low->quantization.value());
+  std::size_t first = given_back(*low);
+  while (first + 2 < end && std::ranges::count(staying, order[first].name, &Group::name) == 0) ++first;
   const auto count_to_leave = [&](double harm) {
     std::size_t count = first + 1;
-    while (count + 1 < std::min(end, order.size()) && left[count] > harm) ++count;
+    while (count + 1 < end && left[count] > harm) ++count;
     return count;
   };
   std::size_t count = count_to_leave((1 - kStandingOut) * left.at(first));
