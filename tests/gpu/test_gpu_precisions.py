@@ -6,8 +6,11 @@ import numpy as np
 import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
+from trial_models import Net
 
 CHANNELS, SIDE, BATCH, DEPTH, PLANTED = 128, 32, 32, 8, "/body/body.5/Conv"
+FLAGS = ["--precisions", "int8", "--precision", "fp16", "--cuda-graph", "--json"]
+FLAGS += ["--skip", "optimization-level,aux-streams,fold-constants"]
 
 
 def deep_chain(path):
@@ -41,17 +44,7 @@ def tuned(cli, tensorrt, work):
     random = np.random.default_rng(1)
     levels = np.eye(CHANNELS)[random.integers(0, CHANNELS, 640)] + random.uniform(0, 0.5, (640, CHANNELS))
     np.save(work / "levels.npy", np.tile(levels.astype("f2")[..., None, None], (SIDE, SIDE)))
-    flags = [
-        "--inputs",
-        work / "levels.npy",
-        "--metric",
-        "top1",
-        "--precisions",
-        "int8",
-        "--precision",
-        "fp16",
-    ]
-    flags += ["--cuda-graph", "--skip", "optimization-level,aux-streams,fold-constants", "--json"]
+    flags = [*FLAGS, "--inputs", work / "levels.npy", "--metric", "top1"]
     flags += ["--python", tensorrt.python, "-o", work / "chain"]
     done = cli("tune", deep_chain(work / "chain.onnx"), *flags, timeout=900)  # its budget is 10 minutes
     return work / "chain", json.loads(done.stdout)
@@ -74,3 +67,27 @@ def test_a_planted_node_is_named_and_the_others_run_in_int8(tuned, show, tensorr
     }
     for one in best["quantization"]["nodes"]:
         assert (types[one["node"]] == "int8") == (one["spared"] is None)
+
+
+def test_an_mlp_whose_second_product_is_in_fp16_does_not_overflow(cli, tensorrt, work):
+    """The last product is too narrow for INT8. In INT8, a few percent of the sums before the GELU would pass
+    FP16's largest number.
+    """
+    if tensorrt.major < 10:
+        pytest.skip("needs TensorRT 10")
+    net = Net((32, 128, 768))
+
+    def product(x, name, *shape):
+        return net("MatMul", x, net.random.normal(0, shape[0] ** -0.5, shape), name=name)
+
+    up = net("Add", product(product("x", "/in", 768, 768), "/up", 768, 3072), np.full(3072, 0.1))
+    wide = net("Mul", net("Mul", up, net("Add", net("Erf", net("Div", up, 2**0.5)), 1.0)), 0.5)
+    onnx.save(net.model(product(wide, "/down", 3072, 8)), work / "mlp.onnx")
+    np.save(work / "tokens.npy", net.random.normal(size=(128, 128, 768)).astype("f4"))
+    flags = [*FLAGS, "--inputs", work / "tokens.npy", "--tolerance", 0.25, "--max-builds", 3]
+    done = cli(
+        "tune", work / "mlp.onnx", *flags, "--python", tensorrt.python, "-o", work / "mlp", timeout=900
+    )
+    first = next(one for one in json.loads(done.stdout)["tuning"]["trials"] if one["quantization"])
+    assert [one["spared"] for one in first["quantization"]["nodes"]] == [None, "unsuited", "unsuited"]
+    assert first["accuracy"]["passed"], first["note"]
