@@ -69,7 +69,17 @@ def test_a_planted_node_is_named_and_the_others_run_in_int8(tuned, show, tensorr
         assert (types[one["node"]] == "int8") == (one["spared"] is None)
 
 
-def test_an_mlp_whose_second_product_is_in_fp16_does_not_overflow(cli, tensorrt, work):
+def exact_gelu(net, x):
+    return net("Mul", net("Mul", x, net("Add", net("Erf", net("Div", x, 2**0.5)), 1.0)), 0.5)
+
+
+def approximate_gelu(net, x):
+    cubic = net("Add", x, net("Mul", net("Pow", x, 3.0), 0.044715))
+    return net("Mul", net("Mul", x, 0.5), net("Add", net("Tanh", net("Mul", cubic, 0.79788456)), 1.0))
+
+
+@pytest.mark.parametrize("gelu", [exact_gelu, approximate_gelu])
+def test_an_mlp_whose_second_product_is_in_fp16_does_not_overflow(cli, tensorrt, tmp_path, gelu):
     """The last product is too narrow for INT8. In INT8, a few percent of the sums before the GELU would pass
     FP16's largest number.
     """
@@ -81,13 +91,11 @@ def test_an_mlp_whose_second_product_is_in_fp16_does_not_overflow(cli, tensorrt,
         return net("MatMul", x, net.random.normal(0, shape[0] ** -0.5, shape), name=name)
 
     up = net("Add", product(product("x", "/in", 768, 768), "/up", 768, 3072), np.full(3072, 0.1))
-    wide = net("Mul", net("Mul", up, net("Add", net("Erf", net("Div", up, 2**0.5)), 1.0)), 0.5)
-    onnx.save(net.model(product(wide, "/down", 3072, 8)), work / "mlp.onnx")
-    np.save(work / "tokens.npy", net.random.normal(size=(128, 128, 768)).astype("f4"))
-    flags = [*FLAGS, "--inputs", work / "tokens.npy", "--tolerance", 0.25, "--max-builds", 3]
-    done = cli(
-        "tune", work / "mlp.onnx", *flags, "--python", tensorrt.python, "-o", work / "mlp", timeout=900
-    )
+    model, inputs = tmp_path / "mlp.onnx", tmp_path / "tokens.npy"
+    onnx.save(net.model(product(gelu(net, up), "/down", 3072, 8)), model)
+    np.save(inputs, net.random.normal(size=(128, 128, 768)).astype("f4"))
+    flags = [*FLAGS, "--inputs", inputs, "--tolerance", 0.25, "--max-builds", 3]
+    done = cli("tune", model, *flags, "--python", tensorrt.python, "-o", tmp_path / "mlp", timeout=900)
     first = next(one for one in json.loads(done.stdout)["tuning"]["trials"] if one["quantization"])
     assert [one["spared"] for one in first["quantization"]["nodes"]] == [None, "unsuited", "unsuited"]
     assert first["accuracy"]["passed"], first["note"]

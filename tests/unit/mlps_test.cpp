@@ -13,10 +13,11 @@ namespace {
 std::vector<std::string> taken_back(const SourceGraph& model, bool has_seconds, const std::string& rest) {
   Quantization int8{.type = "int8", .rest = rest};
   for (const SourceNode& node : model.nodes) {
-    const std::string place = node.name + node.module;
+    // GPT-2's export has its modules only in the names of its weights.
+    const std::string place = node.op == "Gemm" ? model.tensors[node.input(1)].name : node.name + node.module;
     const auto has = [&](const char* part) { return place.find(part) != std::string::npos; };
-    const bool is_second = has("fc2") || (has("output/dense") && !has("attention"));
-    if (node.op == "MatMul" && (has_seconds || !is_second))
+    const bool is_second = has("fc2") || has("mlp.c_proj") || (has("output/dense") && !has("attention"));
+    if ((node.op == "MatMul" || node.op == "Gemm") && (has_seconds || !is_second))
       int8.nodes.push_back({.node = node.name, .module = place, .group = node.name});
   }
   spare_before_wide_gelus(int8, model);
@@ -39,6 +40,7 @@ void expect_mlps(const std::string& file, const std::string& first, std::size_t 
 
 TEST(Mlps, ARealExportsFirstMultiplicationLeavesInt8OnlyIfItsSecondIsInFp16) {
   expect_mlps("transformers/bert", "intermediate/dense", 3);
+  expect_mlps("transformers/gpt2", "mlp.c_fc", 3);
   expect_mlps("transformers/vit", "fc1", 3);
   expect_mlps("transformers/swin", "fc1", 4);
   expect_mlps("transformers/whisper", "fc1", 4);

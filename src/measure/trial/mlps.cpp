@@ -5,24 +5,39 @@
 namespace layerscope {
 namespace {
 
-// For each node, the matrix multiplication whose result it reads through pointwise nodes alone, if there is
-// one.
+// Pointwise nodes and reshapes, which TensorRT fuses with a multiplication beside them.
+bool passes_on(const SourceNode& node) {
+  const onnx::Pattern pattern = onnx::operator_of(node).pattern;
+  return pattern == onnx::Pattern::kPointwise || pattern == onnx::Pattern::kView;
+}
+
+// For each node, the matrix multiplication whose result it reads through pointwise nodes and reshapes alone,
+// if there is one.
 std::vector<int> multiplications_before(const SourceGraph& model) {
   constexpr int kSeveral = -2;
   std::vector<int> before(model.nodes.size(), kAbsent);
+  const auto source_of = [&](int producer) {
+    if (producer == kAbsent) return kSeveral;
+    if (onnx::operator_of(model.nodes[producer]).pattern == onnx::Pattern::kMatMul) return producer;
+    return passes_on(model.nodes[producer]) ? before[producer] : kSeveral;
+  };
   for (std::size_t id = 0; id < model.nodes.size(); ++id) {
+    const bool is_reshape = onnx::operator_of(model.nodes[id]).pattern == onnx::Pattern::kView;
     for (const int tensor : model.nodes[id].inputs) {
       if (tensor == kAbsent || model.tensors[tensor].stored) continue;
-      const int producer = model.tensors[tensor].producer;
-      const onnx::Pattern pattern =
-          producer == kAbsent ? onnx::Pattern::kUnknown : onnx::operator_of(model.nodes[producer]).pattern;
-      const int source = pattern == onnx::Pattern::kMatMul      ? producer
-                         : pattern == onnx::Pattern::kPointwise ? before[producer]
-                                                                : kSeveral;
+      if (is_reshape && tensor != model.nodes[id].input(0)) continue;
+      const int source = source_of(model.tensors[tensor].producer);
       if (source != kAbsent) before[id] = before[id] == kAbsent || before[id] == source ? source : kSeveral;
     }
   }
   return before;
+}
+
+// The Tanh of the approximate form reads a scaled polynomial, where a pooler's reads the layer's own result.
+bool marks_a_gelu(const SourceNode& node, const SourceGraph& model) {
+  if (node.op != "Tanh") return node.op == "Gelu" || node.op == "Erf";
+  const int producer = node.input(0) == kAbsent ? kAbsent : model.tensors[node.input(0)].producer;
+  return producer != kAbsent && model.nodes[producer].op == "Mul";
 }
 
 // For each node, whether its result reaches a chosen one through pointwise nodes and reshapes alone.
@@ -31,9 +46,7 @@ std::vector<bool> feeds_chosen(const SourceGraph& model,
   std::vector<bool> feeds(model.nodes.size());
   for (std::size_t id = model.nodes.size(); id-- > 0;) {
     const SourceNode& node = model.nodes[id];
-    const onnx::Pattern pattern = onnx::operator_of(node).pattern;
-    const bool passes_on = pattern == onnx::Pattern::kPointwise || pattern == onnx::Pattern::kView;
-    if (!chosen.contains(node.name) && !(passes_on && feeds[id])) continue;
+    if (!chosen.contains(node.name) && !(passes_on(node) && feeds[id])) continue;
     for (const int tensor : node.inputs) {
       if (tensor != kAbsent && model.tensors[tensor].producer != kAbsent)
         feeds[model.tensors[tensor].producer] = true;
@@ -64,8 +77,7 @@ void spare_before_wide_gelus(Quantization& quantization, const SourceGraph& mode
   const std::vector<bool> is_read_narrow = feeds_chosen(model, chosen);
   bool has_spared = false;
   for (std::size_t id = 0; id < model.nodes.size(); ++id) {
-    const bool is_gelu = model.nodes[id].op == "Gelu" || model.nodes[id].op == "Erf";
-    if (!is_gelu || is_read_narrow[id] || before[id] < 0) continue;
+    if (!marks_a_gelu(model.nodes[id], model) || is_read_narrow[id] || before[id] < 0) continue;
     const auto first = chosen.find(model.nodes[before[id]].name);
     if (first == chosen.end()) continue;
     quantization.spare(first->second->group, NodeChoice::Spared::kUnsuited,
