@@ -3,12 +3,14 @@
 #include <cuda.h>
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <thread>
 
 namespace layerscope::load_loop {
 
@@ -30,6 +32,9 @@ struct Lane {
   int (*enqueue)();
   const Copy *uploads, *downloads;
   std::size_t upload_count, download_count;
+  CUevent origin;                        // of `end_ms`, and the same for every lane
+  std::atomic<std::uint64_t>* finished;  // how many inferences each lane has ended, with its warm-up
+  std::size_t lane_count, index;
   double warm_up_ms;
   Times* times;
   std::uint64_t room;
@@ -41,6 +46,11 @@ namespace {
 
 constexpr CUresult kEnqueueFailed = CUDA_ERROR_UNKNOWN;
 
+// How many inferences a lane may be ahead of the slowest. A GPU can go on serving the stream that always has
+// another copy queued, and leave the others waiting for minutes.
+constexpr std::uint64_t kLongestLead = 4;
+constexpr std::chrono::microseconds kWaitForOthers{100};
+
 // As in trtexec, an inference is queued while the one before it runs, and its copies have streams of their
 // own.
 class Loop {
@@ -49,14 +59,14 @@ class Loop {
 
   CUresult run() {
     call<decltype(cuCtxSetCurrent)>("cuCtxSetCurrent", lane_.context);
-    call<decltype(cuEventCreate)>("cuEventCreate", &origin_, CU_EVENT_DEFAULT);
     for (Flight& flight : flights_) {
       for (CUevent& mark : flight.marks)
         call<decltype(cuEventCreate)>("cuEventCreate", &mark, CU_EVENT_BLOCKING_SYNC);
     }
-    check(record_(origin_, lane_.copy_in));
+    check(wait_(lane_.copy_in, lane_.origin, 0));
     launch(flights_[0]);
     for (std::size_t at = 0; status_ == CUDA_SUCCESS; at = 1 - at) {
+      while (is_ahead() && lane_.stop == 0) std::this_thread::sleep_for(kWaitForOthers);
       const bool is_last = lane_.stop != 0;
       if (!is_last) launch(flights_.at(1 - at));
       collect(flights_.at(at), is_last);
@@ -82,6 +92,11 @@ class Loop {
   }
   void check(CUresult status) {
     if (status_ == CUDA_SUCCESS) status_ = status;
+  }
+
+  [[nodiscard]] bool is_ahead() const {
+    const std::uint64_t own = finished_[lane_.index];
+    return std::ranges::any_of(finished_, [&](std::uint64_t other) { return other + kLongestLead < own; });
   }
 
   void launch(Flight& flight) {
@@ -112,8 +127,9 @@ class Loop {
   void collect(const Flight& flight, bool is_last) {
     const auto& marks = flight.marks;
     check(synchronize_(marks[kOutEnd]));
+    ++finished_[lane_.index];
     Times times{.enqueue_ms = flight.enqueue_ms};
-    check(elapsed_(&times.end_ms, origin_, marks[kOutEnd]));
+    check(elapsed_(&times.end_ms, lane_.origin, marks[kOutEnd]));
     check(elapsed_(&times.copy_in_ms, marks[kInStart], marks[kInEnd]));
     check(elapsed_(&times.gpu_ms, marks[kStart], marks[kEnd]));
     check(elapsed_(&times.copy_out_ms, marks[kOutStart], marks[kOutEnd]));
@@ -124,7 +140,7 @@ class Loop {
 
   Lane& lane_;
   CUresult status_ = CUDA_SUCCESS;
-  CUevent origin_ = nullptr;
+  std::span<std::atomic<std::uint64_t>> finished_{lane_.finished, lane_.lane_count};
   std::array<Flight, 2> flights_{};
   void* library_ = dlopen("libcuda.so.1", RTLD_NOW);
   decltype(cuEventRecord)* record_ = find<decltype(cuEventRecord)>("cuEventRecord");

@@ -20,6 +20,8 @@ def test_streams_run_side_by_side(run, engine, show, launch):
         assert 0 < point["gpu_ms"] < point["p50_ms"] <= point["p99_ms"]
         # A stream runs one inference at a time.
         assert 0 < point["throughput"] * point["gpu_ms"] / 1000 < 1.5 * point["streams"]
+    # The streams share one link to the GPU, which this engine's large input keeps busy.
+    assert four["throughput"] * one["copy_in_ms"] / 1000 < 2
 
 
 def test_a_decoder_is_as_fast_as_in_a_bare_loop(cli, tensorrt, work, show):

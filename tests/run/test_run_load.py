@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from layerscope.driver.load import per_second
 
 FREE_BATCH = {
     "tensors": [{"name": "x", "input": True, "shape": [-1, 4]}, {"name": "y", "shape": [-1, 10]}],
@@ -61,6 +62,28 @@ def test_streams_add_throughput_until_the_gpu_is_full(swept, machine, cli, launc
 
 def test_copies_that_fill_the_bus_are_named(swept):
     assert swept("--streams", "1,2", layers=[["conv", 0.125]])["bottleneck"] == "copies"
+
+
+@pytest.mark.parametrize("length", [["--iterations", 3], ["--iterations", 60], []])
+def test_streams_that_take_turns_on_the_bus_are_no_faster_than_one(swept, length):
+    flags = ["--streams", "1,4", "--cuda-graph", "--warm-up", 20, *length]
+    load = swept(*flags, room=4, env={"CUDA_DOUBLE_ONE_BUS": 1}, layers=[["conv", 0.125]])
+    assert column(load, "throughput") == pytest.approx([1000 / 0.25] * 2)
+    assert (load["best"], load["bottleneck"], load["still_growing"]) == (0, "copies", False)
+
+
+@pytest.mark.parametrize("streams", [1, 2, 5, 16])
+@pytest.mark.parametrize("each", [3, 4, 25])
+def test_the_rate_is_the_same_however_the_streams_share_the_gpu(streams, each):
+    """In each, the GPU ends an inference every 2 ms on average."""
+
+    def rate(end_of):
+        return per_second([[2.0 * end_of(stream, at) for at in range(each)] for stream in range(streams)])
+
+    assert rate(lambda stream, at: at * streams + stream / 1000) == pytest.approx(500)  # side by side
+    for turn in (1, 2, 5, each):
+        in_turns = rate(lambda stream, at, turn=turn: (at // turn * streams + stream) * turn + at % turn)
+        assert in_turns == pytest.approx(500), turn
 
 
 def test_a_point_that_does_not_fit_is_a_row(swept):

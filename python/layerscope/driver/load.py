@@ -38,6 +38,9 @@ class _Lane(ctypes.Structure):
         ("enqueue", _Enqueue),
         *((name, POINTER(_Copy)) for name in ("uploads", "downloads")),
         *((name, c_size_t) for name in ("upload_count", "download_count")),
+        ("origin", c_void_p),
+        ("finished", POINTER(c_uint64)),
+        *((name, c_size_t) for name in ("lane_count", "index")),
         ("warm_up_ms", c_double),
         ("times", POINTER(_Times)),
         *((name, c_uint64) for name in ("room", "count", "stop")),
@@ -83,7 +86,8 @@ class Stream:
             self._fault = fault
         return self._fault is None
 
-    def start(self, library: ctypes.CDLL, room: int, warm_up_ms: int) -> None:
+    def start(self, library: ctypes.CDLL, **fields: Any) -> None:
+        """`fields` are those of the lane that belong to the point, and not to this stream."""
         session = self.session
         self.lane = _Lane(
             context=session.cuda.context,
@@ -96,9 +100,7 @@ class Stream:
             downloads=_copies(session.downloads.values()),
             upload_count=len(session.uploads),
             download_count=len(session.downloads),
-            warm_up_ms=warm_up_ms,
-            times=(_Times * room)(),
-            room=room,
+            **fields,
         )
 
         def loop() -> None:
@@ -125,9 +127,22 @@ def _has_enough(counts: List[int], seconds: float, job: Job) -> bool:
 def run_together(streams: List[Stream], library: ctypes.CDLL, job: Job, events: Events) -> List[List[_Times]]:
     """Each stream's inferences. All go on until the last has enough, so that none runs beside fewer."""
     room = max(job.iterations or _MOST_INFERENCES // len(streams), _FEWEST_A_STREAM)
+    cuda, finished = streams[0].session.cuda, (c_uint64 * len(streams))()
+    origin = cuda.event()
+    cuda.synchronize()
+    cuda.record(origin)
     start, done = time.monotonic() + job.warm_up_ms / 1000, 0
-    for stream in streams:
-        stream.start(library, room, job.warm_up_ms)
+    for index, stream in enumerate(streams):
+        stream.start(
+            library,
+            origin=origin,
+            finished=finished,
+            lane_count=len(streams),
+            index=index,
+            warm_up_ms=job.warm_up_ms,
+            times=(_Times * room)(),
+            room=room,
+        )
     while all(stream.thread.is_alive() for stream in streams):
         counts = [stream.lane.count for stream in streams]
         if min(counts) == room or _has_enough(counts, time.monotonic() - start, job):
@@ -141,17 +156,27 @@ def run_together(streams: List[Stream], library: ctypes.CDLL, job: Job, events: 
     return [stream.times() for stream in streams]
 
 
+def per_second(ends_by_stream: List[List[float]]) -> float:
+    """Of all the streams on one clock. Their own rates cannot be added, as they may have run in turns."""
+    last = min(own[-1] for own in ends_by_stream)  # after which that stream's are no longer noted
+    ends = sorted(end for own in ends_by_stream for end in own if end <= last)
+    # Streams that share the GPU end in groups, so the time runs from a whole group to a whole group.
+    group = min(len(ends_by_stream), len(ends) // 2)
+    ms = statistics.mean(ends[-group:]) - statistics.mean(ends[:group])
+    if ms <= 0:
+        raise FailedError("The inferences took no time on the GPU")
+    return 1000 * (len(ends) - group) / ms
+
+
 def _point(streams: List[Stream], by_stream: List[List[_Times]], job: Job) -> Point:
     every = [times for own in by_stream for times in own]
-    if any(own[-1].end_ms <= own[0].end_ms for own in by_stream):
-        raise FailedError("The inferences took no time on the GPU")
     engines = {id(stream.session.context.engine) for stream in streams}
     own_bytes = (
         memory.context_bytes(one.session.context.engine) + one.session.buffer_bytes for one in streams
     )
     return Point(
         streams=len(streams),
-        throughput=sum(1000 * (len(own) - 1) / (own[-1].end_ms - own[0].end_ms) for own in by_stream),
+        throughput=per_second([[one.end_ms for one in own] for own in by_stream]),
         latencies_ms=saved.rounded([one.copy_in_ms + one.gpu_ms + one.copy_out_ms for one in every]),
         process_bytes=memory.process_bytes(streams[0].session.cuda).get("process_peak_bytes"),
         counted_bytes=len(engines) * memory.engine_bytes(job) + sum(own_bytes),

@@ -1,11 +1,13 @@
 // Stands in for libcuda.so.1 where there is no GPU. NVIDIA's own cuda.h checks each prototype.
 // Time is a counter in each stream that copies and the TensorRT double advance, so tests know every result
 // exactly. CUDA_DOUBLE_ROOM is how many streams can compute at full speed, and CUDA_DOUBLE_BLOCKS how many
-// buffers fit.
+// buffers fit. With CUDA_DOUBLE_ONE_BUS, uploads take turns as unfairly as on an H200.
 #include <cuda.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { kMostBlocks = 256 };
 static const double kUploadMs = 0.25, kDownloadMs = 0.125;
@@ -13,6 +15,7 @@ static const double kUploadMs = 0.25, kDownloadMs = 0.125;
 struct CUstream_st {
   int capturing, computes;
   double captured_ms, clock_ms;
+  CUstream earlier;
 };
 struct CUevent_st {
   double at_ms;
@@ -109,10 +112,16 @@ CUresult cuCtxSetCurrent(CUcontext context) {
   return CUDA_SUCCESS;
 }
 CUresult cuStreamCreate(CUstream* created, unsigned flags) {
-  *created = latest = calloc(1, sizeof **created);
+  *created = calloc(1, sizeof **created);
+  (*created)->earlier = latest;
+  latest = *created;
   return has_context && flags == CU_STREAM_NON_BLOCKING ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
+// What the stream is given next cannot start before the work that the others have done.
 CUresult cuStreamSynchronize(CUstream waited) {
+  for (CUstream other = latest; other; other = other->earlier) {
+    if (waited->clock_ms < other->clock_ms) waited->clock_ms = other->clock_ms;
+  }
   return waited->capturing ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED : CUDA_SUCCESS;
 }
 CUresult cuMemAllocHost(void** address, size_t size) {
@@ -133,7 +142,25 @@ static CUresult copy(void* to, const void* from, size_t size, CUstream on, doubl
   spend(on, ms);
   return CUDA_SUCCESS;
 }
+// The stream that has the bus keeps it until it stops asking for it, which only the real clock can tell.
+static void wait_for_bus(CUstream on) {
+  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+  static CUstream owner;
+  static double free_at_ms;
+  pthread_mutex_lock(&lock);
+  for (double seen_ms = -1; owner != on && seen_ms != free_at_ms;) {
+    seen_ms = free_at_ms;
+    pthread_mutex_unlock(&lock);
+    usleep(5000);
+    pthread_mutex_lock(&lock);
+  }
+  owner = on;
+  if (on->clock_ms < free_at_ms) on->clock_ms = free_at_ms;
+  free_at_ms = on->clock_ms + kUploadMs;
+  pthread_mutex_unlock(&lock);
+}
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t size, CUstream on) {
+  if (on && getenv("CUDA_DOUBLE_ONE_BUS")) wait_for_bus(on);
   return copy((void*)to, from, size, on, kUploadMs);
 }
 CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t size, CUstream on) {
