@@ -75,16 +75,8 @@ class Machine:
 
     def arguments(self, *args, model=None, python=None):
         timed = [] if "--warm-up" in args else ["--warm-up", "0", "--iterations", "4"]
-        return [
-            "run",
-            model or self.engine,
-            "--python",
-            python or self._python,
-            *timed,
-            "-o",
-            self.out,
-            *args,
-        ]
+        usual = ["--python", python or self._python, *timed, "-o", self.out]
+        return ["run", model or self.engine, *usual, *args]
 
     def run(self, *args, model=None, check=0, env=None, **scenario):
         python = sys.executable if scenario.get("release") == "rtx" else None

@@ -36,7 +36,7 @@ std::vector<int> multiplications_before(const SourceGraph& model) {
 // The Tanh of the approximate form reads a scaled polynomial, where a pooler's reads the layer's own result.
 bool marks_a_gelu(const SourceNode& node, const SourceGraph& model) {
   if (node.op != "Tanh") return node.op == "Gelu" || node.op == "Erf";
-  const int producer = node.input(0) == kAbsent ? kAbsent : model.tensors[node.input(0)].producer;
+  const int producer = model.origin_of(node.input(0));
   return producer != kAbsent && model.nodes[producer].op == "Mul";
 }
 
